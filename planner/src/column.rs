@@ -1,0 +1,106 @@
+//! Columns of a plan. A column is known by its identity, never by its name or its position.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Type;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Column(Arc<Details>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Details {
+    id: u64,
+    name: String,
+    ty: Type,
+    #[serde(skip)]
+    doubt: Option<String>,
+    #[serde(skip)]
+    statistics: Statistics,
+}
+
+/// Guesses about a column in its table, for choosing a plan. No result depends on them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    pub distinct: Option<f64>,
+    /// The least and the greatest number stored.
+    pub range: Option<(f64, f64)>,
+    pub table_rows: Option<f64>,
+    /// The mean length of a text value.
+    pub bytes: Option<f64>,
+}
+
+impl Column {
+    pub fn new(name: impl Into<String>, ty: Type) -> Column {
+        Column::described(name, ty, None, Statistics::default())
+    }
+
+    /// `doubt` says why a text column that looks like numbers or dates could not be read as such.
+    pub fn described(name: impl Into<String>, ty: Type, doubt: Option<String>, statistics: Statistics) -> Column {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Column(Arc::new(Details { id, name: name.into(), ty, doubt, statistics }))
+    }
+
+    /// Another column with the same name, type and kind of values.
+    pub fn twin(&self) -> Column {
+        Column::described(self.name(), self.ty().clone(), self.0.doubt.clone(), self.0.statistics)
+    }
+
+    /// The same column, shown under another name.
+    pub fn shown_as(&self, name: &str) -> Column {
+        Column(Arc::new(Details { name: name.to_owned(), ..Details::clone(&self.0) }))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    pub fn ty(&self) -> &Type {
+        &self.0.ty
+    }
+
+    pub fn doubt(&self) -> Option<&str> {
+        self.0.doubt.as_deref()
+    }
+
+    pub fn statistics(&self) -> &Statistics {
+        &self.0.statistics
+    }
+}
+
+impl PartialEq for Column {
+    fn eq(&self, other: &Column) -> bool {
+        self.0.id == other.0.id
+    }
+}
+
+impl Eq for Column {}
+
+impl PartialOrd for Column {
+    fn partial_cmp(&self, other: &Column) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Column {
+    fn cmp(&self, other: &Column) -> std::cmp::Ordering {
+        self.0.id.cmp(&other.0.id)
+    }
+}
+
+impl Hash for Column {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.id.hash(state);
+    }
+}
+
+impl fmt::Display for Column {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
