@@ -1,0 +1,115 @@
+//! Hash aggregation, for the combiner and the reducer.
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::DataType;
+use mrsql_planner::Column;
+use mrsql_planner::plan::{Aggregate, Grouping};
+
+use super::key_table::KeyTable;
+use crate::Result;
+use crate::column::key::columns_of;
+use crate::column::time::Clock;
+use crate::column::{Batch, data_type};
+use crate::eval::Evaluators;
+use crate::functions::aggregates::{Accumulator, Groups, accumulator};
+
+pub struct Aggregator {
+    keys: Evaluators,
+    layouts: Vec<DataType>,
+    table: KeyTable,
+    calls: Vec<Call>,
+}
+
+/// One aggregate, with what feeds it.
+pub struct Call {
+    pub accumulator: Box<dyn Accumulator>,
+    pub inputs: Evaluators,
+    pub filter: Evaluators,
+    merges: bool,
+    partial: bool,
+}
+
+impl Call {
+    pub fn new(call: &Aggregate, columns: &[Column], clock: &Clock) -> Result<Call> {
+        let inputs: Vec<_> = match &call.merges {
+            Some(states) => vec![states],
+            None => call.args.iter().chain(call.order.iter().map(|key| &key.expr)).collect(),
+        };
+        Ok(Call {
+            accumulator: accumulator(call)?,
+            inputs: Evaluators::new(inputs, columns, clock)?,
+            filter: Evaluators::new(call.filter.iter().filter(|_| call.merges.is_none()), columns, clock)?,
+            merges: call.merges.is_some(),
+            partial: call.partial,
+        })
+    }
+
+    fn update(&mut self, groups: Groups, batch: &Batch) -> Result<()> {
+        if self.merges {
+            return self.accumulator.merge(groups, &self.inputs.columns(batch)?[0]);
+        }
+        let passing = (!self.filter.is_empty()).then(|| self.filter.all_true(batch)).transpose()?;
+        let Some(passing) = passing.filter(|passing| passing.count_set_bits() < batch.rows) else {
+            return self.accumulator.update(groups, &self.inputs.columns(batch)?);
+        };
+        let ids: Vec<u32> = passing.set_indices().map(|row| groups.ids[row]).collect();
+        self.accumulator.update(Groups { ids: &ids, ..groups }, &self.inputs.columns_where(batch, &passing)?)
+    }
+
+    fn take(&mut self, count: usize) -> Result<ArrayRef> {
+        if self.partial { self.accumulator.states(count) } else { self.accumulator.finish(count) }
+    }
+}
+
+impl Aggregator {
+    pub fn new(grouping: &Grouping, columns: &[Column], clock: &Clock) -> Result<Aggregator> {
+        Ok(Aggregator {
+            keys: Evaluators::new(grouping.keys.iter().map(|(_, key)| key), columns, clock)?,
+            layouts: grouping.keys.iter().map(|(column, _)| data_type(column.ty())).collect(),
+            table: KeyTable::default(),
+            calls: grouping.aggregates.iter().map(|(_, call)| Call::new(call, columns, clock)).collect::<Result<_>>()?,
+        })
+    }
+
+    pub fn groups(&self) -> usize {
+        self.table.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.table.bytes() + self.calls.iter().map(|call| call.accumulator.bytes()).sum::<usize>()
+    }
+
+    pub fn expect(&mut self, groups: usize) {
+        self.table.reserve(groups);
+    }
+
+    pub fn push(&mut self, batch: &Batch) -> Result<()> {
+        let ids = self.table.insert(&self.keys.keys(batch)?, batch.rows);
+        let groups = Groups { ids: &ids, count: self.table.len() };
+        self.calls.iter_mut().try_for_each(|call| call.update(groups, batch))
+    }
+
+    /// Gives the groups so far, and starts afresh. Without keys there is always one.
+    pub fn take(&mut self) -> Result<Batch> {
+        let count = if self.keys.is_empty() { 1 } else { self.table.len() };
+        if count == 0 {
+            return Ok(Batch::default());
+        }
+        let keys = columns_of(self.table.take_keys(), &self.layouts)?;
+        self.with_results(keys, count)
+    }
+
+    /// Makes a group of each row, without looking for equal keys. The table must be empty.
+    pub fn pass_through(&mut self, batch: &Batch) -> Result<Batch> {
+        let ids: Vec<u32> = (0..batch.rows as u32).collect();
+        self.calls.iter_mut().try_for_each(|call| call.update(Groups { ids: &ids, count: batch.rows }, batch))?;
+        self.with_results(self.keys.columns(batch)?, batch.rows)
+    }
+
+    fn with_results(&mut self, mut columns: Vec<ArrayRef>, count: usize) -> Result<Batch> {
+        for call in &mut self.calls {
+            columns.push(call.take(count)?);
+        }
+        Ok(Batch::new(columns, count))
+    }
+}

@@ -1,0 +1,107 @@
+//! Window functions over rows that hold whole partitions.
+
+mod frames;
+
+use std::ops::Range;
+
+use arrow::array::ArrayRef;
+use mrsql_planner::Column;
+use mrsql_planner::expr::SortKey;
+use mrsql_planner::plan::{Window, WindowCall};
+
+use super::aggregate::Call;
+use super::order::{Order, TIE};
+use crate::Result;
+use crate::column::time::Clock;
+use crate::column::{Batch, concat, indices, take};
+use crate::eval::Evaluators;
+use crate::functions::aggregates::Groups;
+use crate::functions::windows::{Counted, WindowArgs};
+use crate::functions::{self, Kernel};
+
+/// How many rows the frames that are aggregated one by one may have together, before their results are taken.
+const ROWS_AT_ONCE: usize = 1 << 18;
+
+/// Sorted rows, and where each stands.
+struct Sorted<'a> {
+    rows: Batch,
+    partitions: Vec<Range<u32>>,
+    peers: Vec<Range<u32>>,
+    window: &'a Window,
+    columns: &'a [Column],
+    clock: &'a Clock,
+}
+
+pub fn sort_keys(window: &Window) -> Vec<SortKey> {
+    window.partition.iter().cloned().map(SortKey::ascending).chain(window.order.iter().cloned()).collect()
+}
+
+/// The rows in window order, with a column for each call.
+pub fn evaluate(window: &Window, columns: &[Column], rows: Batch, clock: &Clock) -> Result<Batch> {
+    let order = Order::new(&sort_keys(window), columns, clock)?.words(&rows)?.sort();
+    let partition_keys = window.partition.len() as u32;
+    let sorted = Sorted {
+        partitions: runs(&order.differs_at, |key| key >= partition_keys),
+        peers: runs(&order.differs_at, |key| key == TIE),
+        rows: if order.rows.is_sorted() { rows } else { rows.take(&indices(order.rows))? },
+        window,
+        columns,
+        clock,
+    };
+    let results = window.calls.iter().map(|(_, call)| sorted.call(call)).collect::<Result<Vec<_>>>()?;
+    Ok(Batch::new([sorted.rows.columns, results].concat(), sorted.rows.rows))
+}
+
+/// For each row, the run that it is in. `continues` is given the key in which a row differs from the one before.
+fn runs(differs_at: &[u32], continues: impl Fn(u32) -> bool) -> Vec<Range<u32>> {
+    let mut runs = Vec::with_capacity(differs_at.len());
+    for run in differs_at.chunk_by(|_, next| continues(*next)) {
+        let span = runs.len() as u32..(runs.len() + run.len()) as u32;
+        runs.resize(span.end as usize, span);
+    }
+    runs
+}
+
+impl Sorted<'_> {
+    fn call(&self, call: &WindowCall) -> Result<ArrayRef> {
+        let Kernel::Window(kernel) = functions::by_id(call.call.function.id).kernel else { return self.aggregate(call) };
+        let values = Evaluators::new(&call.call.args, self.columns, self.clock)?.columns(&self.rows)?;
+        let frames = &|| self.frames(&call.frame);
+        kernel(&WindowArgs { values: &values, partitions: &self.partitions, peers: &self.peers, frames, ignore_nulls: call.ignore_nulls })
+    }
+
+    fn aggregate(&self, call: &WindowCall) -> Result<ArrayRef> {
+        let mut aggregate = Call::new(&call.call, self.columns, self.clock)?;
+        let passing = aggregate.filter.all_true(&self.rows)?;
+        let inputs = Batch::new(aggregate.inputs.columns_where(&self.rows, &passing)?, passing.count_set_bits());
+        let counted = Counted::new(Some(&passing).filter(|_| inputs.rows < self.rows.rows));
+        // Neighbours often have the same frame, and share its result.
+        let (mut frames, mut frame_of): (Vec<Range<u32>>, _) = (vec![], Vec::with_capacity(self.rows.rows));
+        for frame in self.frames(&call.frame)?.iter().map(|frame| counted.within(frame)) {
+            frames.extend(Some(frame).filter(|frame| frames.last() != Some(frame)));
+            frame_of.push(frames.len() as u32 - 1);
+        }
+        let overlap = frames.windows(2).any(|pair| pair[1].start < pair[0].end);
+        let results = match overlap.then(|| aggregate.accumulator.slide(&inputs.columns, inputs.rows, &frames)).flatten() {
+            Some(results) => results?,
+            None => one_by_one(&mut aggregate, &inputs, &frames)?,
+        };
+        if frames.len() == self.rows.rows { Ok(results) } else { take(&results, &indices(frame_of)) }
+    }
+}
+
+/// Aggregates each frame as a group.
+fn one_by_one(aggregate: &mut Call, inputs: &Batch, frames: &[Range<u32>]) -> Result<ArrayRef> {
+    let (mut results, mut rows, mut ids, mut count) = (vec![], vec![], vec![], 0);
+    for (at, frame) in frames.iter().enumerate() {
+        rows.extend(frame.clone());
+        ids.resize(rows.len(), count as u32);
+        count += 1;
+        if rows.len() >= ROWS_AT_ONCE || at + 1 == frames.len() {
+            let gathered = inputs.take(&indices(std::mem::take(&mut rows)))?;
+            aggregate.accumulator.update(Groups { ids: &std::mem::take(&mut ids), count }, &gathered.columns)?;
+            results.push(aggregate.accumulator.finish(std::mem::take(&mut count))?);
+        }
+    }
+    concat(&results)
+}

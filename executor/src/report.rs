@@ -1,0 +1,118 @@
+//! What a run counted: for progress, `EXPLAIN ANALYZE` and `--report`.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use serde::{Serialize, Serializer};
+
+use crate::run::locked;
+
+/// A number that tasks add to once for each batch.
+#[derive(Debug, Default)]
+pub struct Counter(AtomicUsize);
+
+impl Counter {
+    pub fn add(&self, amount: usize) {
+        self.0.fetch_add(amount, Relaxed);
+    }
+
+    pub fn get(&self) -> usize {
+        self.0.load(Relaxed)
+    }
+}
+
+impl Serialize for Counter {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.get().serialize(serializer)
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct StageCounters {
+    /// As `EXPLAIN` shows the stage: each line's phase and text.
+    pub plan: Vec<(&'static str, String)>,
+    /// The stages that this one reads, counted from 1.
+    pub needs: Vec<usize>,
+    /// The records of text files. Those read are those kept and those rejected.
+    pub lines_read: Counter,
+    pub lines_kept: Counter,
+    pub lines_rejected: Counter,
+    pub map_input_rows: Counter,
+    pub map_input_bytes: Counter,
+    pub map_output_rows: Counter,
+    pub combine_output_rows: Counter,
+    pub shuffle_rows: Counter,
+    pub shuffle_bytes: Counter,
+    pub spill_rows: Counter,
+    pub spill_bytes: Counter,
+    pub reduce_output_rows: Counter,
+    pub microseconds: Counter,
+    /// The rows of each partition, as its reducer got it.
+    pub partition_rows: Mutex<Vec<usize>>,
+    /// The key of most rows in a partition that was far larger than the rest.
+    pub heavy_key: Mutex<Option<String>>,
+    pub splits: Mutex<Vec<SplitTime>>,
+    /// How much work there is and how much is done, in bytes of input.
+    #[serde(skip)]
+    pub work: Counter,
+    #[serde(skip)]
+    pub work_done: Counter,
+}
+
+/// When a thread worked on one split, in microseconds since the statement began.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct SplitTime {
+    pub thread: usize,
+    pub start: usize,
+    pub end: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct StatementReport {
+    pub sql: String,
+    pub outcome: Outcome,
+    pub error: Option<String>,
+    pub microseconds: usize,
+    /// How often the statement was planned. It is planned again when a guess about its input proves wrong.
+    pub attempts: usize,
+    pub stages: Vec<Arc<StageCounters>>,
+    /// The files and folders that it published.
+    pub outputs: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    #[default]
+    Running,
+    Done,
+    /// An earlier run had finished it.
+    Skipped,
+    Failed,
+}
+
+/// The reports of a session's statements. Another thread may look at them while one runs.
+#[derive(Clone, Default)]
+pub struct Monitor(Arc<Mutex<Vec<StatementReport>>>);
+
+impl Monitor {
+    pub fn statements(&self) -> Vec<StatementReport> {
+        locked(&self.0).clone()
+    }
+
+    pub fn latest(&self) -> Option<StatementReport> {
+        locked(&self.0).last().cloned()
+    }
+
+    pub(crate) fn begin(&self, sql: String, keeps_earlier: bool) {
+        let mut statements = locked(&self.0);
+        if !keeps_earlier {
+            statements.clear();
+        }
+        statements.push(StatementReport { sql, ..StatementReport::default() });
+    }
+
+    pub(crate) fn update(&self, change: impl FnOnce(&mut StatementReport)) {
+        locked(&self.0).last_mut().map(change);
+    }
+}

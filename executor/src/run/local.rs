@@ -1,0 +1,212 @@
+//! The local runner: stages one after the other, and each stage's tasks on the session's threads.
+
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use mrsql_planner::job::{Combine, Input, Job, Join, Map, Shuffle, StageId, Step};
+use rayon::prelude::*;
+
+use super::combine::Combiner;
+use super::queue::{Queue, Splits};
+use super::settle::Settler;
+use super::stored::{Outputs, Stored};
+use super::task::{Part, Split, Task, shuffled_join};
+use super::{Context, Sink, locked, sampling};
+use crate::error::Stop;
+use crate::operators::Sides;
+use crate::operators::order::Order;
+use crate::read::Scan;
+use crate::report::StageCounters;
+use crate::shuffle::{BlockWriter, Partition, Partitioner, SplitPoints};
+use crate::{Error, Result};
+
+/// Where a job's result goes, if it is not to be stored.
+pub trait Destination: Sync {
+    fn sink(&self) -> Box<dyn Sink + '_>;
+}
+
+/// Gives the stored result, which is empty if it went to a destination.
+pub fn run(job: &Job, context: &Context, destination: Option<&dyn Destination>) -> Result<Partition> {
+    let counters = |id| StageCounters {
+        plan: job.lines(id).into_iter().map(|line| (line.phase, line.text)).collect(),
+        needs: job.stages[id].needs().iter().map(|need| need + 1).collect(),
+        ..StageCounters::default()
+    };
+    let (count, last) = (job.stages.len(), job.stages.len() - 1);
+    let counters: Vec<_> = (0..count).map(|id| Arc::new(counters(id))).collect();
+    context.monitor.update(|report| report.stages.clone_from(&counters));
+    let outputs = Outputs { job, context, stages: (0..count).map(|_| None).collect(), rounds: vec![vec![]; count] };
+    let mut runner = Runner { job, context, outputs, counters, needs: job.stages.iter().map(|stage| stage.needs()).collect() };
+    let last_uses = runner.last_uses();
+    for id in 0..count {
+        runner.run_stage(id, destination.filter(|_| id == last))?;
+        runner.repeat(id)?;
+        (0..id).filter(|earlier| last_uses[*earlier] == id).for_each(|earlier| runner.outputs.stages[earlier] = None);
+    }
+    Ok(runner.outputs.of(last)?.partitions[0].clone())
+}
+
+/// The signal to plan again with this join shuffled, if it has keys to be shuffled by.
+pub fn too_big_to_broadcast(job: &Job, join: &Join) -> Option<Error> {
+    match job.stages[join.stage].shuffle {
+        Shuffle::Broadcast { join: number } if !join.keys.is_empty() => Some(Stop::TooBigToBroadcast { join: number }.into()),
+        _ => None,
+    }
+}
+
+struct Runner<'a> {
+    job: &'a Job,
+    context: &'a Context<'a>,
+    outputs: Outputs<'a>,
+    counters: Vec<Arc<StageCounters>>,
+    needs: Vec<Vec<StageId>>,
+}
+
+impl Runner<'_> {
+    /// For each stage, the one after which its output can go. What a loop reads lasts until the loop ends.
+    fn last_uses(&self) -> Vec<StageId> {
+        let mut last_uses: Vec<StageId> = (0..self.needs.len()).collect();
+        for (id, needs) in self.needs.iter().enumerate() {
+            let encloses = |end: &StageId| self.job.stages[*end].repeat.is_some_and(|repeat| repeat.anchor < id);
+            let until = (id..self.needs.len()).rfind(encloses).unwrap_or(id);
+            needs.iter().for_each(|need| last_uses[*need] = last_uses[*need].max(until));
+        }
+        last_uses
+    }
+
+    /// If a loop ends at this stage, which has just run for the first time, runs its other rounds.
+    fn repeat(&mut self, end: StageId) -> Result<()> {
+        let Some(anchor) = self.job.stages[end].repeat.map(|repeat| repeat.anchor) else { return Ok(()) };
+        let mut varying = vec![anchor];
+        for id in anchor + 1..=end {
+            varying.extend(self.needs[id].iter().any(|need| varying.contains(need)).then_some(id));
+        }
+        while let Some(rows) = self.outputs.of(end)?.partitions.first().filter(|rows| rows.rows() > 0).cloned() {
+            if self.outputs.rounds[anchor].len() > self.context.settings.max_rounds {
+                let error = Error::value(format!("a recursive query still gives rows after {} rounds", self.context.settings.max_rounds));
+                return Err(error.with_hint("give it a condition that ends it, use UNION if the data has cycles, or SET max_rounds"));
+            }
+            self.outputs.rounds[anchor].push(rows);
+            for id in varying[1..].iter().copied() {
+                self.run_stage(id, None)?;
+                if id != end {
+                    self.repeat(id)?;
+                }
+            }
+        }
+        self.outputs.stages[end] = Some(Stored::new(vec![Partition::chained(&std::mem::take(&mut self.outputs.rounds[anchor]))]));
+        Ok(())
+    }
+
+    fn run_stage(&mut self, id: StageId, destination: Option<&dyn Destination>) -> Result<()> {
+        let (began, counters) = (Instant::now(), self.counters[id].clone());
+        let whole = self.map_and_shuffle(id, destination);
+        let partitions = whole.and_then(|whole| {
+            counters.shuffle_rows.add(whole.rows());
+            counters.shuffle_bytes.add(whole.bytes());
+            if self.job.stages.iter().any(|stage| stage.repeat.is_some_and(|repeat| repeat.anchor == id)) {
+                self.outputs.rounds[id] = vec![whole.clone()];
+            }
+            self.settler(id).settle(&self.job.stages[id], whole)
+        });
+        counters.microseconds.add(began.elapsed().as_micros() as usize);
+        self.outputs.stages[id] = Some(Stored::new(partitions?));
+        Ok(())
+    }
+
+    fn settler(&self, id: StageId) -> Settler<'_> {
+        Settler { context: self.context, counters: &self.counters[id], fixed: self.job.fixed_reducers }
+    }
+
+    fn map_and_shuffle(&self, id: StageId, destination: Option<&dyn Destination>) -> Result<Partition> {
+        let (stage, context, counters) = (&self.job.stages[id], self.context, &self.counters[id]);
+        self.prepare_sides(&stage.maps)?;
+        let scan = |map: &Map| match &map.input {
+            Input::Scan(table) => Scan::new(table.id, map, &self.outputs, context, counters).map(Some),
+            _ => Ok(None),
+        };
+        let scans = stage.maps.iter().map(scan).collect::<Result<Vec<_>>>()?;
+        let partitioner = self.partitioner(id, &scans)?;
+        let splits = (0..stage.maps.len()).map(|at| self.splits(id, at, &scans[at])).collect::<Result<Vec<_>>>()?;
+        let most_splits = splits.iter().map(|splits| splits.size_hint().1.unwrap_or(usize::MAX)).fold(0, usize::saturating_add);
+        let quota = match stage.combine {
+            Some(Combine::First(rows)) if !scans.iter().flatten().any(Scan::must_read_all) => Some(rows),
+            _ => None,
+        };
+        let (queue, blocks) = (Queue::new(Box::new(splits.into_iter().flatten()), quota), Mutex::default());
+        let task = Task { stage, scans: &scans, outputs: &self.outputs, counters: (&self.counters, id) };
+        (0..context.sizes().tasks.min(most_splits)).into_par_iter().for_each(|_| {
+            let stored = || Box::new(BlockWriter::new(&partitioner, context, counters, &blocks)) as Box<dyn Sink>;
+            let mut sink = destination.map_or_else(stored, |destination| destination.sink());
+            match Combiner::new(stage, sink.as_mut(), &counters.combine_output_rows, context) {
+                Ok(mut combiner) => task.run(&queue, &mut combiner),
+                Err(error) => queue.fail(0, error),
+            }
+        });
+        queue.outcome()?;
+        Ok(Partition::new(std::mem::take(&mut locked(&blocks)), partitioner.buckets))
+    }
+
+    /// Builds the broadcast tables and the filters side by side, before the tasks that would wait for each in turn.
+    fn prepare_sides(&self, maps: &[Map]) -> Result<()> {
+        let is_broadcast = |stage: StageId| matches!(self.job.stages[stage].shuffle, Shuffle::Broadcast { .. });
+        let steps: Vec<&Step> = maps.iter().flat_map(|map| &map.steps).filter(|step| matches!(step, Step::Join(_) | Step::Sift { .. })).collect();
+        steps.into_par_iter().try_for_each(|step| match step {
+            Step::Join(join) if is_broadcast(join.stage) => {
+                let is_too_big = self.outputs.of(join.stage)?.partitions[0].bytes() > self.context.sizes().largest_broadcast;
+                too_big_to_broadcast(self.job, join).filter(|_| is_too_big).map_or_else(|| self.outputs.table(join).map(drop), Err)
+            }
+            Step::Sift { stage, key, .. } => self.outputs.filter(*stage, key).map(drop),
+            _ => Ok(()),
+        })
+    }
+
+    fn partitioner(&self, id: StageId, scans: &[Option<Scan>]) -> Result<Partitioner> {
+        let (stage, clock) = (&self.job.stages[id], &self.context.clock);
+        match (&stage.shuffle, scans) {
+            (Shuffle::Hash { keys, partitions }, _) => {
+                let mut maps = self.job.stages.iter().flat_map(|stage| &stage.maps);
+                let is_side = |map: &Map, join: &Join| join.stage == id || matches!(map.input, Input::Stage(left) if left == id);
+                let join = maps.find_map(|map| shuffled_join(map, &self.job.stages).filter(|join| is_side(map, join)));
+                let strict = join.iter().flat_map(|join| &join.keys).map(|key| !key.nulls_match).collect();
+                Partitioner::hash(keys, strict, 0, *partitions, &stage.columns, clock)
+            }
+            (Shuffle::Distribute { keys, reducers }, _) => Partitioner::distribute(keys, *reducers, &stage.columns, clock),
+            (Shuffle::Range { keys, partitions: partitions @ 2.., sampler: Some(map) }, [Some(scan)]) => {
+                let sample = sampling::of_table(map, &scan.splits()?.collect::<Result<Vec<_>>>()?, keys, *partitions, &self.outputs)?;
+                Ok(Partitioner::range(SplitPoints::new(Order::new(keys, &stage.columns, clock)?, sample, *partitions)?))
+            }
+            _ => Ok(Partitioner::SINGLE),
+        }
+    }
+
+    fn splits<'s>(&self, id: StageId, at: usize, scan: &'s Option<Scan>) -> Result<Splits<'s, Split>> {
+        let (map, counters) = (&self.job.stages[id].maps[at], &self.counters[id]);
+        if let Some(scan) = scan {
+            counters.work.add(scan.bytes());
+            return Ok(Box::new(scan.splits()?.map(move |split| Ok(Split { map: at, part: Part::Table(split?) }))));
+        }
+        let runs = |rows: Partition| rows.clone().into_runs(self.settler(id).target(rows.bytes(), false));
+        let partitions = match (&map.input, shuffled_join(map, &self.job.stages)) {
+            (Input::Stage(left), Some(join)) => {
+                let sides = [self.outputs.of(*left)?.partitions[0].clone(), self.outputs.of(join.stage)?.partitions[0].clone()];
+                let mut pairs = vec![];
+                self.settler(*left).pair(join, &self.job.stages[*left].columns, sides, 1, &mut pairs)?;
+                *locked(&self.counters[*left].partition_rows) = pairs.iter().map(|pair| pair.probe.rows() + pair.build.rows()).collect();
+                counters.work.add(pairs.iter().map(|pair| pair.probe.bytes()).sum());
+                return Ok(Box::new(pairs.into_iter().map(move |pair| Ok(Split { map: at, part: Part::Pair(pair) }))));
+            }
+            (Input::Stage(input), _) => match self.job.stages[*input].shuffle {
+                Shuffle::None => runs(self.outputs.of(*input)?.partitions[0].clone()),
+                _ => self.outputs.of(*input)?.partitions.clone(),
+            },
+            (Input::Rounds { anchor, all }, _) => {
+                let rounds = &self.outputs.rounds[*anchor];
+                runs(Partition::chained(&rounds[if *all { 0 } else { rounds.len() - 1 }..]))
+            }
+            _ => return Ok(Box::new(std::iter::once(Ok(Split { map: at, part: Part::Values })))),
+        };
+        counters.work.add(partitions.iter().map(Partition::bytes).sum());
+        Ok(Box::new(partitions.into_iter().map(move |partition| Ok(Split { map: at, part: Part::Partition(partition) }))))
+    }
+}

@@ -1,0 +1,86 @@
+//! Runs a job. [`task`] is the work of one task, which depends only on its stage and its splits; [`local`] orders the
+//! stages and puts their tasks on threads.
+
+mod combine;
+mod local;
+mod queue;
+mod reduce;
+mod sampling;
+mod settle;
+mod stored;
+mod task;
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use crate::column::Batch;
+use crate::column::time::Clock;
+use crate::memory::{Budget, Sizes};
+use crate::read::Source;
+use crate::report::Monitor;
+use crate::settings::Settings;
+use crate::{ErrorKind, Result};
+
+pub use local::{Destination, run};
+
+/// What every task of a statement may use.
+pub struct Context<'a> {
+    pub settings: &'a Settings,
+    pub clock: Clock,
+    pub budget: &'a Budget,
+    /// The sources of the job's tables, by id.
+    pub sources: &'a [Arc<dyn Source>],
+    pub interrupt: &'a Interrupt,
+    pub monitor: &'a Monitor,
+    pub began: Instant,
+}
+
+impl Context<'_> {
+    pub fn sizes(&self) -> &Sizes {
+        &self.budget.sizes
+    }
+}
+
+/// Stops a session's running statement from another thread, or from a signal handler.
+#[derive(Clone, Default)]
+pub struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    pub fn raise(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// Lets statements run again.
+    pub fn clear(&self) {
+        self.0.store(false, Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.0.load(Relaxed) { Err(ErrorKind::Interrupted.into()) } else { Ok(()) }
+    }
+}
+
+/// A split's place in its stage.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    /// Rows in the order of their splits are in input order.
+    pub split: usize,
+    /// The reducer that the rows come from, if they come from one.
+    pub reducer: Option<usize>,
+}
+
+/// Where a task's rows go. It gets its splits in rising order.
+pub trait Sink {
+    fn start(&mut self, turn: Turn) -> Result<()>;
+    /// The batch is never empty.
+    fn push(&mut self, batch: Batch) -> Result<()>;
+    fn end(&mut self) -> Result<()>;
+    /// After the task's last split.
+    fn finish(&mut self) -> Result<()>;
+}
+
+/// A panic fails the whole statement, so what it left behind a lock is never used as a result.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

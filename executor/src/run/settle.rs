@@ -1,0 +1,176 @@
+//! Turns a stage's buckets into partitions, now that their sizes are known: small buckets are merged, and large ones
+//! are split again.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use mrsql_planner::{Column, Expr};
+use mrsql_planner::expr::SortKey;
+use mrsql_planner::job::{Join, Reduce, Shuffle, Stage};
+use rayon::prelude::*;
+
+use super::reduce::Pair;
+use super::{Context, Sink, Turn, locked, sampling};
+use crate::Result;
+use crate::operators::Roles;
+use crate::operators::order::Order;
+use crate::report::StageCounters;
+use crate::shuffle::{BlockWriter, Partition, Partitioner, SplitPoints};
+
+/// Less than this is not worth a task of its own.
+const SMALLEST_PARTITION: usize = 128_000;
+const MOST_BUCKETS: usize = 1_024;
+/// A partition that is still too large after this many splittings has a key that no splitting can part.
+const DEEPEST_LEVEL: u64 = 4;
+/// A hash table takes several times the size of its rows, and should still fit the cache.
+const HASH_SHRINK: usize = 6;
+
+pub struct Settler<'a> {
+    pub context: &'a Context<'a>,
+    pub counters: &'a StageCounters,
+    /// Whether each bucket must stay a reducer of its own.
+    pub fixed: bool,
+}
+
+/// Ranges of neighbouring buckets, each within `target` unless it is one bucket.
+fn merged(buckets: Range<usize>, target: usize, bytes: impl Fn(Range<usize>) -> usize) -> Vec<Range<usize>> {
+    let (mut ranges, mut total): (Vec<Range<usize>>, _) = (vec![], 0);
+    for bucket in buckets {
+        let own = bytes(bucket..bucket + 1);
+        match ranges.last_mut() {
+            Some(last) if total + own <= target => (last.end, total) = (bucket + 1, total + own),
+            _ => {
+                ranges.push(bucket..bucket + 1);
+                total = own;
+            }
+        }
+    }
+    ranges
+}
+
+impl Settler<'_> {
+    /// The size for the partitions of so many bytes: small enough to keep every task busy.
+    pub fn target(&self, total: usize, hashed: bool) -> usize {
+        let sizes = self.context.sizes();
+        let busy = (total / (4 * sizes.tasks)).max(SMALLEST_PARTITION);
+        busy.min(sizes.partition_bytes / if hashed { HASH_SHRINK } else { 1 }).max(1)
+    }
+
+    pub fn settle(&self, stage: &Stage, whole: Partition) -> Result<Vec<Partition>> {
+        let is_hashed = matches!(stage.shuffle, Shuffle::Hash { .. });
+        let target = self.target(whole.bytes(), is_hashed);
+        let mut partitions = vec![];
+        match (&stage.shuffle, &stage.reduce) {
+            (_, Some(Reduce::Limit(limit))) => {
+                partitions = whole.limited(limit.offset..limit.reach().unwrap_or(usize::MAX)).into_runs(target);
+            }
+            (Shuffle::None | Shuffle::Broadcast { .. } | Shuffle::Gather, _) | (Shuffle::Hash { .. }, None) => return Ok(vec![whole]),
+            (shuffle, reduce) => {
+                // One bucket for all means that no sample could be had before the rows were stored.
+                let whole = match (shuffle, whole.buckets().len()) {
+                    (Shuffle::Range { keys, partitions, .. }, 1) if self.fixed => self.by_range(whole, keys, &stage.columns, *partitions)?,
+                    _ => whole,
+                };
+                let is_fixed = self.fixed || matches!(shuffle, Shuffle::Distribute { .. });
+                let ranges = merged(whole.buckets(), target, |buckets| if is_fixed { target + 1 } else { whole.only(buckets).bytes() });
+                let mut parts: Vec<Partition> = ranges.into_iter().map(|buckets| whole.only(buckets)).collect();
+                drop(whole);
+                parts.iter_mut().enumerate().for_each(|(reducer, part)| part.reducer = reducer);
+                for part in parts {
+                    match (shuffle, reduce) {
+                        (_, Some(Reduce::Sort(keys, _))) => self.split_by_range(part, keys, &stage.columns, target, 0, &mut partitions)?,
+                        (Shuffle::Hash { keys, .. }, _) => self.split_by_hash(part, keys, &stage.columns, target, 1, &mut partitions)?,
+                        _ => partitions.push(part),
+                    }
+                }
+            }
+        }
+        *locked(&self.counters.partition_rows) = partitions.iter().map(Partition::rows).collect();
+        Ok(partitions)
+    }
+
+    fn is_too_large(&self, bytes: usize, target: usize, level: u64) -> bool {
+        bytes > self.context.sizes().largest_partition.min(target.saturating_mul(4 * HASH_SHRINK)) && level <= DEEPEST_LEVEL
+    }
+
+    fn scatter(&self, runs: Vec<Partition>, partitioner: &Partitioner) -> Result<Partition> {
+        let (blocks, reducer) = (Mutex::default(), runs.first().map_or(0, |run| run.reducer));
+        let writer = || BlockWriter::new(partitioner, self.context, self.counters, &blocks);
+        let per_task = runs.len().div_ceil(4 * self.context.sizes().tasks);
+        runs.into_par_iter().enumerate().with_min_len(per_task).try_for_each_init(writer, |writer, (split, run)| {
+            writer.start(Turn { split, reducer: None })?;
+            run.for_each(self.context, &mut |batch| writer.push(batch))?;
+            writer.end()
+        })?;
+        let mut whole = Partition::new(std::mem::take(&mut locked(&blocks)), partitioner.buckets);
+        whole.reducer = reducer;
+        Ok(whole)
+    }
+
+    fn by_range(&self, part: Partition, keys: &[SortKey], columns: &[Column], buckets: usize) -> Result<Partition> {
+        let order = Order::new(keys, columns, &self.context.clock)?;
+        let runs = part.into_runs(self.context.sizes().block_bytes / 2);
+        let sample = sampling::of_runs(&runs, &order, buckets, self.context)?;
+        self.scatter(runs, &Partitioner::range(SplitPoints::new(order, sample, buckets)?))
+    }
+
+    fn split_by_range(&self, part: Partition, keys: &[SortKey], columns: &[Column], target: usize, level: u64, out: &mut Vec<Partition>) -> Result<()> {
+        let (bytes, is_alone) = (part.bytes(), part.buckets().len() == 1 && level == 0 && out.is_empty());
+        if part.rows() < 2 || !(self.is_too_large(bytes, target, level) || is_alone && bytes > 4 * target) {
+            out.push(part);
+            return Ok(());
+        }
+        let whole = self.by_range(part, keys, columns, bytes.div_ceil(target).min(MOST_BUCKETS))?;
+        whole.buckets().try_for_each(|at| self.split_by_range(whole.only(at..at + 1), keys, columns, target, level + 1, out))
+    }
+
+    fn by_hash(&self, part: Partition, partitioner: &Partitioner) -> Result<Partition> {
+        self.scatter(part.into_runs(self.context.sizes().block_bytes / 2), partitioner)
+    }
+
+    fn split_by_hash(&self, part: Partition, keys: &[Expr], columns: &[Column], target: usize, level: u64, out: &mut Vec<Partition>) -> Result<()> {
+        let bytes = part.bytes();
+        if !self.is_too_large(bytes, target, level) {
+            out.push(part);
+            return Ok(());
+        }
+        let buckets = bytes.div_ceil(target).clamp(2, MOST_BUCKETS);
+        let whole = self.by_hash(part, &Partitioner::hash(keys, vec![], level, buckets, columns, &self.context.clock)?)?;
+        for buckets in merged(whole.buckets(), target, |buckets| whole.only(buckets).bytes()) {
+            let part = whole.only(buckets);
+            let level = if part.bytes() > bytes / 2 { DEEPEST_LEVEL } else { level };
+            self.split_by_hash(part, keys, columns, target, level + 1, out)?;
+        }
+        Ok(())
+    }
+
+    /// Pairs the buckets of a join's sides. In each pair the smaller side is built.
+    pub fn pair(&self, join: &Join, left_columns: &[Column], sides: [Partition; 2], level: u64, out: &mut Vec<Pair>) -> Result<()> {
+        let bytes = |buckets: Range<usize>| sides.each_ref().map(|side| side.only(buckets.clone()).bytes());
+        let [left_total, right_total] = bytes(sides[0].buckets());
+        let (target, probe_target) = (self.target(left_total.min(right_total), true), self.target(left_total.max(right_total), false));
+        let weight = |[left, right]: [usize; 2]| left.min(right).max((left.max(right) as f64 * target as f64 / probe_target as f64) as usize);
+        for buckets in merged(sides[0].buckets(), target, |buckets| weight(bytes(buckets))) {
+            let ([left_bytes, right_bytes], [left, right]) = (bytes(buckets.clone()), sides.each_ref().map(|side| side.only(buckets.clone())));
+            let built = left_bytes.min(right_bytes);
+            if self.is_too_large(built, target, level) && !join.keys.is_empty() {
+                let buckets = built.div_ceil(target).clamp(2, MOST_BUCKETS);
+                let split = |side: Partition, is_left: bool| {
+                    let (keys, strict): (Vec<_>, _) = join.keys.iter().map(|key| (if is_left { &key.left } else { &key.right }.clone(), !key.nulls_match)).unzip();
+                    let columns = if is_left { left_columns } else { &join.right_columns };
+                    self.by_hash(side, &Partitioner::hash(&keys, strict, level, buckets, columns, &self.context.clock)?)
+                };
+                let level = if level > 1 && built > left_total.min(right_total) / 2 { DEEPEST_LEVEL } else { level };
+                self.pair(join, left_columns, [split(left, true)?, split(right, false)?], level + 1, out)?;
+                continue;
+            }
+            let only_keys = |swapped| Roles::new(join, left_columns, swapped).builds_only_keys();
+            let swapped = if built > self.context.sizes().largest_partition && only_keys(false) != only_keys(true) { only_keys(true) } else { left_bytes < right_bytes };
+            let (probe, build) = if swapped { (right, left) } else { (left, right) };
+            let is_shared = Roles::new(join, left_columns, swapped).can_share_probing() && probe.bytes() > 2 * probe_target.max(built);
+            let probes = if is_shared { probe.into_runs(probe_target.max(built)) } else { vec![probe] };
+            out.extend(probes.into_iter().map(|probe| Pair { probe, build: build.clone(), swapped }));
+        }
+        Ok(())
+    }
+}

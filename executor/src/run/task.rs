@@ -1,0 +1,143 @@
+//! One task: it takes splits, reads each through its map's steps, and hands the rows to a sink.
+
+use mrsql_planner::Column;
+use mrsql_planner::job::{Input, Map, Shuffle, Stage, Step};
+
+use super::queue::Queue;
+use super::reduce::{self, Pair};
+use super::stored::Outputs;
+use super::{Sink, Turn, locked};
+use crate::column::{Batch, Emit, data_type, from_values};
+use crate::error::Stop;
+use crate::operators::Pipeline;
+use crate::read::{self, Scan};
+use crate::report::{SplitTime, StageCounters};
+use crate::shuffle::Partition;
+use crate::{Error, Result};
+
+/// Enough for a timeline, and a bound for a loop of many rounds.
+const MOST_SPLITS_TIMED: usize = 5_000;
+
+/// A part of one map's input.
+pub struct Split {
+    pub map: usize,
+    pub part: Part,
+}
+
+pub enum Part {
+    Table(read::Split),
+    Values,
+    Partition(Partition),
+    Pair(Pair),
+}
+
+pub struct Task<'a> {
+    pub stage: &'a Stage,
+    /// For each map, its scan if it has one.
+    pub scans: &'a [Option<Scan<'a>>],
+    pub outputs: &'a Outputs<'a>,
+    /// The counters of every stage, and the number of this one.
+    pub counters: (&'a [std::sync::Arc<StageCounters>], usize),
+}
+
+/// The join that a map starts with, if its sides were shuffled to meet there.
+pub fn shuffled_join<'a>(map: &'a Map, stages: &[Stage]) -> Option<&'a mrsql_planner::job::Join> {
+    match map.steps.first() {
+        Some(Step::Join(join)) if !matches!(stages[join.stage].shuffle, Shuffle::Broadcast { .. }) => Some(join),
+        _ => None,
+    }
+}
+
+/// A map that is ready for rows.
+struct Prepared {
+    map: usize,
+    /// What the reader must give the pipeline.
+    input: Vec<Column>,
+    pipeline: Pipeline,
+}
+
+impl Task<'_> {
+    pub fn run(&self, queue: &Queue<Split>, sink: &mut dyn Sink) {
+        let (mut prepared, mut last) = (None, 0);
+        while let Some((number, split)) = queue.next() {
+            last = number;
+            if let Err(error) = self.run_split(number, split, &mut prepared, queue, sink) {
+                return queue.fail(number, error);
+            }
+        }
+        if let Err(error) = sink.finish() {
+            queue.fail(last, error);
+        }
+    }
+
+    fn prepare(&self, at: usize) -> Result<Prepared> {
+        let (map, output) = (&self.stage.maps[at], self.stage.mapped_columns());
+        let (input, steps): (Vec<Column>, _) = match shuffled_join(map, &self.outputs.job.stages) {
+            Some(_) => (Pipeline::wanted(&map.steps, &output).swap_remove(1).into_iter().collect(), &map.steps[1..]),
+            None => (map.columns.iter().map(|(_, column)| column.clone()).collect(), map.steps.as_slice()),
+        };
+        Ok(Prepared { map: at, pipeline: Pipeline::new(&input, steps, &output, self.outputs, self.outputs.context)?, input })
+    }
+
+    fn run_split(&self, number: usize, split: Split, prepared: &mut Option<Prepared>, queue: &Queue<Split>, sink: &mut dyn Sink) -> Result<()> {
+        let (context, counters) = (self.outputs.context, &self.counters.0[self.counters.1]);
+        let start = context.began.elapsed().as_micros() as usize;
+        let reducer = if let Part::Partition(Partition { reducer, .. }) = &split.part { Some(*reducer) } else { None };
+        let is_shuffled = |id: usize| !matches!(self.outputs.job.stages[id].shuffle, Shuffle::None);
+        let reducer = reducer.filter(|_| matches!(self.stage.maps[split.map].input, Input::Stage(id) if is_shuffled(id)));
+        sink.start(Turn { split: number, reducer })?;
+        let Prepared { input, pipeline, .. } = match prepared.take().filter(|prepared| prepared.map == split.map) {
+            Some(same) => prepared.insert(same),
+            None => prepared.insert(self.prepare(split.map)?),
+        };
+        let (wanted, mut given) = (queue.rows_wanted(number), 0);
+        let outcome = self.read(split, input, &mut |batch| {
+            context.interrupt.check()?;
+            queue.check(number)?;
+            counters.map_input_rows.add(batch.rows);
+            pipeline.push(batch, &mut |batch| {
+                counters.map_output_rows.add(batch.rows);
+                given += batch.rows;
+                sink.push(batch)?;
+                if given >= wanted { Err(Stop::Enough.into()) } else { Ok(()) }
+            })
+        });
+        outcome.or_else(|error| if error.stop() == Some(Stop::Enough) { Ok(()) } else { Err(error) })?;
+        sink.end()?;
+        queue.finished(number, given);
+        let time = SplitTime { thread: rayon::current_thread_index().unwrap_or(0), start, end: context.began.elapsed().as_micros() as usize };
+        let mut times = locked(&counters.splits);
+        if times.len() < MOST_SPLITS_TIMED {
+            times.push(time);
+        }
+        Ok(())
+    }
+
+    fn read(&self, split: Split, input: &[Column], emit: Emit) -> Result<()> {
+        let (map, context, stages) = (&self.stage.maps[split.map], self.outputs.context, &self.outputs.job.stages);
+        let positions: Vec<usize> = map.columns.iter().map(|(at, _)| *at).collect();
+        let counters = &self.counters.0[self.counters.1];
+        let done = |bytes| [&counters.work_done, &counters.map_input_bytes].into_iter().for_each(|counter| counter.add(bytes));
+        match (split.part, &map.input, &self.scans[split.map], shuffled_join(map, stages)) {
+            (Part::Table(split), _, Some(scan), _) => {
+                let bytes = split.bytes();
+                scan.read(split, emit).map(|()| done(bytes))
+            }
+            (Part::Values, Input::Values(rows), ..) => rows.chunks(context.sizes().batch_rows).try_for_each(|rows| {
+                let columns = map.columns.iter().map(|(at, column)| from_values(rows.iter().map(|row| &row[*at]), &data_type(column.ty())));
+                emit(Batch::new(columns.collect::<Result<_>>()?, rows.len()))
+            }),
+            (Part::Pair(pair), Input::Stage(left), _, Some(join)) => {
+                reduce::join(join, &stages[*left].columns, &pair, input, context, emit).map(|()| done(pair.probe.bytes()))
+            }
+            (Part::Partition(partition), Input::Stage(id) | Input::Rounds { anchor: id, .. }, ..) => {
+                reduce::reduce(&stages[*id], &partition, context, &mut |batch| {
+                    self.counters.0[*id].reduce_output_rows.add(if stages[*id].reduce.is_some() { batch.rows } else { 0 });
+                    emit(batch.select(&positions))
+                })
+                .map(|()| done(partition.bytes()))
+            }
+            _ => Err(Error::internal("a split does not belong to its map")),
+        }
+    }
+}

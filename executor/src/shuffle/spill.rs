@@ -1,0 +1,168 @@
+//! Blocks on disk: each bucket is Arrow IPC, perhaps compressed, with a checksum.
+//!
+//! A spill file has no name, so no other user can open it and nothing is left of it however the process ends.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arrow::array::{RecordBatch, RecordBatchOptions};
+use arrow::buffer::Buffer;
+use arrow::datatypes::{Field, Schema};
+use arrow::ipc::MetadataVersion;
+use arrow::ipc::reader::StreamDecoder;
+use arrow::ipc::writer::{IpcWriteOptions, StreamWriter};
+
+use crate::column::Batch;
+use crate::error::excerpt;
+use crate::{Error, Result};
+
+/// Arrow reads a buffer in place if it starts at a multiple of this.
+const ALIGNMENT: usize = 16;
+/// The checksum and the length, padded to the alignment.
+const HEADER: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Codec {
+    None,
+    Lz4,
+    Zstd,
+    Gzip,
+}
+
+impl Codec {
+    /// Takes Hadoop's class names too.
+    pub fn named(name: &str) -> Result<Codec> {
+        match name.rsplit('.').next().unwrap_or(name).to_lowercase().trim_end_matches("codec") {
+            "none" => Ok(Codec::None),
+            "lz4" | "snappy" => Ok(Codec::Lz4),
+            "zstd" | "zstandard" => Ok(Codec::Zstd),
+            "gzip" | "default" | "deflate" => Ok(Codec::Gzip),
+            _ => Err(Error::sql(format!("{} is not one of none, lz4, zstd and gzip", excerpt(name)))),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["none", "lz4", "zstd", "gzip"][self as usize]
+    }
+
+    fn compress(self, bytes: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+        match self {
+            Codec::None => out.write_all(bytes),
+            Codec::Lz4 => out.write_all(&lz4_flex::compress_prepend_size(bytes)),
+            Codec::Zstd => out.write_all(&zstd::bulk::compress(bytes, 1)?),
+            Codec::Gzip => flate2::read::GzEncoder::new(bytes, flate2::Compression::fast()).read_to_end(out).map(drop),
+        }
+    }
+
+    fn decompress(self, stored: Buffer) -> io::Result<Buffer> {
+        let mut bytes = vec![];
+        match self {
+            Codec::None => return Ok(stored),
+            Codec::Lz4 => bytes = lz4_flex::decompress_size_prepended(&stored).map_err(io::Error::other)?,
+            Codec::Zstd => bytes = zstd::decode_all(stored.as_slice())?,
+            Codec::Gzip => drop(flate2::read::GzDecoder::new(stored.as_slice()).read_to_end(&mut bytes)?),
+        }
+        Ok(bytes.into())
+    }
+}
+
+struct SpillFile {
+    file: File,
+    folder: PathBuf,
+    codec: Codec,
+}
+
+/// One task's spill file.
+pub struct Spiller {
+    file: Arc<SpillFile>,
+    length: u64,
+    encoded: Vec<u8>,
+    pending: Vec<u8>,
+}
+
+pub struct Spilled {
+    file: Arc<SpillFile>,
+    start: u64,
+    /// Where each bucket ends, counted from `start`.
+    ends: Vec<u32>,
+}
+
+fn in_temp_dir(folder: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| Error::io(folder)(error).with_hint("data that does not fit in memory goes here; choose another place with --temp-dir")
+}
+
+impl Spiller {
+    pub fn new(folder: &Path, codec: Codec) -> Result<Spiller> {
+        let file = tempfile::tempfile_in(folder).map_err(in_temp_dir(folder))?;
+        Ok(Spiller { file: Arc::new(SpillFile { file, folder: folder.to_owned(), codec }), length: 0, encoded: vec![], pending: vec![] })
+    }
+
+    /// Writes the buckets of one block, and also says how many bytes that took.
+    pub fn write(&mut self, buckets: impl Iterator<Item = Batch>) -> Result<(Spilled, usize)> {
+        const WRITE_BYTES: usize = 1 << 19;
+        let (start, mut ends) = (self.length, vec![]);
+        for bucket in buckets {
+            if bucket.rows > 0 {
+                self.encode(bucket)?;
+            }
+            let end = u32::try_from(self.length - start + self.pending.len() as u64);
+            ends.push(end.map_err(|_| Error::resources("a batch of rows is larger than 4 GB"))?);
+            if self.pending.len() >= WRITE_BYTES {
+                self.flush()?;
+            }
+        }
+        self.flush()?;
+        Ok((Spilled { file: self.file.clone(), start, ends }, (self.length - start) as usize))
+    }
+
+    fn encode(&mut self, bucket: Batch) -> Result<()> {
+        let fields: Vec<Field> = bucket.columns.iter().map(|column| Field::new("", column.data_type().clone(), true)).collect();
+        let rows = RecordBatchOptions::new().with_row_count(Some(bucket.rows));
+        let batch = RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), bucket.columns, &rows)?;
+        self.encoded.clear();
+        let options = IpcWriteOptions::try_new(ALIGNMENT, false, MetadataVersion::V5)?;
+        StreamWriter::try_new_with_options(&mut self.encoded, &batch.schema(), options)?.write(&batch)?;
+
+        let header = self.pending.len();
+        self.pending.resize(header + HEADER, 0);
+        self.file.codec.compress(&self.encoded, &mut self.pending).map_err(Error::internal)?;
+        let stored = &self.pending[header + HEADER..];
+        let fields = [crc32fast::hash(stored), stored.len() as u32].map(u32::to_le_bytes);
+        self.pending[header..header + 8].copy_from_slice(fields.as_flattened());
+        self.pending.resize(self.pending.len().next_multiple_of(ALIGNMENT), 0);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.file.file.write_all_at(&self.pending, self.length).map_err(in_temp_dir(&self.file.folder))?;
+        self.length += self.pending.len() as u64;
+        self.pending.clear();
+        Ok(())
+    }
+}
+
+impl Spilled {
+    pub fn read(&self, buckets: &Range<usize>) -> Result<Vec<Batch>> {
+        let SpillFile { file, folder, codec } = self.file.as_ref();
+        let first = buckets.start.checked_sub(1).map_or(0, |before| self.ends[before]);
+        let mut bytes = arrow::buffer::MutableBuffer::from_len_zeroed((self.ends[buckets.end - 1] - first) as usize);
+        file.read_exact_at(&mut bytes, self.start + u64::from(first)).map_err(in_temp_dir(folder))?;
+        let damaged = || in_temp_dir(folder)(io::Error::other("spilled data was damaged on disk"));
+        let (mut rest, mut batches) = (Buffer::from(bytes), vec![]);
+        while let [checksum, length, ..] = rest.as_chunks().0 {
+            let (checksum, length) = (u32::from_le_bytes(*checksum), u32::from_le_bytes(*length) as usize);
+            if rest.get(HEADER..HEADER + length).is_none_or(|stored| crc32fast::hash(stored) != checksum) {
+                return Err(damaged());
+            }
+            let mut encoded = codec.decompress(rest.slice_with_length(HEADER, length)).map_err(in_temp_dir(folder))?;
+            let batch = StreamDecoder::new().decode(&mut encoded)?.ok_or_else(damaged)?;
+            batches.push(Batch::new(batch.columns().to_vec(), batch.num_rows()));
+            rest = rest.slice((HEADER + length).next_multiple_of(ALIGNMENT));
+        }
+        Ok(batches)
+    }
+}
