@@ -15,6 +15,7 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     span: Option<Span>,
+    statement: Option<Span>,
     hint: Option<String>,
 }
 
@@ -88,6 +89,21 @@ impl Error {
         self
     }
 
+    pub(crate) fn in_statement(mut self, statement: Span) -> Error {
+        self.0.statement = Some(statement);
+        self
+    }
+
+    /// Names the input that a problem is about, unless one of its files is named already.
+    pub(crate) fn about(mut self, input: &str) -> Error {
+        if let ErrorKind::Data { file, .. } = &mut self.0.kind
+            && file.is_empty()
+        {
+            input.clone_into(file);
+        }
+        self
+    }
+
     pub(crate) fn stop(&self) -> Option<Stop> {
         if let ErrorKind::Stopped(stop) = self.0.kind { Some(stop) } else { None }
     }
@@ -99,6 +115,11 @@ impl Error {
     /// Where in the script the fault is, in lines and characters from 1.
     pub fn span(&self) -> Option<Span> {
         self.0.span
+    }
+
+    /// The statement that failed.
+    pub fn statement(&self) -> Option<Span> {
+        self.0.statement
     }
 
     /// A way out.
@@ -119,7 +140,7 @@ impl Error {
 
 impl From<ErrorKind> for Error {
     fn from(kind: ErrorKind) -> Error {
-        Error(Box::new(Details { kind, span: None, hint: None }))
+        Error(Box::new(Details { kind, span: None, statement: None, hint: None }))
     }
 }
 
@@ -134,7 +155,7 @@ impl From<planner::Error> for Error {
         let (kind, span, hint) = error.into_parts();
         let error = match kind {
             planner::ErrorKind::Catalog(cause) => cause.downcast().map_or_else(Error::internal, |ours| *ours),
-            kind => Error(Box::new(Details { kind: ErrorKind::Sql(kind), span: None, hint })),
+            kind => Error(Box::new(Details { kind: ErrorKind::Sql(kind), span: None, statement: None, hint })),
         };
         span.into_iter().fold(error, Error::at)
     }

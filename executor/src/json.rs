@@ -20,12 +20,82 @@ fn slice_of<'a>(value: &LazyValue<'a>) -> &'a str {
 
 /// The one value that the text is, checked from end to end.
 pub fn checked(text: &str) -> Result<&str> {
+    // The library recurses for each level, and only a long text can have enough to fill the stack.
+    const DEEPEST: usize = 50_000;
+    let mut depths = text.bytes().scan(0_usize, |depth, byte| {
+        *depth = (*depth + usize::from(matches!(byte, b'[' | b'{'))).saturating_sub(usize::from(matches!(byte, b']' | b'}')));
+        Some(*depth)
+    });
+    if text.len() > DEEPEST && depths.any(|depth| depth > DEEPEST) {
+        return Err(format!("it nests more than {DEEPEST} levels deep"));
+    }
     sonic_rs::from_str::<LazyValue>(text).map(|_| text.trim()).map_err(reason)
 }
 
 /// An object's keys and values.
 pub fn members(object: &str) -> impl Iterator<Item = Result<(Cow<'_, str>, &str)>> {
     sonic_rs::to_object_iter(object).map(|member| member.map(|(key, value)| (key, slice_of(&value))).map_err(reason))
+}
+
+/// Gives the keys and values of the object that the text is, from end to end.
+///
+/// Most records are compact, with plain keys and flat values. Those members are passed over here, several times
+/// quicker than by the library, which takes over at the first that is not.
+#[inline]
+pub fn for_each_member<'a>(text: &'a str, each: &mut impl FnMut(Cow<'a, str>, &'a str)) -> Result<()> {
+    let (bytes, mut at, mut given) = (text.as_bytes(), 0, 0);
+    let spaces = |at: usize| at + usize::from(bytes.get(at) == Some(&b' '));
+    let mut flat_member = |at: usize| {
+        let key = spaces(at + 1);
+        let colon = plain_string_end(bytes, key).filter(|end| bytes.get(*end) == Some(&b':'))?;
+        let value = spaces(colon + 1);
+        let end = plain_string_end(bytes, value).or_else(|| word_end(bytes, value))?;
+        each(text[key + 1..colon - 1].into(), &text[value..end]);
+        Some(end)
+    };
+    while bytes.get(at) == Some(if given == 0 { &b'{' } else { &b',' })
+        && let Some(end) = flat_member(at)
+    {
+        (at, given) = (end, given + 1);
+    }
+    if given > 0 && &bytes[at..] == b"}" {
+        return Ok(());
+    }
+    members(checked(text)?).skip(given).try_for_each(|member| member.map(|(key, value)| each(key, value)))
+}
+
+/// The end of a string that starts here and has no escapes.
+#[inline(always)]
+fn plain_string_end(bytes: &[u8], start: usize) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let mut at = (bytes.get(start) == Some(&b'"')).then_some(start + 1)?;
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES << 7);
+    while let Some(word) = bytes[at..].first_chunk().map(|word| u64::from_le_bytes(*word)) {
+        let stops = below(word ^ (ONES * u64::from(b'"')), 1) | below(word ^ (ONES * u64::from(b'\\')), 1) | below(word, 0x20);
+        if stops != 0 {
+            at += stops.trailing_zeros() as usize / 8;
+            return (bytes[at] == b'"').then_some(at + 1);
+        }
+        at += 8;
+    }
+    at += bytes[at..].iter().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20))?;
+    (bytes[at] == b'"').then_some(at + 1)
+}
+
+/// The end of `null`, a boolean or a number without an exponent that starts here.
+#[inline(always)]
+fn word_end(bytes: &[u8], start: usize) -> Option<usize> {
+    let digits_end = |at: usize| Some(at + bytes.get(at..)?.iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|end| *end > at);
+    let end = match bytes.get(start..)? {
+        [b'n', b'u', b'l', b'l', ..] | [b't', b'r', b'u', b'e', ..] => start + 4,
+        [b'f', b'a', b'l', b's', b'e', ..] => start + 5,
+        [b'0', b'0'..=b'9', ..] | [b'-', b'0', b'0'..=b'9', ..] => return None,
+        number => {
+            let whole = digits_end(start + usize::from(number.first() == Some(&b'-')))?;
+            if bytes.get(whole) == Some(&b'.') { digits_end(whole + 1)? } else { whole }
+        }
+    };
+    matches!(bytes.get(end)?, b',' | b'}').then_some(end)
 }
 
 pub fn elements(array: &str) -> impl Iterator<Item = Result<&str>> {

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use serde::{Serialize, Serializer};
 
@@ -78,6 +79,18 @@ pub struct StatementReport {
     pub stages: Vec<Arc<StageCounters>>,
     /// The files and folders that it published.
     pub outputs: Vec<String>,
+    /// The first few records that it set aside.
+    pub rejects: Vec<Reject>,
+    #[serde(skip)]
+    pub began: Option<Instant>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reject {
+    pub file: String,
+    pub line: u64,
+    pub reason: String,
+    pub raw: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -89,6 +102,14 @@ pub enum Outcome {
     /// An earlier run had finished it.
     Skipped,
     Failed,
+}
+
+/// A number of bytes, for people.
+pub fn size(bytes: usize) -> String {
+    match bytes.checked_ilog10().unwrap_or(0) / 3 {
+        0 => format!("{bytes} B"),
+        power => format!("{:.1} {}B", bytes as f64 / 1_000_f64.powi(power as i32), &"kMGTPE"[power as usize - 1..][..1]),
+    }
 }
 
 /// The reports of a session's statements. Another thread may look at them while one runs.
@@ -104,12 +125,12 @@ impl Monitor {
         locked(&self.0).last().cloned()
     }
 
-    pub(crate) fn begin(&self, sql: String, keeps_earlier: bool) {
+    pub(crate) fn begin(&self, keeps_earlier: bool) {
         let mut statements = locked(&self.0);
         if !keeps_earlier {
             statements.clear();
         }
-        statements.push(StatementReport { sql, ..StatementReport::default() });
+        statements.push(StatementReport { began: Some(Instant::now()), ..StatementReport::default() });
     }
 
     pub(crate) fn update(&self, change: impl FnOnce(&mut StatementReport)) {

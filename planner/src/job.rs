@@ -149,6 +149,12 @@ impl Job {
         self.stages.last().map_or(&[], |stage| &stage.columns)
     }
 
+    /// Whether rows must meet anywhere. A broadcast and a plain `LIMIT` take no reducer.
+    pub fn needs_reducers(&self) -> bool {
+        let is_map_only = |stage: &Stage| matches!(stage.shuffle, Shuffle::None | Shuffle::Broadcast { .. });
+        self.stages.iter().any(|stage| !is_map_only(stage) && !matches!(stage.reduce, Some(Reduce::Limit(_))))
+    }
+
     /// Each scan, with the positions of the columns that it reads.
     pub fn scans(&self) -> impl Iterator<Item = (&Table, &[(usize, Column)])> {
         self.stages.iter().flat_map(|stage| &stage.maps).filter_map(|map| match &map.input {

@@ -1,1 +1,101 @@
-fn main() {}
+//! The `mrsql` program: runs scripts, or a REPL, in a [`Session`].
+
+mod args;
+mod diagnostics;
+mod output;
+mod progress;
+mod repl;
+mod report;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use mrsql_executor::{Error, ErrorKind, Result, Session};
+
+use args::{Args, Script};
+use output::Printer;
+use progress::Progress;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const WRONG_USAGE: u8 = 2;
+const INTERRUPTED: i32 = 130;
+
+fn main() -> ExitCode {
+    let (args, scripts) = Args::read();
+    // A panic reaches the user as the error of its statement.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let outcome = match args.session() {
+        _ if args.completions.is_some() || args.man => args.print_reference().map_err(|error| fail(&error, None)),
+        Ok(session) if scripts.is_empty() && io::stdin().is_terminal() => repl::run(session, &args).map_err(|error| fail(&error, None)),
+        Ok(session) => run_batch(session, &args, scripts),
+        Err(error) => Err(fail(&error, None).min(WRONG_USAGE)),
+    };
+    ExitCode::from(outcome.err().unwrap_or(0))
+}
+
+/// Tells the user, and gives the exit status. A reader that has seen enough is no failure.
+fn fail(error: &Error, script: Option<&Script>) -> u8 {
+    if matches!(error.kind(), ErrorKind::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe) {
+        return 0;
+    }
+    diagnostics::print(error, script);
+    error.exit_status()
+}
+
+/// Where mrsql keeps what it remembers between runs.
+fn state_folder() -> Option<PathBuf> {
+    let named = std::env::var_os("XDG_STATE_HOME").filter(|folder| !folder.is_empty());
+    Some(named.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".local/state")))?.join("mrsql"))
+}
+
+/// Runs of the same files, from the same folder and with the same variables, share their receipts.
+fn receipts_file(args: &Args) -> Option<PathBuf> {
+    let (mut hasher, mut variables) = (DefaultHasher::new(), args.var.clone());
+    variables.sort();
+    let files: Vec<_> = args.file.iter().map(|file| std::fs::canonicalize(file).ok()).collect();
+    (std::env::current_dir().ok(), files, variables, &args.warehouse).hash(&mut hasher);
+    Some(state_folder().unwrap_or_else(std::env::temp_dir).join(format!("receipts/{:016x}.jsonl", hasher.finish()))).filter(|_| !args.file.is_empty())
+}
+
+fn run_batch(mut session: Session, args: &Args, scripts: Vec<Result<Script>>) -> std::result::Result<(), u8> {
+    let scripts = if scripts.is_empty() { vec![Script::read("-")] } else { scripts };
+    let unplaced = |error| fail(&error, None);
+    let scripts = scripts.into_iter().collect::<Result<Vec<_>>>().map_err(unplaced)?;
+    let interrupt = session.interrupt();
+    // A statement stops within moments, unless it is waiting on a pipe. Ending it there is as safe as a kill.
+    let _ = ctrlc::set_handler(move || {
+        interrupt.raise();
+        std::thread::sleep(Duration::from_secs(2));
+        std::process::exit(INTERRUPTED);
+    });
+    match receipts_file(args) {
+        _ if args.check => session.rehearse(),
+        Some(file) => session.keep_receipts(file, args.resume).map_err(unplaced)?,
+        None => {}
+    }
+    if !args.report.is_empty() {
+        session.keep_reports();
+    }
+    let mut printer = Printer::new(args.format, args.output.as_deref()).map_err(unplaced)?;
+    let progress = Progress::watch(session.monitor());
+    let mut run = |script: &Script| {
+        let outcome = session.run(&script.text, |rows| progress.hidden(|| printer.print(&rows)));
+        outcome.map_err(|error| progress.hidden(|| fail(&error, Some(script))))
+    };
+    let outcome = scripts.iter().try_for_each(&mut run).and_then(|()| {
+        let listed = if args.check { session.planned_writes().and_then(|writes| printer.print(&writes)) } else { Ok(()) };
+        listed.and_then(|()| printer.finish()).map_err(unplaced)
+    });
+    drop(progress);
+    let reported = args.report.iter().try_for_each(|path| report::write(path, &session.monitor().statements())).map_err(unplaced);
+    // The process is about to give its memory back in one piece.
+    std::mem::forget(session);
+    outcome.and(reported)
+}

@@ -70,7 +70,6 @@ impl<'a> Args<'a> {
     map_method!(map1: A 0);
     map_method!(map2: A 0, B 1);
     map_method!(map3: A 0, B 1, C 2);
-    map_method!(map4: A 0, B 1, C 2, D 3);
 
     /// Calls the kernel for each row in which no argument is NULL.
     #[inline]

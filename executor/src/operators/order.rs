@@ -1,7 +1,7 @@
 //! Sorting by normalised keys. A row's key is read as a sequence of 64-bit words that compare as the rows do; rows
 //! are sorted by their first word, and those that tie by their next.
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::ArrayRef;
 use mrsql_planner::Column;
 use mrsql_planner::expr::SortKey;
 

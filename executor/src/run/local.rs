@@ -25,15 +25,19 @@ pub trait Destination: Sync {
     fn sink(&self) -> Box<dyn Sink + '_>;
 }
 
-/// Gives the stored result, which is empty if it went to a destination.
-pub fn run(job: &Job, context: &Context, destination: Option<&dyn Destination>) -> Result<Partition> {
+/// Each stage's counters, at zero.
+pub fn counters(job: &Job) -> Vec<Arc<StageCounters>> {
     let counters = |id| StageCounters {
         plan: job.lines(id).into_iter().map(|line| (line.phase, line.text)).collect(),
         needs: job.stages[id].needs().iter().map(|need| need + 1).collect(),
         ..StageCounters::default()
     };
-    let (count, last) = (job.stages.len(), job.stages.len() - 1);
-    let counters: Vec<_> = (0..count).map(|id| Arc::new(counters(id))).collect();
+    (0..job.stages.len()).map(|id| Arc::new(counters(id))).collect()
+}
+
+/// Gives the stored result, which is empty if it went to a destination.
+pub fn run(job: &Job, context: &Context, destination: Option<&dyn Destination>) -> Result<Partition> {
+    let (count, last, counters) = (job.stages.len(), job.stages.len() - 1, counters(job));
     context.monitor.update(|report| report.stages.clone_from(&counters));
     let outputs = Outputs { job, context, stages: (0..count).map(|_| None).collect(), rounds: vec![vec![]; count] };
     let mut runner = Runner { job, context, outputs, counters, needs: job.stages.iter().map(|stage| stage.needs()).collect() };
@@ -121,11 +125,11 @@ impl Runner<'_> {
     fn map_and_shuffle(&self, id: StageId, destination: Option<&dyn Destination>) -> Result<Partition> {
         let (stage, context, counters) = (&self.job.stages[id], self.context, &self.counters[id]);
         self.prepare_sides(&stage.maps)?;
-        let scan = |map: &Map| match &map.input {
+        let scans = stage.maps.iter().map(|map| match &map.input {
             Input::Scan(table) => Scan::new(table.id, map, &self.outputs, context, counters).map(Some),
             _ => Ok(None),
-        };
-        let scans = stage.maps.iter().map(scan).collect::<Result<Vec<_>>>()?;
+        });
+        let scans = scans.collect::<Result<Vec<_>>>()?;
         let partitioner = self.partitioner(id, &scans)?;
         let splits = (0..stage.maps.len()).map(|at| self.splits(id, at, &scans[at])).collect::<Result<Vec<_>>>()?;
         let most_splits = splits.iter().map(|splits| splits.size_hint().1.unwrap_or(usize::MAX)).fold(0, usize::saturating_add);
@@ -183,7 +187,6 @@ impl Runner<'_> {
     fn splits<'s>(&self, id: StageId, at: usize, scan: &'s Option<Scan>) -> Result<Splits<'s, Split>> {
         let (map, counters) = (&self.job.stages[id].maps[at], &self.counters[id]);
         if let Some(scan) = scan {
-            counters.work.add(scan.bytes());
             return Ok(Box::new(scan.splits()?.map(move |split| Ok(Split { map: at, part: Part::Table(split?) }))));
         }
         let runs = |rows: Partition| rows.clone().into_runs(self.settler(id).target(rows.bytes(), false));

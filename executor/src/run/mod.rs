@@ -22,7 +22,8 @@ use crate::report::Monitor;
 use crate::settings::Settings;
 use crate::{ErrorKind, Result};
 
-pub use local::{Destination, run};
+pub use local::{Destination, counters, run};
+pub use queue::Splits;
 
 /// What every task of a statement may use.
 pub struct Context<'a> {
@@ -31,6 +32,8 @@ pub struct Context<'a> {
     pub budget: &'a Budget,
     /// The sources of the job's tables, by id.
     pub sources: &'a [Arc<dyn Source>],
+    /// Whether the query takes whatever columns a table turns out to have.
+    pub open_ended: bool,
     pub interrupt: &'a Interrupt,
     pub monitor: &'a Monitor,
     pub began: Instant,

@@ -31,10 +31,10 @@ pub fn of_table(map: &Map, splits: &[Split], keys: &[SortKey], buckets: usize, o
         let mut pipeline = Pipeline::new(&input, &map.steps, &output, outputs, context)?;
         let (glimpses, read) = scan.glimpses(split, (8.0 * share).min(1.0));
         let stride = ((read / share) as usize).max(1);
-        for glimpse in glimpses {
+        for glimpse in glimpses.pieces {
             context.interrupt.check()?;
             // A fault in the data is for the full pass to report, which knows where records really start.
-            let _ = scan.read(glimpse, &mut |batch| {
+            let _ = scan.read(Split { pieces: vec![glimpse] }, &mut |batch| {
                 pipeline.push(batch, &mut |batch| {
                     rows += batch.rows;
                     sample.add(&order.columns(&batch)?, (number, rows - batch.rows), stride)

@@ -6,7 +6,7 @@ const MAX_PARTITIONS: usize = 4_096;
 /// Less than this is not worth a task of its own.
 const SMALLEST_PARTITION_BYTES: f64 = 128_000.0;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tuning {
     pub rewrites: bool,
     pub combiner: bool,

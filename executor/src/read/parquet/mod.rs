@@ -1,0 +1,116 @@
+//! Parquet files as a table.
+
+mod file;
+mod prune;
+
+use arrow::array::ArrayRef;
+use mrsql_planner::names::same;
+use mrsql_planner::{Column, Statistics, Type};
+use rayon::prelude::*;
+
+use super::path_columns::Files;
+use super::{DataFile, Piece, Profile, Scan, Source, Split};
+use crate::column::{Batch, Emit, nulls};
+use crate::eval::cast;
+use crate::options::Options;
+use crate::run::Splits;
+use crate::{Error, Result};
+use file::ParquetFile;
+
+pub struct ParquetSource {
+    files: Files,
+    footers: Vec<ParquetFile>,
+    profile: Profile,
+}
+
+/// Every file's columns, each in the type that holds its values in all of them.
+fn union(footers: &[ParquetFile]) -> Result<Vec<(String, Type)>> {
+    let mut columns: Vec<(String, Type)> = vec![];
+    for footer in footers {
+        for (at, (name, ty)) in footer.columns.iter().enumerate() {
+            let in_place = columns.get(at).is_some_and(|(known, _)| known == name).then_some(at);
+            let Some(at) = in_place.or_else(|| columns.iter().position(|(known, _)| same(known, name))) else {
+                columns.push((name.clone(), ty.clone()));
+                continue;
+            };
+            let known = &mut columns[at].1;
+            let conflict = || Error::data(&footer.file.name, format!("column \"{name}\" is {ty} here, and {known} in an earlier file"));
+            *known = known.common(ty).ok_or_else(|| conflict().with_hint("declare its type with columns => {...}"))?;
+        }
+    }
+    Ok(columns)
+}
+
+impl ParquetSource {
+    pub fn open(mut files: Files, mut options: Options, declared: Option<Vec<(String, Type)>>) -> Result<Self> {
+        let (declared, binary_as_text) = (options.types("columns")?.or(declared), options.switch("binary_as_string")?.unwrap_or(false));
+        options.finish()?;
+        let footers: Vec<_> = files.list.par_iter().map(|file| ParquetFile::open(file, binary_as_text)).collect();
+        let footers = footers.into_iter().collect::<Result<Vec<_>>>()?;
+        let rows = footers.iter().map(ParquetFile::rows).sum::<u64>() as f64;
+        let describe = |(name, ty): (String, Type)| {
+            let statistics = Statistics { table_rows: Some(rows), ..prune::statistics(&footers, &name, &ty) };
+            Column::described(name, ty, None, statistics)
+        };
+        if footers.is_empty() && declared.is_none() {
+            return Err(Error::data("", "it has no files to take columns from"));
+        }
+        let mut columns = declared.map_or_else(|| union(&footers), Ok)?.into_iter().map(describe).collect();
+        files.complete(&mut columns);
+        Ok(ParquetSource { files, footers, profile: Profile { columns, estimated_rows: rows, seekable: true, ..Profile::default() } })
+    }
+
+    /// Where each of the scan's columns is in a file, if it is there.
+    fn places(&self, scan: &Scan, file: usize) -> Vec<Option<usize>> {
+        scan.columns.iter().map(|(at, _)| self.footers[file].position(self.profile.columns[*at].name(), *at)).collect()
+    }
+}
+
+impl Source for ParquetSource {
+    fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    fn splits<'a>(&'a self, scan: &'a Scan) -> Result<Splits<'a, Split>> {
+        let pieces_of = |file: usize| {
+            let (footer, places) = (&self.footers[file], self.places(scan, file));
+            let row_bytes = footer.row_bytes(places.iter().flatten().copied());
+            let piece = |rows: std::ops::Range<u64>| Piece::new(file, rows.clone(), ((rows.end - rows.start) as f64 * row_bytes) as usize);
+            Ok(prune::candidate_rows(footer, scan, &places)?.into_iter().map(piece).collect())
+        };
+        let pieces = self.files.kept(scan)?.into_par_iter().map(pieces_of).collect::<Result<Vec<Vec<Piece>>>>()?.concat();
+        let bytes = scan.plan(pieces.iter().map(|piece| piece.bytes).sum());
+        // Each part of a row group reads its dictionaries again, so only a very large one is cut.
+        let pieces = pieces.into_iter().flat_map(|piece| piece.cut(4 * scan.context.sizes().split_bytes));
+        Ok(Box::new(Split::pack(pieces, bytes).into_iter().map(Ok)))
+    }
+
+    fn read(&self, scan: &Scan, piece: Piece, emit: Emit) -> Result<()> {
+        let (footer, places) = (&self.footers[piece.part], self.places(scan, piece.part));
+        let mut fields: Vec<usize> = places.iter().flatten().copied().collect();
+        fields.sort_unstable();
+        fields.dedup();
+        footer.read(&fields, piece.range, scan.context.sizes().batch_rows, &mut |stored| {
+            let column = |((at, column), place): (&(usize, Column), &Option<usize>)| -> Result<ArrayRef> {
+                let Some(place) = place else {
+                    return self.files.column(*at, piece.part, stored.rows).unwrap_or_else(|| Ok(nulls(column.ty(), stored.rows)));
+                };
+                let (values, ty) = (&stored.columns[fields.partition_point(|field| field < place)], &footer.columns[*place].1);
+                let refused = |problem: &dyn ToString| Error::data(&footer.file.name, format!("column \"{column}\": {}", problem.to_string()));
+                if !ty.casts_to(column.ty()) || (column.ty().is_integer() && (ty.is_float() || ty.scale() > 0)) {
+                    return Err(refused(&format!("it holds {ty}, and is declared as {}", column.ty())));
+                }
+                cast(values, ty, column.ty(), &scan.context.clock).map_err(|error| refused(&error))
+            };
+            emit(Batch::new(scan.columns.iter().zip(&places).map(column).collect::<Result<_>>()?, stored.rows))
+        })
+    }
+
+    fn smallest_glimpse(&self) -> u64 {
+        4_096
+    }
+
+    fn files(&self) -> &[DataFile] {
+        &self.files.list
+    }
+}

@@ -1,0 +1,152 @@
+//! Answers the planner: what a name or a path stands for, and which functions there are.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use mrsql_planner::catalog::{Relation, Table};
+use mrsql_planner::signature::{Purity, Signature};
+use mrsql_planner::syntax::ast;
+use mrsql_planner::{self as planner, Catalog, Column, Expr, Query, Value};
+
+use super::execution::{Execution, Opened};
+use super::tables::{Entry, Storage};
+use crate::file_format::FileFormat;
+use crate::options::{Options, texts};
+use crate::read::{self, Declared, Profile, Series, Source, StoredRows};
+use crate::{Error, Result, eval, functions};
+
+const TABLE_FUNCTIONS: [(&str, Option<FileFormat>); 11] = [
+    ("read_csv", Some(FileFormat::Csv)),
+    ("read_csv_auto", Some(FileFormat::Csv)),
+    ("read_parquet", Some(FileFormat::Parquet)),
+    ("parquet_scan", Some(FileFormat::Parquet)),
+    ("read_json", Some(FileFormat::Json)),
+    ("read_json_auto", Some(FileFormat::Json)),
+    ("read_ndjson", Some(FileFormat::Json)),
+    ("read_ndjson_auto", Some(FileFormat::Json)),
+    ("read_lines", Some(FileFormat::Lines)),
+    ("read_log", Some(FileFormat::Log)),
+    ("read_files", None),
+];
+
+pub fn table_functions() -> impl Iterator<Item = &'static str> {
+    TABLE_FUNCTIONS.into_iter().map(|(name, _)| name)
+}
+
+pub fn describe(id: usize, label: &str, profile: Profile) -> Arc<Table> {
+    let Profile { columns, estimated_rows, row_oriented, seekable, dialect } = profile;
+    Arc::new(Table { id, label: label.to_owned(), dialect, columns, estimated_rows, row_oriented, seekable })
+}
+
+impl Execution<'_> {
+    pub fn open(&self, key: &str, label: &str, open: impl FnOnce() -> Result<Arc<dyn Source>>) -> Result<Arc<Table>> {
+        if let Some(known) = self.opened.borrow().iter().find(|opened| opened.key == key) {
+            return Ok(known.table.clone());
+        }
+        let source = open()?;
+        let mut opened = self.opened.borrow_mut();
+        let table = describe(opened.len(), label, source.profile().clone());
+        opened.push(Opened { key: key.to_owned(), source, table: table.clone() });
+        Ok(table)
+    }
+
+    pub fn options<'o>(&self, written: impl IntoIterator<Item = (&'o str, &'o ast::Expr)>) -> Result<Options> {
+        let option = |(name, value): (&str, _)| Ok((name.to_lowercase(), planner::bind_constant(value, self)?));
+        Ok(Options::new(written.into_iter().map(option).collect::<Result<_>>()?))
+    }
+
+    fn open_files(&self, paths: &[String], format: Option<FileFormat>, options: Options, declared: Option<Declared>) -> Result<Arc<dyn Source>> {
+        if let Some(columns) = paths.first().and_then(|path| self.rehearsed_columns(path)).filter(|_| declared.is_none()) {
+            return Ok(Arc::new(StoredRows::new(&columns, &Default::default())));
+        }
+        let context = self.context(&[], false);
+        // A table need not have been written to yet.
+        let is_missing = |path: &&String| declared.is_some() && !Path::new(path).exists() && !path.contains(['*', '?', '[']);
+        let files = paths.iter().filter(|path| !is_missing(path)).map(|path| read::list(path, &self.state.spools, &context));
+        let files = files.collect::<Result<Vec<_>>>()?.concat();
+        self.varies.set(self.varies.get() || files.iter().any(read::DataFile::is_pipe));
+        let format = format.or_else(|| files.is_empty().then(|| FileFormat::of_path(paths.first()?)).flatten());
+        read::open(files, format, options, declared, &context).map_err(|error| error.about(&paths.join(", ")))
+    }
+
+    pub fn stored_table(&self, entry: &Entry) -> Result<Arc<Table>> {
+        let definition = &entry.definition;
+        let table = self.open(&definition.name.to_lowercase(), &definition.name, || match &entry.storage {
+            Storage::Files(location) => {
+                let (stored, partitions) = definition.columns.split_at(definition.columns.len() - definition.partitions);
+                let (declared, mut options) = (Some(Declared { stored, partitions }).filter(|_| !stored.is_empty()), self.table_options(definition)?);
+                let _ = (options.count("row_group_size")?, super::copy::file_bytes(&mut options)?);
+                self.open_files(std::slice::from_ref(location), None, options, declared)
+            }
+            Storage::Rows(rows, _) => Ok(Arc::new(StoredRows::new(&definition.typed_columns(), rows))),
+        })?;
+        let doubted = |column: &Column| match definition.doubts.get(column.name()) {
+            Some(doubt) => Column::described(column.name(), column.ty().clone(), Some(doubt.clone()), *column.statistics()),
+            None => column.clone(),
+        };
+        Ok(Arc::new(Table { columns: table.columns.iter().map(doubted).collect(), label: table.label.clone(), dialect: table.dialect.clone(), ..*table }))
+    }
+
+    fn named(&self, name: &str) -> Result<Relation> {
+        if let Some(entry) = self.state.entry(name)? {
+            self.lineage.borrow_mut().push(entry.lineage());
+            return Ok(match &entry.definition.query {
+                Some(query) => Relation::View(query.clone()),
+                None => Relation::Table(self.stored_table(&entry)?),
+            });
+        }
+        let is_known = self.opened.borrow().iter().any(|opened| opened.key == name);
+        if !is_known && !name.contains(['.', '/', '*']) && name != "-" && !Path::new(name).exists() && self.rehearsed_columns(name).is_none() {
+            return Err(planner::Error::unknown("table", name, self.state.names()?).into());
+        }
+        self.open(name, name, || self.open_files(&[name.to_owned()], None, Options::default(), None)).map(Relation::Table)
+    }
+
+    fn call(&self, name: &str, args: &[Expr], given: &[(String, Expr)]) -> Result<Arc<Table>> {
+        let key = format!("{name}{args:?}{given:?}");
+        if matches!(name, "range" | "generate_series") {
+            let bound = |arg: &Expr| if let Some(Value::Integer(bound)) = arg.as_literal() { Some(*bound) } else { None };
+            let bounds = args.iter().map(bound).collect::<Option<Vec<_>>>().ok_or_else(|| Error::sql(format!("{name} takes no NULL")))?;
+            let label = format!("{name}({})", bounds.iter().map(i64::to_string).collect::<Vec<_>>().join(", "));
+            return self.open(&key, &label, || Ok(Arc::new(Series::new(name, &bounds)?)));
+        }
+        let unknown = || planner::Error::unknown("table function", name, table_functions());
+        let (_, format) = TABLE_FUNCTIONS.into_iter().find(|(known, _)| *known == name).ok_or_else(unknown)?;
+        let (mut options, paths) = (Options::new(given.to_vec()), args.first().and_then(|paths| texts(paths.as_literal()?)));
+        match (paths, args) {
+            (Some(paths), [_] | [_, _]) if args.len() == 1 || format == Some(FileFormat::Log) => {
+                args[1..].iter().for_each(|shape| options.set_default("format", shape.clone()));
+                self.open(&key, &paths.join(", "), || self.open_files(&paths, format, options, None))
+            }
+            _ => Err(Error::sql(format!("{name} takes a path or a list of paths, and then options such as name => value"))),
+        }
+    }
+}
+
+impl Catalog for Execution<'_> {
+    fn relation(&self, name: &str) -> planner::Result<Relation> {
+        Ok(self.named(name)?)
+    }
+
+    fn table_function(&self, name: &str, args: &[Expr], options: &[(String, Expr)]) -> planner::Result<Arc<Table>> {
+        Ok(self.call(name, args, options)?)
+    }
+
+    fn overloads(&self, name: &str) -> Vec<(usize, &'static Signature)> {
+        let overloads = functions::overloads(name);
+        self.varies.set(self.varies.get() || name == "now" || overloads.iter().any(|(_, signature)| signature.purity == Purity::Volatile));
+        overloads
+    }
+
+    fn function_names(&self) -> Vec<&'static str> {
+        functions::names()
+    }
+
+    fn evaluate(&self, expr: &Expr) -> planner::Result<Value> {
+        Ok(eval::constant(expr, &self.clock)?)
+    }
+
+    fn rows(&self, query: Query) -> planner::Result<Vec<Vec<Value>>> {
+        Ok(self.collect(query)?.values()?)
+    }
+}

@@ -1,0 +1,236 @@
+//! Writes a query's rows to a file or a folder, and publishes them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use mrsql_planner::expr::SortKey;
+use mrsql_planner::job::{Input, Reduce, Shuffle};
+use mrsql_planner::names::same;
+use mrsql_planner::plan::Node;
+use mrsql_planner::syntax::{self, ast};
+use mrsql_planner::{self as planner, Column, Expr, Job, Layout, Query, Type, Value};
+
+use super::execution::Execution;
+use super::resume::Receipt;
+use crate::column::{Batch, data_type, from_values};
+use crate::file_format::FileFormat;
+use crate::options::Options;
+use crate::report::Reject;
+use crate::run::{self, Context, locked};
+use crate::write::{Change, Encoder, Encoding, Mode, OrderedWriter, Part, PartFiles, Place, Staging, arrange, refuse_conflicts};
+use crate::{Error, Result, settings};
+
+const REJECTS_REPORTED: usize = 20;
+
+/// How rows are laid out in a folder.
+#[derive(Clone)]
+pub struct Folder {
+    pub mode: Mode,
+    pub partitions: Vec<String>,
+    /// The partition that the statement names in full. It is replaced even by no rows.
+    pub named: Option<String>,
+    pub file_bytes: Option<u64>,
+    /// Where the data goes below the path that is locked.
+    pub below: &'static str,
+}
+
+impl Folder {
+    pub fn new(mode: Mode) -> Folder {
+        Folder { mode, partitions: vec![], named: None, file_bytes: None, below: "" }
+    }
+}
+
+pub struct Target<'a> {
+    pub path: &'a str,
+    pub encoding: Encoding,
+    pub folder: Option<Folder>,
+}
+
+pub fn file_bytes(options: &mut Options) -> Result<Option<u64>> {
+    options.take("file_size_bytes|file_size", "a size such as '256MB'", |size, _| match size {
+        Value::Integer(bytes @ 1..) => Some(*bytes as u64),
+        size => settings::bytes(size.as_text()?).ok().filter(|bytes| *bytes > 0).map(|bytes| bytes as u64),
+    })
+}
+
+/// The query with its partition columns last, and its rows in their order, so that one file at a time is open.
+fn by_partition(mut query: Query, folder: &Folder) -> Result<Query> {
+    for name in &folder.partitions {
+        let unknown = || planner::Error::unknown("column", name, query.output.iter().map(Column::name));
+        let at = query.output.iter().position(|column| same(column.name(), name)).ok_or_else(unknown)?;
+        query.output[at..].rotate_left(1);
+    }
+    let Some(stored @ 1..) = query.output.len().checked_sub(folder.partitions.len()) else {
+        return Err(Error::sql("every column is a partition column, so the files would hold nothing"));
+    };
+    if let Some(nested) = query.output[stored..].iter().find(|column| matches!(column.ty().layout(), Layout::List | Layout::Struct)) {
+        return Err(Error::sql(format!("column \"{nested}\" is {}, which cannot name a folder", nested.ty())));
+    }
+    if folder.named.is_none() && stored < query.output.len() {
+        query.plan = query.plan.then(Node::Sort(query.output[stored..].iter().map(|column| SortKey::ascending(Expr::from(column))).collect()));
+    }
+    Ok(query)
+}
+
+/// How many reducers the result's rows come straight from, if the user chose that number.
+fn chosen_reducers(job: &Job) -> Option<usize> {
+    let [map] = job.stages.last()?.maps.as_slice() else { return None };
+    let Input::Stage(input) = map.input else { return None };
+    match (&job.stages[input].shuffle, &job.stages[input].reduce) {
+        (Shuffle::Distribute { reducers, .. }, _) => Some(*reducers),
+        (Shuffle::Hash { partitions, .. } | Shuffle::Range { partitions, .. }, Some(Reduce::Aggregate(_) | Reduce::Sort(..) | Reduce::Window(_))) => {
+            job.fixed_reducers.then_some(*partitions)
+        }
+        _ => None,
+    }
+}
+
+impl Target<'_> {
+    fn stage(&self, job: &Job, context: &Context, staging: &Staging) -> Result<Vec<Part>> {
+        staging.clear().map_err(Error::io(self.path))?;
+        let (columns, folder) = (job.result_columns(), self.folder.as_ref());
+        let (stored, partitions) = columns.split_at(columns.len() - folder.map_or(0, |folder| folder.partitions.len()));
+        let encoder = Encoder::new(&self.encoding, stored, &context.clock)?;
+        let files = PartFiles::new(&encoder, &staging.folder, self.path, folder.and_then(|folder| folder.file_bytes).unwrap_or(u64::MAX));
+        let named = folder.and_then(|folder| folder.named.clone()).or(partitions.is_empty().then(String::new));
+        let reducers = chosen_reducers(job).filter(|_| folder.is_some() && named.is_some());
+        let writer = OrderedWriter::new(&self.encoding, &encoder, files, partitions, reducers.is_some(), context);
+        run::run(job, context, Some(&writer))?;
+        let expected = reducers.map_or(vec![None], |count| (0..count).map(Some).collect());
+        let expected = expected.into_iter().filter_map(|reducer| Some(Place { folder: named.clone()?, reducer }));
+        let mut parts = writer.finish()?.finish(expected.filter(|_| folder.is_none_or(|folder| folder.mode != Mode::Append)))?;
+        // Rows that any reducer gave are in files named as a reducer's.
+        parts.iter_mut().filter(|_| reducers.is_none() && job.needs_reducers()).for_each(|part| part.place.reducer = Some(0));
+        Ok(parts)
+    }
+}
+
+impl Execution<'_> {
+    pub fn copy(&self, query: &ast::Query, path: &str, options: &syntax::Options) -> Result<()> {
+        let mut options = self.options(options.iter().map(|(name, value)| (name.value.as_str(), value)))?;
+        let partitions = options.texts("partition_by")?.unwrap_or_default();
+        let mode = match [options.switch("overwrite|overwrite_or_ignore")?, options.switch("append")?].map(|given| given == Some(true)) {
+            [true, true] => return Err(Error::sql("say OVERWRITE or APPEND, and not both")),
+            [true, _] => Mode::Overwrite,
+            [_, true] => Mode::Append,
+            _ => Mode::Refuse,
+        };
+        let (file_bytes, is_said) = (file_bytes(&mut options)?, options.switch("directory|per_thread_output")? == Some(true));
+        let is_folder = is_said || !partitions.is_empty() || file_bytes.is_some() || path.ends_with('/') || Path::new(path).is_dir();
+        let is_folder = is_folder || (mode != Mode::Refuse && FileFormat::of_path(path).is_none() && !Path::new(path).exists());
+        if mode == Mode::Append && !is_folder {
+            return Err(Error::sql("APPEND adds files to a folder, and this path is a file").with_hint("end the path with / to make it a folder"));
+        }
+        let encoding = Encoding::new(path, FileFormat::Csv, &mut options)?;
+        options.finish()?;
+        let folder = is_folder.then_some(Folder { partitions, file_bytes, ..Folder::new(mode) });
+        self.write(&Target { path, encoding, folder }, None, || self.bind(query))
+    }
+
+    /// Locks a path for writing. Under `--check` nothing is locked.
+    pub fn lock(&self, path: &str, makes_parents: bool) -> Result<Option<Staging>> {
+        let path = PathBuf::from(crate::read::expanded(path)?);
+        if self.state.rehearsal.is_some() {
+            return Ok(None);
+        }
+        if let Some(parent) = path.parent().filter(|_| makes_parents) {
+            std::fs::create_dir_all(parent).map_err(Error::io(parent))?;
+        }
+        Staging::new(&path, &self.state.settings.temp_dir).map(Some)
+    }
+
+    /// `definition` is the text of a file that is published with the rows, in place of all that the folder held.
+    pub fn write(&self, target: &Target, definition: Option<&dyn Fn() -> String>, bind: impl Fn() -> Result<Query>) -> Result<()> {
+        let (staging, folder) = (self.lock(target.path, target.folder.is_some())?, target.folder.as_ref());
+        let bind = || bind().and_then(|query| if let Some(folder) = folder { by_partition(query, folder) } else { Ok(query) });
+        let Some(staging) = staging else { return self.rehearse_write(target, self.attempts(|| self.result_of(bind()?))?.columns()) };
+        let data = staging.target.join(folder.map_or("", |folder| folder.below));
+        let staged = self.attempts(|| {
+            let query = bind()?;
+            if self.is_finished(&staging, folder.is_some_and(|folder| folder.mode == Mode::Append))? {
+                return Ok(None);
+            }
+            if let Some(folder) = folder.filter(|_| definition.is_none()) {
+                refuse_conflicts(&data, &folder.partitions.iter().map(String::as_str).collect::<Vec<_>>(), folder.mode)?;
+            }
+            self.with_job(query, |job, context| target.stage(job, context, &staging)).map(Some)
+        })?;
+        let Some(parts) = staged else { return Ok(()) };
+        self.has_scanned.set(true);
+        self.publish_rejects()?;
+        let Some(folder) = folder else {
+            self.record(&staging, Receipt::of_file(&parts[0].staged), || staging.publish_file(&parts[0].staged).map_err(Error::io(target.path)))?;
+            return Ok(());
+        };
+        let below = |change: Change| Change { folder: Path::new(folder.below).join(&change.folder), ..change };
+        let replaced = if definition.is_some() { staging.folder.join("nothing") } else { data.clone() };
+        let changes: Vec<Change> = arrange(&replaced, parts, &target.encoding.extension(), folder.mode)?.into_iter().map(below).collect();
+        match definition {
+            Some(definition) => self.publish_definition(&staging, &definition(), changes)?,
+            None => self.publish_changes(&staging, &changes)?,
+        }
+        std::fs::create_dir_all(&data).and_then(|()| std::fs::write(data.join("_SUCCESS"), "")).map_err(Error::io(target.path))
+    }
+
+    pub fn publish_changes(&self, staging: &Staging, changes: &[Change]) -> Result<()> {
+        self.record(staging, Receipt::of_changes(changes), || staging.publish_folders(changes, &|| self.state.interrupt.check()))
+    }
+
+    /// Writes the records that the statement's scans set aside. They go before its output, which must not be there
+    /// without them.
+    pub fn publish_rejects(&self) -> Result<()> {
+        let (sources, mut by_path) = (self.sources(), BTreeMap::<_, Vec<_>>::new());
+        if self.state.rehearsal.is_some() || !self.has_scanned.take() {
+            return Ok(());
+        }
+        sources.iter().filter_map(|source| Some((source.rejects_path()?, source))).for_each(|(path, source)| by_path.entry(path).or_default().push(source));
+        for (path, own) in by_path {
+            let Some(staging) = self.lock(path, false)? else { continue };
+            if sources.iter().flat_map(|source| source.files()).any(|file| std::fs::canonicalize(&file.name).is_ok_and(|input| input == staging.target)) {
+                return Err(Error::sql(format!("the rejects would overwrite {path}, which the query reads")));
+            }
+            let columns = ["file", "line", "reason", "raw"].map(|name| Column::new(name, if name == "line" { Type::BigInt } else { Type::Text }));
+            let encoding = Encoding::new(path, FileFormat::Csv, &mut Options::default())?;
+            let encoder = Encoder::new(&encoding, &columns, &self.clock)?;
+            let (mut files, mut rows) = (PartFiles::new(&encoder, &staging.folder, path, u64::MAX), vec![]);
+            let mut flush = |rows: Vec<[Value; 4]>| {
+                let values = columns.iter().enumerate().map(|(at, column)| from_values(rows.iter().map(|row| &row[at]), &data_type(column.ty())));
+                let batch = Batch::new(values.collect::<Result<_>>()?, rows.len());
+                if rows.is_empty() { Ok(()) } else { files.append(&Place::default(), encoder.encode(&[batch])?) }
+            };
+            for source in own {
+                source.rejects(&mut |reject| {
+                    self.state.monitor.update(|report| report.rejects.extend((report.rejects.len() < REJECTS_REPORTED).then(|| reject.clone())));
+                    let Reject { file, line, reason, raw } = reject;
+                    rows.push([Value::Text(file), Value::Integer(line as i64), Value::Text(reason), Value::Text(raw)]);
+                    if rows.len() < 4_096 { Ok(()) } else { flush(std::mem::take(&mut rows)) }
+                })?;
+            }
+            flush(rows)?;
+            staging.publish_file(&files.finish([Place::default()])?[0].staged).map_err(Error::io(path))?;
+            self.state.monitor.update(|report| report.outputs.push(path.to_owned()));
+        }
+        Ok(())
+    }
+
+    fn rehearse_write(&self, target: &Target, columns: &[Column]) -> Result<()> {
+        let (folder, path) = (target.folder.as_ref(), Path::new(target.path));
+        let mut rehearsal = self.state.rehearsal.iter().map(locked);
+        let Some(mut rehearsal) = rehearsal.next() else { return Ok(()) };
+        let exists = path.exists() || rehearsal.columns_at(target.path).is_some();
+        Encoder::new(&target.encoding, columns, &self.clock)?;
+        if let Some(folder) = folder {
+            refuse_conflicts(&path.join(folder.below), &folder.partitions.iter().map(String::as_str).collect::<Vec<_>>(), folder.mode)?;
+        }
+        let named = folder.and_then(|folder| folder.named.as_ref()).map(|named| path.join(named));
+        let action = match folder {
+            Some(Folder { mode: Mode::Append, .. }) => "append to",
+            _ if !exists || named.as_ref().is_some_and(|named| !named.exists()) => "create",
+            Some(Folder { partitions, named: None, .. }) if !partitions.is_empty() => "replace partitions of",
+            _ => "replace",
+        };
+        rehearsal.note(action, &named.as_deref().unwrap_or(path).display().to_string());
+        rehearsal.add_file(target.path, columns);
+        Ok(())
+    }
+}

@@ -1,0 +1,178 @@
+//! The front door: a [`Session`] runs scripts, and keeps their settings, variables and tables.
+
+mod catalog;
+mod check;
+mod copy;
+mod execution;
+mod explain;
+mod inspect;
+mod resume;
+mod rows;
+mod statements;
+mod tables;
+mod warehouse;
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use mrsql_planner::Column;
+use mrsql_planner::names::quoted;
+use mrsql_planner::syntax::{Script, Unparsed, Variables, parse_query};
+use rayon::ThreadPool;
+
+use crate::memory::Budget;
+use crate::read::Spools;
+use crate::report::{Monitor, Outcome};
+use crate::settings::Settings;
+use crate::{Error, Interrupt, Result};
+use check::Rehearsal;
+use resume::Receipts;
+use tables::Entry;
+use warehouse::Warehouse;
+
+pub use catalog::table_functions;
+pub use rows::Rows;
+
+/// Parsing and binding recurse as deeply as a statement may nest. Only the part in use takes memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// ```
+/// let mut session = mrsql_executor::Session::new();
+/// let rows = session.query("CREATE TABLE t AS FROM range(5); SELECT sum(range) AS total FROM t")?;
+/// assert_eq!(rows.cells(0..1)?, [[Some("10".to_owned())]]);
+/// # Ok::<(), mrsql_executor::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Session {
+    state: State,
+    pool: Option<Arc<ThreadPool>>,
+    keeps_reports: bool,
+}
+
+/// What lasts from one statement to the next.
+#[derive(Default)]
+struct State {
+    settings: Settings,
+    variables: Variables,
+    /// The tables and views that last for the run, by lower-case name. They hide the warehouse's, and so does `None`.
+    tables: BTreeMap<String, Option<Entry>>,
+    warehouse: Option<Warehouse>,
+    spools: Spools,
+    reserved: Arc<AtomicUsize>,
+    interrupt: Interrupt,
+    monitor: Monitor,
+    receipts: Option<Mutex<Receipts>>,
+    /// Present while scripts are checked instead of run.
+    rehearsal: Option<Mutex<Rehearsal>>,
+}
+
+impl Session {
+    pub fn new() -> Session {
+        Session::default()
+    }
+
+    /// As `SET name = value`.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        self.state.settings.set(name, Some(value))
+    }
+
+    /// Gives `${name}` a value.
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.state.variables.insert(name.to_lowercase(), value.to_owned());
+    }
+
+    /// From now on, tables and views are kept in this folder.
+    pub fn use_warehouse(&mut self, folder: impl AsRef<Path>) -> Result<()> {
+        self.state.warehouse = Some(Warehouse::new(folder.as_ref())?);
+        Ok(())
+    }
+
+    /// Records each write in this file. With `resume`, the writes that it already records as finished are skipped.
+    pub fn keep_receipts(&mut self, file: impl AsRef<Path>, resume: bool) -> Result<()> {
+        self.state.receipts = Some(Mutex::new(Receipts::open(file.as_ref(), resume)?));
+        Ok(())
+    }
+
+    /// From now on, statements are only checked. [`Session::planned_writes`] then lists what they would write.
+    pub fn rehearse(&mut self) {
+        self.state.rehearsal = Some(Mutex::default());
+    }
+
+    pub fn planned_writes(&mut self) -> Result<Rows> {
+        let pool = self.pool()?;
+        pool.install(|| execution::Execution::new(&self.state, &pool, "").planned_writes())
+    }
+
+    /// Has the monitor keep the report of every statement, and not only the last.
+    pub fn keep_reports(&mut self) {
+        self.keeps_reports = true;
+    }
+
+    pub fn monitor(&self) -> Monitor {
+        self.state.monitor.clone()
+    }
+
+    pub fn interrupt(&self) -> Interrupt {
+        self.state.interrupt.clone()
+    }
+
+    /// Runs a script up to its first error, and hands each result to `each`.
+    pub fn run(&mut self, script: &str, mut each: impl FnMut(Rows) -> Result<()>) -> Result<()> {
+        for statement in Script::new(script)? {
+            self.state.interrupt.check()?;
+            self.run_statement(statement)?.map_or(Ok(()), &mut each)?;
+        }
+        Ok(())
+    }
+
+    /// Runs a script, and gives its last result.
+    pub fn query(&mut self, script: &str) -> Result<Rows> {
+        let mut last = None;
+        self.run(script, |rows| {
+            last = Some(rows);
+            Ok(())
+        })?;
+        last.ok_or_else(|| Error::sql("the script has no query"))
+    }
+
+    /// The columns of a table, a view or a path.
+    pub fn columns_of(&mut self, name: &str) -> Result<Vec<Column>> {
+        let (pool, query) = (self.pool()?, parse_query(&format!("FROM {}", quoted(name)))?);
+        pool.install(|| Ok(execution::Execution::new(&self.state, &pool, "").bind(&query)?.output))
+    }
+
+    fn pool(&mut self) -> Result<Arc<ThreadPool>> {
+        let tasks = Budget::new(&self.state.settings, Arc::default()).sizes.tasks;
+        if let Some(pool) = self.pool.clone().filter(|pool| pool.current_num_threads() == tasks) {
+            return Ok(pool);
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(tasks).stack_size(STACK_BYTES).build();
+        Ok(self.pool.insert(pool.map_err(|error| Error::resources(format!("cannot start {tasks} threads: {error}")))?.into()).clone())
+    }
+
+    fn run_statement(&mut self, statement: Unparsed) -> Result<Option<Rows>> {
+        let (pool, span, began, state) = (self.pool()?, statement.span(), Instant::now(), &mut self.state);
+        state.monitor.begin(self.keeps_reports);
+        let run = || {
+            let (statement, sql) = statement.parse(&state.variables)?;
+            state.monitor.update(|report| report.sql.clone_from(&sql));
+            state.run(&statement, &sql, &pool)
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(|| pool.install(run))).unwrap_or_else(|panic| {
+            Err(Error::internal(panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied()).unwrap_or("a panic")))
+        });
+        self.state.monitor.update(|report| {
+            (report.microseconds, report.error) = (began.elapsed().as_micros() as usize, outcome.as_ref().err().map(Error::to_string));
+            report.outcome = match report.outcome {
+                _ if outcome.is_err() => Outcome::Failed,
+                Outcome::Running => Outcome::Done,
+                other => other,
+            };
+        });
+        outcome.map_err(|error| error.in_statement(span))
+    }
+}

@@ -1,0 +1,163 @@
+//! `--resume`: receipts for a script's writes, by which a later run knows those that are finished.
+//!
+//! A receipt is written before its commit and names the new files. Whether they are in place then tells whether the
+//! commit happened, wherever the run was killed.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::execution::Execution;
+use crate::read::is_hidden;
+use crate::report::Outcome;
+use crate::run::locked;
+use crate::write::{Change, Staging};
+use crate::{Error, Result};
+
+pub fn digest(text: &str) -> String {
+    Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A file's size, and the seconds and nanoseconds at which it was last changed.
+type Stamp = (u64, i64, i64);
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    fs::metadata(path).ok().map(|found| (found.len(), found.mtime(), found.mtime_nsec()))
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Receipt {
+    /// A digest of the SQL, and how often the script had written with that SQL before.
+    statement: (String, usize),
+    inputs: String,
+    target: PathBuf,
+    /// The new files and the folders that hold nothing else, below the target.
+    files: Vec<(PathBuf, Option<Stamp>)>,
+    replaced: Vec<PathBuf>,
+    /// A second copy of the receipt says so, once it is known.
+    is_committed: bool,
+}
+
+impl Receipt {
+    pub fn of_file(staged: &Path) -> Receipt {
+        Receipt { files: vec![(PathBuf::new(), stamp(staged))], ..Receipt::default() }
+    }
+
+    pub fn of_changes(changes: &[Change]) -> Receipt {
+        let files = changes.iter().flat_map(|change| change.files.iter().map(|(name, staged)| (change.folder.join(name), stamp(staged))));
+        let replaced = changes.iter().filter(|change| !change.keeps_files).map(|change| change.folder.clone());
+        Receipt { files: files.collect(), replaced: replaced.collect(), ..Receipt::default() }
+    }
+
+    fn files_in_place(&self) -> usize {
+        self.files.iter().filter(|(file, known)| stamp(&self.target.join(file).components().collect::<PathBuf>()) == *known).count()
+    }
+
+    fn is_intact(&self) -> bool {
+        let own: BTreeSet<PathBuf> = self.files.iter().map(|(file, _)| self.target.join(file)).collect();
+        let entries = self.replaced.iter().flat_map(|folder| fs::read_dir(self.target.join(folder))).flatten().flatten();
+        let mut strangers = entries.filter(|entry| !is_hidden(&entry.file_name().to_string_lossy()) && entry.path().is_file() && !own.contains(&entry.path()));
+        self.files_in_place() == self.files.len() && strangers.next().is_none()
+    }
+}
+
+pub struct Receipts {
+    path: PathBuf,
+    file: Option<File>,
+    /// What the runs that are being resumed recorded.
+    earlier: Vec<Receipt>,
+    /// How often each statement has written in this run, and where this run has replaced data.
+    counts: HashMap<String, usize>,
+    rewritten: BTreeSet<PathBuf>,
+    is_required: bool,
+}
+
+impl Receipts {
+    pub fn open(path: &Path, resume: bool) -> Result<Receipts> {
+        let text = match if resume { fs::read_to_string(path) } else { fs::remove_file(path).map(|()| String::new()) } {
+            Err(error) if resume && error.kind() != std::io::ErrorKind::NotFound => return Err(Error::io(path)(error)),
+            text => text.unwrap_or_default(),
+        };
+        // A line that a kill cut short was for a commit that never began.
+        let earlier = text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        Ok(Receipts { path: path.to_owned(), file: None, earlier, counts: HashMap::new(), rewritten: BTreeSet::new(), is_required: resume })
+    }
+
+    /// Where receipts cannot be kept, a script still runs, and `--resume` is refused.
+    fn add(&mut self, receipt: &Receipt, is_synced: bool) -> Result<()> {
+        let mut add = || {
+            if self.file.is_none() {
+                self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                self.file = Some(File::options().create(true).append(true).open(&self.path)?);
+            }
+            let line = format!("\n{}", serde_json::to_string(receipt)?);
+            self.file.iter_mut().try_for_each(|file| file.write_all(line.as_bytes()).and_then(|()| if is_synced { file.sync_data() } else { Ok(()) }))
+        };
+        add().or_else(|error| if self.is_required || self.file.is_some() { Err(Error::io(&self.path)(error)) } else { Ok(()) })
+    }
+
+    fn next(&self, sql: &str) -> (String, usize) {
+        (digest(sql), self.counts.get(&digest(sql)).copied().unwrap_or(0))
+    }
+}
+
+impl Execution<'_> {
+    /// A digest of all that the statement's rows depend on. What it reads of its own target is left out, since it
+    /// changes that itself.
+    pub fn inputs(&self, target: Option<&Path>) -> String {
+        let sources = self.sources();
+        let is_own = |name: &str| target.is_some_and(|target| fs::canonicalize(name).is_ok_and(|path| path.starts_with(target)));
+        let files = sources.iter().flat_map(|source| source.files()).filter(|file| !is_own(&file.name));
+        let files: BTreeSet<_> = files.map(|file| (&file.name, file.size, file.modified)).collect();
+        let lineage: BTreeSet<String> = self.lineage.borrow().iter().cloned().collect();
+        digest(&format!("{:?}", (self.sql, files, lineage, self.clock.zone, self.state.settings.reducers)))
+    }
+
+    /// Whether the run that is being resumed got as far as publishing this statement.
+    pub fn was_run_before(&self) -> bool {
+        self.state.receipts.iter().map(locked).any(|receipts| receipts.earlier.iter().any(|receipt| receipt.statement == receipts.next(self.sql)))
+    }
+
+    /// Whether an earlier run has done this write, so that it is skipped now.
+    pub fn is_finished(&self, staging: &Staging, appends: bool) -> Result<bool> {
+        let Some(mut receipts) = self.state.receipts.as_ref().map(locked) else { return Ok(false) };
+        let statement = receipts.next(self.sql);
+        let Some(at) = receipts.earlier.iter().rposition(|receipt| receipt.statement == statement && receipt.target == staging.target) else { return Ok(false) };
+        let (receipt, is_rewritten) = (&receipts.earlier[at], receipts.rewritten.contains(&staging.target));
+        // A later write of the same run may have changed the target since.
+        let mut later = receipts.earlier[at + 1..].iter().filter(|later| later.target == staging.target);
+        let stands = receipt.is_intact() || (receipt.is_committed && !is_rewritten && later.any(Receipt::is_intact));
+        if stands && receipt.inputs == self.inputs(Some(&staging.target)) && (appends || !self.varies.get()) {
+            *receipts.counts.entry(statement.0).or_default() += 1;
+            self.state.monitor.update(|report| report.outcome = Outcome::Skipped);
+            return Ok(true);
+        }
+        if appends && (stands || receipt.files_in_place() > 0 || (receipt.is_committed && !is_rewritten && staging.target.exists())) {
+            let problem = format!("an earlier run appended to {}, and its input or that output has changed since", staging.target.display());
+            return Err(Error::resources(problem).with_hint("to append once more, run without --resume"));
+        }
+        Ok(false)
+    }
+
+    /// Commits, with a receipt.
+    pub fn record(&self, staging: &Staging, mut receipt: Receipt, commit: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.state.interrupt.check()?;
+        let Some(mut receipts) = self.state.receipts.as_ref().map(locked) else { return self.reported(staging, commit()) };
+        (receipt.statement, receipt.inputs, receipt.target) = (receipts.next(self.sql), self.inputs(Some(&staging.target)), staging.target.clone());
+        let appends = receipt.replaced.is_empty() && receipt.files.iter().all(|(file, _)| file != Path::new(""));
+        receipts.add(&receipt, appends)?;
+        self.reported(staging, commit())?;
+        *receipts.counts.entry(receipt.statement.0.clone()).or_default() += 1;
+        receipts.rewritten.extend((!appends).then(|| staging.target.clone()));
+        receipts.add(&Receipt { is_committed: true, ..receipt }, false)
+    }
+
+    fn reported(&self, staging: &Staging, outcome: Result<()>) -> Result<()> {
+        outcome.map(|()| self.state.monitor.update(|report| report.outputs.push(staging.target.display().to_string())))
+    }
+}

@@ -1,0 +1,70 @@
+//! Rows to files. [`ordered`] puts a stage's rows in order and has its tasks encode them; [`parts`] appends what they
+//! encode to staged files; [`commit`] publishes those.
+
+mod commit;
+mod folders;
+mod ordered;
+mod output_file;
+mod parquet;
+mod parts;
+mod text;
+
+use mrsql_planner::Value;
+
+use crate::file_format::{Compression, FileFormat};
+use crate::options::Options;
+use crate::{Error, Result};
+
+pub use commit::{Change, Staging};
+pub use folders::{Mode, arrange, folder_name, refuse_conflicts};
+pub use ordered::OrderedWriter;
+pub use output_file::OutputFile;
+pub use parts::{Encoder, Part, PartFiles, Place};
+pub use text::{TextEncoder, TextFormat};
+
+#[derive(Clone)]
+pub enum Encoding {
+    Text(TextFormat, Compression),
+    Parquet { codec: ::parquet::basic::Compression, group_rows: usize },
+}
+
+impl Encoding {
+    /// Without a format among the options, `path` and then `usual` choose one.
+    pub fn new(path: &str, usual: FileFormat, options: &mut Options) -> Result<Encoding> {
+        let named = options.text("format")?.map(|name| FileFormat::named(&name)).transpose()?;
+        let (format, compression) = (named.or(FileFormat::of_path(path)).unwrap_or(usual), options.text("compression|codec")?);
+        if format == FileFormat::Parquet {
+            let group_rows = options.count("row_group_size")?.unwrap_or(122_880).max(1);
+            return Ok(Encoding::Parquet { codec: parquet::codec(compression.as_deref().unwrap_or("snappy"))?, group_rows });
+        }
+        let compression = compression.map_or(Ok(Compression::of_path(path)), |name| Compression::named(&name))?;
+        if format == FileFormat::Json {
+            return Ok(Encoding::Text(TextFormat::Json { array: options.switch("array")?.unwrap_or(false) }, compression));
+        }
+        let is_plain = matches!(format, FileFormat::HiveText | FileFormat::Lines | FileFormat::Log);
+        let usual_delimiter = match format {
+            FileFormat::Csv => b',',
+            FileFormat::Tsv => b'\t',
+            _ => 1,
+        };
+        let delimiter = options.mark("delim|sep|delimiter|separator")?.flatten().unwrap_or(usual_delimiter);
+        let quote = options.mark("quote")?.unwrap_or((!is_plain).then_some(b'"'));
+        let null = options.take("nullstr|null", "text", |value, _| match value {
+            Value::List(several) => several.first()?.as_text().map(str::to_owned),
+            one => one.as_text().map(str::to_owned),
+        })?;
+        let null = null.unwrap_or(if format == FileFormat::HiveText { "\\N" } else { "" }.to_owned());
+        if quote == Some(delimiter) || null.bytes().any(|byte| [Some(delimiter), quote, Some(b'\n')].contains(&Some(byte))) {
+            return Err(Error::sql("the delimiter, the quote and the text for NULL must all differ"));
+        }
+        let header = options.switch("header")?.unwrap_or(!is_plain);
+        Ok(Encoding::Text(TextFormat::Delimited { delimiter, quote, null, header }, compression))
+    }
+
+    pub fn extension(&self) -> String {
+        match self {
+            Encoding::Parquet { .. } => ".parquet".to_owned(),
+            Encoding::Text(format, compression) => format.extension().to_owned() + compression.extension(),
+        }
+    }
+}
