@@ -24,10 +24,18 @@ pub enum ErrorKind {
     /// The statement is wrong, whatever the data.
     Sql(planner::ErrorKind),
     /// A file does not hold what it should.
-    Data { file: String, line: Option<u64>, column: Option<String>, problem: String },
+    Data {
+        file: String,
+        line: Option<u64>,
+        column: Option<String>,
+        problem: String,
+    },
     /// A value cannot be computed, or breaks a rule that the user stated.
     Value(String),
-    Io { path: PathBuf, source: io::Error },
+    Io {
+        path: PathBuf,
+        source: io::Error,
+    },
     /// There is too little of something, or someone else holds it.
     Resources(String),
     Interrupted,
@@ -45,10 +53,16 @@ pub enum Stop {
     /// Another task has failed.
     Abandoned,
     /// A value does not fit the type that was guessed for its column.
-    WrongTypes { table: usize },
+    WrongTypes {
+        table: usize,
+    },
     /// A split began inside a record.
-    WrongBoundary { table: usize },
-    TooBigToBroadcast { join: usize },
+    WrongBoundary {
+        table: usize,
+    },
+    TooBigToBroadcast {
+        join: usize,
+    },
 }
 
 impl Error {

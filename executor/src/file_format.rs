@@ -35,7 +35,11 @@ const FORMATS: [(&str, FileFormat); 11] = [
 impl FileFormat {
     pub fn named(name: &str) -> Result<FileFormat> {
         let unknown = || planner::Error::unknown("format", name, FORMATS.map(|(name, _)| name)).into();
-        FORMATS.iter().find(|(known, _)| name.eq_ignore_ascii_case(known)).map(|(_, format)| *format).ok_or_else(unknown)
+        FORMATS
+            .iter()
+            .find(|(known, _)| name.eq_ignore_ascii_case(known))
+            .map(|(_, format)| *format)
+            .ok_or_else(unknown)
     }
 
     /// By the last extension that names one, so that `access.log.2.gz` is a log.
@@ -72,7 +76,10 @@ impl Compression {
     }
 
     pub fn of_path(path: &str) -> Compression {
-        COMPRESSIONS.iter().rfind(|known| path.to_lowercase().ends_with(known.2)).map_or(Compression::None, |known| known.0)
+        COMPRESSIONS
+            .iter()
+            .rfind(|known| path.to_lowercase().ends_with(known.2))
+            .map_or(Compression::None, |known| known.0)
     }
 
     pub fn of_contents(head: &[u8]) -> Compression {
@@ -100,8 +107,12 @@ impl Compression {
         let mut stored = vec![];
         match self {
             Compression::None => return Ok(plain),
-            Compression::Gzip => flate2::bufread::GzEncoder::new(&*plain, flate2::Compression::new(4)).read_to_end(&mut stored)?,
-            Compression::Bzip2 => bzip2::bufread::BzEncoder::new(&*plain, bzip2::Compression::default()).read_to_end(&mut stored)?,
+            Compression::Gzip => {
+                flate2::bufread::GzEncoder::new(&*plain, flate2::Compression::new(4)).read_to_end(&mut stored)?
+            }
+            Compression::Bzip2 => {
+                bzip2::bufread::BzEncoder::new(&*plain, bzip2::Compression::default()).read_to_end(&mut stored)?
+            }
             Compression::Zstd => {
                 let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
                 compressor.include_checksum(true)?;

@@ -23,7 +23,8 @@ pub fn checked(text: &str) -> Result<&str> {
     // The library recurses for each level, and only a long text can have enough to fill the stack.
     const DEEPEST: usize = 50_000;
     let mut depths = text.bytes().scan(0_usize, |depth, byte| {
-        *depth = (*depth + usize::from(matches!(byte, b'[' | b'{'))).saturating_sub(usize::from(matches!(byte, b']' | b'}')));
+        *depth = (*depth + usize::from(matches!(byte, b'[' | b'{')))
+            .saturating_sub(usize::from(matches!(byte, b']' | b'}')));
         Some(*depth)
     });
     if text.len() > DEEPEST && depths.any(|depth| depth > DEEPEST) {
@@ -71,7 +72,8 @@ fn plain_string_end(bytes: &[u8], start: usize) -> Option<usize> {
     let mut at = (bytes.get(start) == Some(&b'"')).then_some(start + 1)?;
     let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES << 7);
     while let Some(word) = bytes[at..].first_chunk().map(|word| u64::from_le_bytes(*word)) {
-        let stops = below(word ^ (ONES * u64::from(b'"')), 1) | below(word ^ (ONES * u64::from(b'\\')), 1) | below(word, 0x20);
+        let stops =
+            below(word ^ (ONES * u64::from(b'"')), 1) | below(word ^ (ONES * u64::from(b'\\')), 1) | below(word, 0x20);
         if stops != 0 {
             at += stops.trailing_zeros() as usize / 8;
             return (bytes[at] == b'"').then_some(at + 1);
@@ -85,7 +87,9 @@ fn plain_string_end(bytes: &[u8], start: usize) -> Option<usize> {
 /// The end of `null`, a boolean or a number without an exponent that starts here.
 #[inline(always)]
 fn word_end(bytes: &[u8], start: usize) -> Option<usize> {
-    let digits_end = |at: usize| Some(at + bytes.get(at..)?.iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|end| *end > at);
+    let digits_end = |at: usize| {
+        Some(at + bytes.get(at..)?.iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|end| *end > at)
+    };
     let end = match bytes.get(start..)? {
         [b'n', b'u', b'l', b'l', ..] | [b't', b'r', b'u', b'e', ..] => start + 4,
         [b'f', b'a', b'l', b's', b'e', ..] => start + 5,

@@ -34,7 +34,7 @@ pub use write::{OutputFile, TextFormat};
 pub mod reference {
     pub use crate::functions::{Entry, entries as functions, names as function_names, reference_page as function_page};
     pub use crate::session::table_functions;
-    pub use crate::settings::{SETTINGS, Setting};
+    pub use crate::settings::reference_page as settings_page;
 }
 
 #[cfg(test)]

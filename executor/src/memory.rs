@@ -69,14 +69,19 @@ impl Budget {
             block_bytes: (task_bytes / 10).min(8 * MB).min(partition_bytes.max(1_000)),
             partition_bytes,
             largest_partition: (task_bytes / 5).min(4 * partition_bytes),
-            largest_broadcast: (reservable / 8).min(1_000 * MB).min(settings.partition_size.map_or(usize::MAX, |size| 4 * size)),
+            largest_broadcast: (reservable / 8)
+                .min(1_000 * MB)
+                .min(settings.partition_size.map_or(usize::MAX, |size| 4 * size)),
         };
-        let storable = settings.shuffle_memory.map_or(usize::MAX, |bytes| (bytes as f64 * settings.spill_share) as usize);
+        let storable =
+            settings.shuffle_memory.map_or(usize::MAX, |bytes| (bytes as f64 * settings.spill_share) as usize);
         Budget { sizes, limit: settings.memory_limit, reservable, storable: storable.min(reservable / 2), reserved }
     }
 
     fn reserve(&self, bytes: usize, ceiling: usize) -> Option<Reservation> {
-        self.reserved.fetch_update(Relaxed, Relaxed, |now| now.checked_add(bytes).filter(|then| *then <= ceiling)).ok()?;
+        self.reserved
+            .fetch_update(Relaxed, Relaxed, |now| now.checked_add(bytes).filter(|then| *then <= ceiling))
+            .ok()?;
         Some(Reservation { bytes, reserved: self.reserved.clone() })
     }
 
@@ -103,6 +108,7 @@ impl Budget {
 pub fn default_limit() -> usize {
     let Ok(mut system) = sysinfo::System::new() else { return 1_000 * MB };
     system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory.min(system.total_memory()));
+    let total =
+        system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory.min(system.total_memory()));
     (total as usize / 5 * 4).max(SMALLEST_LIMIT)
 }

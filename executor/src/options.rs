@@ -23,9 +23,16 @@ impl Options {
     }
 
     /// `names` are the spellings of one option, separated by `|`. The last one given counts.
-    pub fn take<T>(&mut self, names: &'static str, what: &str, read: impl FnOnce(&Value, &Type) -> Option<T>) -> Result<Option<T>> {
+    pub fn take<T>(
+        &mut self,
+        names: &'static str,
+        what: &str,
+        read: impl FnOnce(&Value, &Type) -> Option<T>,
+    ) -> Result<Option<T>> {
         self.known.extend(names.split('|').next());
-        let Some((name, value)) = self.given.extract_if(.., |(name, _)| names.split('|').any(|known| known == name)).last() else {
+        let Some((name, value)) =
+            self.given.extract_if(.., |(name, _)| names.split('|').any(|known| known == name)).last()
+        else {
             return Ok(None);
         };
         let read = value.as_literal().and_then(|literal| read(literal, &value.ty));
@@ -69,9 +76,11 @@ impl Options {
     /// `{'name': 'TYPE', ...}`, or a list of types, which then have no names.
     pub fn types(&mut self, names: &'static str) -> Result<Option<Vec<(String, Type)>>> {
         let spelled = self.take(names, "like {'id': 'BIGINT'}", |value, ty| match (value, ty) {
-            (Value::Struct(values), Type::Struct(fields)) => {
-                fields.iter().zip(values).map(|(field, value)| Some((field.0.clone(), value.as_text()?.to_owned()))).collect()
-            }
+            (Value::Struct(values), Type::Struct(fields)) => fields
+                .iter()
+                .zip(values)
+                .map(|(field, value)| Some((field.0.clone(), value.as_text()?.to_owned())))
+                .collect(),
             _ => Some(texts(value)?.into_iter().map(|ty| (String::new(), ty)).collect::<Vec<_>>()),
         })?;
         spelled.map(|spelled| spelled.into_iter().map(|(name, ty)| Ok((name, parse_type(&ty)?))).collect()).transpose()

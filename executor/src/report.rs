@@ -108,7 +108,9 @@ pub enum Outcome {
 pub fn size(bytes: usize) -> String {
     match bytes.checked_ilog10().unwrap_or(0) / 3 {
         0 => format!("{bytes} B"),
-        power => format!("{:.1} {}B", bytes as f64 / 1_000_f64.powi(power as i32), &"kMGTPE"[power as usize - 1..][..1]),
+        power => {
+            format!("{:.1} {}B", bytes as f64 / 1_000_f64.powi(power as i32), &"kMGTPE"[power as usize - 1..][..1])
+        }
     }
 }
 

@@ -76,7 +76,7 @@ macro_rules! setting {
 pub const SETTINGS: &[Setting] = &[
     setting!(["threads"], threads, |value| count(value, 1..=1_024), ToString::to_string, "How many tasks may run at once. By default, the number of cores."),
     setting!(["memory_limit"], memory_limit, memory_limit, ToString::to_string, "The most memory that the process uses. By default, 80% of the machine's or its cgroup's."),
-    setting!(["temp_dir", "temp_directory"], temp_dir, directory, |path: &PathBuf| path.display().to_string(), "Where data goes that does not fit in memory."),
+    setting!(["temp_dir", "temp_directory"], temp_dir, directory, |path: &PathBuf| path.display().to_string(), "Where data goes that does not fit in memory. By default, `$TMPDIR` or `/tmp`."),
     setting!(["timezone"], timezone, zone_named, ToString::to_string, "The zone in which timestamps with time zone are read and shown."),
     setting!(["reducers", "mapreduce.job.reduces", "mapred.reduce.tasks"], reducers, |value| automatic(value, |value| count(value, 0..=4_096)), or_auto,
         "The partitions of each shuffle, and the part files of a folder. 0 refuses any shuffle."),
@@ -121,6 +121,20 @@ impl Settings {
     }
 }
 
+/// The text of `docs/settings.md`.
+pub fn reference_page() -> String {
+    let row = |setting: &Setting| {
+        let is_the_machines = ["threads", "memory_limit", "temp_dir"].contains(&setting.names[0]);
+        let default =
+            if is_the_machines { String::new() } else { format!("`{}`", (setting.get)(&Settings::default())) };
+        format!("| `{}` | {default} | {} |\n", setting.names.join("`, `"), setting.help)
+    };
+    let head = "# Settings\n\nThis page is generated from the settings' declarations.\n\n\
+        `SET name = value` changes a setting, `RESET name` restores it, and `SHOW SETTINGS` lists them all. A size is \
+        written like `256MB`, where MB is 10^6 bytes and MiB is 2^20.\n\n| Name | Default | Meaning |\n|---|---|---|\n";
+    head.to_owned() + &SETTINGS.iter().map(row).collect::<String>()
+}
+
 fn expected(what: &str, value: &str) -> Error {
     Error::sql(format!("{} is not {what}", excerpt(value)))
 }
@@ -144,7 +158,11 @@ fn switch(value: &str) -> Result<bool> {
 }
 
 fn share(value: &str) -> Result<f64> {
-    value.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| expected("a number from 0 to 1", value))
+    value
+        .parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or_else(|| expected("a number from 0 to 1", value))
 }
 
 fn directory(value: &str) -> Result<PathBuf> {
@@ -156,10 +174,14 @@ fn directory(value: &str) -> Result<PathBuf> {
 pub fn bytes(value: &str) -> Result<usize> {
     let (amount, unit) = value.split_at(value.find(char::is_alphabetic).unwrap_or(value.len()));
     let unit = unit.to_lowercase();
-    let power = ["", "k", "m", "g", "t"].iter().position(|prefix| *prefix == unit.trim_end_matches('b').trim_end_matches('i'));
+    let power =
+        ["", "k", "m", "g", "t"].iter().position(|prefix| *prefix == unit.trim_end_matches('b').trim_end_matches('i'));
     let base: f64 = if unit.contains('i') { 1_024.0 } else { 1_000.0 };
     let amount = amount.trim().parse::<f64>().ok().filter(|amount| *amount >= 0.0);
-    amount.zip(power).map(|(amount, power)| (amount * base.powi(power as i32)) as usize).ok_or_else(|| expected("a size such as 256MB", value))
+    amount
+        .zip(power)
+        .map(|(amount, power)| (amount * base.powi(power as i32)) as usize)
+        .ok_or_else(|| expected("a size such as 256MB", value))
 }
 
 fn positive_bytes(value: &str) -> Result<usize> {
@@ -167,6 +189,7 @@ fn positive_bytes(value: &str) -> Result<usize> {
 }
 
 fn memory_limit(value: &str) -> Result<usize> {
-    let too_small = || Error::sql(format!("a memory limit of {value} is too small: the least is {}MB", SMALLEST_LIMIT / 1_000_000));
+    let too_small =
+        || Error::sql(format!("a memory limit of {value} is too small: the least is {}MB", SMALLEST_LIMIT / 1_000_000));
     Some(bytes(value)?).filter(|bytes| *bytes >= SMALLEST_LIMIT).ok_or_else(too_small)
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::job::{Combine, Input, Job, Join, Map, Reduce, Shuffle, Stage, StageId, Step};
-use crate::names::comma_separated;
+use crate::names::{comma_separated, string_literal};
 use crate::plan::{Grouping, JoinKind, Limit};
 use crate::{Column, Expr};
 
@@ -115,6 +115,9 @@ fn step_line(step: &Step) -> Option<String> {
         Step::Unnest(columns) => format!("unnest {}", comma_separated(columns.iter().map(definition))),
         Step::Expand { variants, .. } => {
             format!("expand to {}", comma_separated(variants.iter().map(|v| format!("({})", comma_separated(v)))))
+        }
+        Step::Stream(stream) => {
+            format!("transform {} using {}", comma_separated(&stream.inputs), string_literal(&stream.command))
         }
         Step::Join(join) => join_line(join),
     })

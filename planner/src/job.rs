@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::Table;
 use crate::expr::{ColumnSet, SortKey, columns_of};
-use crate::plan::{Grouping, JoinKind, Limit, Top, Window, firsts};
+use crate::plan::{Grouping, JoinKind, Limit, Stream, Top, Window, firsts};
 use crate::{Column, Expr, Value};
 
 /// A position in [`Job::stages`].
@@ -69,6 +69,7 @@ pub enum Step {
         variants: Vec<Vec<Expr>>,
     },
     Join(Join),
+    Stream(Stream),
 }
 
 /// Joins the rows that flow by (the left side) with a stage's (the right side): with all of them if that stage is
@@ -206,7 +207,7 @@ impl Step {
         match self {
             Step::Filter(_) | Step::Sift { .. } => vec![],
             Step::Compute(columns) | Step::Unnest(columns) => firsts(columns).collect(),
-            Step::Expand { columns, .. } => columns.clone(),
+            Step::Expand { columns, .. } | Step::Stream(Stream { columns, .. }) => columns.clone(),
             Step::Join(Join { kind: JoinKind::Mark(mark), .. }) => vec![mark.clone()],
             Step::Join(join) => join.right_columns.clone(),
         }
@@ -220,6 +221,7 @@ impl Step {
         }
         needed.extend(match self {
             Step::Filter(conditions) => columns_of(conditions),
+            Step::Stream(stream) => columns_of(&stream.inputs),
             Step::Sift { column, .. } => [column.clone()].into(),
             Step::Compute(columns) => {
                 columns_of(columns.iter().filter(|(column, _)| wanted.contains(column)).map(|(_, expr)| expr))

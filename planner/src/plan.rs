@@ -76,6 +76,8 @@ pub enum Node {
         order: Vec<SortKey>,
     },
     Limit(Limit),
+    /// The stream's columns alone.
+    Stream(Stream),
     /// `columns`, taken from the matching entry of `sources` for each input.
     Union {
         columns: Vec<Column>,
@@ -87,6 +89,14 @@ pub enum Node {
         columns: Vec<Column>,
         sources: Vec<Vec<Column>>,
     },
+}
+
+/// A program that reads lines of `inputs` and writes lines of `columns`. All of them are text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stream {
+    pub command: String,
+    pub inputs: Vec<Expr>,
+    pub columns: Vec<Column>,
 }
 
 #[derive(Clone, Debug)]
@@ -332,6 +342,7 @@ impl Node {
     pub fn exprs(&self) -> Vec<&Expr> {
         match self {
             Node::Filter(conditions) | Node::Join { conditions, .. } => conditions.iter().collect(),
+            Node::Stream(stream) => stream.inputs.iter().collect(),
             Node::Compute(columns) | Node::Unnest(columns) => columns.iter().map(|(_, expr)| expr).collect(),
             Node::Expand { variants, .. } => variants.iter().flatten().collect(),
             Node::Aggregate(grouping) => grouping.exprs(),
@@ -345,6 +356,7 @@ impl Node {
     pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         match self {
             Node::Filter(conditions) | Node::Join { conditions, .. } => conditions.iter_mut().collect(),
+            Node::Stream(stream) => stream.inputs.iter_mut().collect(),
             Node::Compute(columns) | Node::Unnest(columns) => columns.iter_mut().map(|(_, expr)| expr).collect(),
             Node::Expand { variants, .. } => variants.iter_mut().flatten().collect(),
             Node::Aggregate(Grouping { keys, aggregates }) => {
@@ -370,6 +382,7 @@ impl Node {
             Node::Values { columns, .. }
             | Node::Expand { columns, .. }
             | Node::Union { columns, .. }
+            | Node::Stream(Stream { columns, .. })
             | Node::Recursion { columns, .. } => columns.clone(),
             Node::Compute(columns) | Node::Unnest(columns) => firsts(columns).collect(),
             Node::Join { kind: JoinKind::Mark(mark), .. } => vec![mark.clone()],
@@ -383,7 +396,9 @@ impl Node {
     pub(crate) fn named_mut(&mut self) -> Vec<&mut Column> {
         match self {
             Node::Read { columns, .. } => columns.iter_mut().map(|(_, column)| column).collect(),
-            Node::Values { columns, .. } | Node::Expand { columns, .. } => columns.iter_mut().collect(),
+            Node::Values { columns, .. } | Node::Expand { columns, .. } | Node::Stream(Stream { columns, .. }) => {
+                columns.iter_mut().collect()
+            }
             Node::Union { columns, sources } | Node::Recursion { columns, sources, .. } => {
                 columns.iter_mut().chain(sources.iter_mut().flatten()).collect()
             }
@@ -502,7 +517,7 @@ impl Plan {
     /// The columns that operators above can use.
     pub fn columns(&self) -> ColumnSet {
         let handed_on = match &self.node {
-            Node::Aggregate(_) | Node::Union { .. } | Node::Recursion { .. } => &[],
+            Node::Aggregate(_) | Node::Union { .. } | Node::Recursion { .. } | Node::Stream(_) => &[],
             Node::Join { kind, .. } if !kind.gives_right() => &self.inputs[..1],
             Node::Join { kind, .. } if !kind.gives_left() => &self.inputs[1..],
             _ => self.inputs.as_slice(),
@@ -543,6 +558,14 @@ impl Query {
     /// The main plan and the shared ones.
     pub fn plans_mut(&mut self) -> impl Iterator<Item = &mut Plan> {
         self.shared.iter_mut().map(|shared| &mut shared.plan).chain([&mut self.plan])
+    }
+
+    pub fn runs_programs(&self) -> bool {
+        self.shared
+            .iter()
+            .map(|shared| &shared.plan)
+            .chain([&self.plan])
+            .any(|plan| plan.contains(&|node| matches!(node, Node::Stream(_))))
     }
 
     pub(crate) fn change_plans(&mut self, mut change: impl FnMut(Plan) -> Plan) {

@@ -77,19 +77,30 @@ impl Script {
     /// `-` is standard input.
     pub fn read(path: &str) -> Result<Script> {
         let (name, mut text) = (if path == "-" { "standard input" } else { path }, String::new());
-        let read = if path == "-" { io::stdin().read_to_string(&mut text) } else { std::fs::File::open(path).and_then(|mut file| file.read_to_string(&mut text)) };
+        let read = if path == "-" {
+            io::stdin().read_to_string(&mut text)
+        } else {
+            std::fs::File::open(path).and_then(|mut file| file.read_to_string(&mut text))
+        };
         read.map_err(Error::io(name))?;
         Ok(Script { name: name.to_owned(), text: text.trim_start_matches('\u{feff}').to_owned() })
     }
 }
 
 fn assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
-    text.split_once('=').filter(|(name, _)| !name.is_empty()).map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as NAME=VALUE")
+    text.split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("write it as NAME=VALUE")
 }
 
 pub fn text_file(path: &str) -> std::result::Result<PathBuf, &'static str> {
     let is_binary = [".parquet", ".gz", ".zst", ".bz2"].iter().any(|extension| path.ends_with(extension));
-    if is_binary { Err("results are printed as plain text; write this file with COPY (query) TO 'file'") } else { Ok(path.into()) }
+    if is_binary {
+        Err("results are printed as plain text; write this file with COPY (query) TO 'file'")
+    } else {
+        Ok(path.into())
+    }
 }
 
 impl Args {
@@ -99,14 +110,19 @@ impl Args {
         let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let places = |name| matches.indices_of(name).into_iter().flatten();
         let commands = args.command.iter().map(|sql| Ok(Script { name: "-c".to_owned(), text: sql.clone() }));
-        let mut scripts: Vec<_> = places("command").zip(commands).chain(places("file").zip(args.file.iter().map(|path| Script::read(path)))).collect();
+        let mut scripts: Vec<_> = places("command")
+            .zip(commands)
+            .chain(places("file").zip(args.file.iter().map(|path| Script::read(path))))
+            .collect();
         scripts.sort_by_key(|(place, _)| *place);
         (args, scripts.into_iter().map(|(_, script)| script).collect())
     }
 
     pub fn session(&self) -> Result<Session> {
         let mut session = Session::new();
-        for (name, value) in [("threads", &self.threads), ("memory_limit", &self.memory_limit), ("temp_dir", &self.temp_dir)] {
+        for (name, value) in
+            [("threads", &self.threads), ("memory_limit", &self.memory_limit), ("temp_dir", &self.temp_dir)]
+        {
             value.iter().try_for_each(|value| session.set(name, value))?;
         }
         self.var.iter().for_each(|(name, value)| session.set_variable(name, value));

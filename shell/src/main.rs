@@ -33,7 +33,9 @@ fn main() -> ExitCode {
     }
     let outcome = match args.session() {
         _ if args.completions.is_some() || args.man => args.print_reference().map_err(|error| fail(&error, None)),
-        Ok(session) if scripts.is_empty() && io::stdin().is_terminal() => repl::run(session, &args).map_err(|error| fail(&error, None)),
+        Ok(session) if scripts.is_empty() && io::stdin().is_terminal() => {
+            repl::run(session, &args).map_err(|error| fail(&error, None))
+        }
         Ok(session) => run_batch(session, &args, scripts),
         Err(error) => Err(fail(&error, None).min(WRONG_USAGE)),
     };
@@ -61,7 +63,8 @@ fn receipts_file(args: &Args) -> Option<PathBuf> {
     variables.sort();
     let files: Vec<_> = args.file.iter().map(|file| std::fs::canonicalize(file).ok()).collect();
     (std::env::current_dir().ok(), files, variables, &args.warehouse).hash(&mut hasher);
-    Some(state_folder().unwrap_or_else(std::env::temp_dir).join(format!("receipts/{:016x}.jsonl", hasher.finish()))).filter(|_| !args.file.is_empty())
+    Some(state_folder().unwrap_or_else(std::env::temp_dir).join(format!("receipts/{:016x}.jsonl", hasher.finish())))
+        .filter(|_| !args.file.is_empty())
 }
 
 fn run_batch(mut session: Session, args: &Args, scripts: Vec<Result<Script>>) -> std::result::Result<(), u8> {
@@ -90,11 +93,13 @@ fn run_batch(mut session: Session, args: &Args, scripts: Vec<Result<Script>>) ->
         outcome.map_err(|error| progress.hidden(|| fail(&error, Some(script))))
     };
     let outcome = scripts.iter().try_for_each(&mut run).and_then(|()| {
-        let listed = if args.check { session.planned_writes().and_then(|writes| printer.print(&writes)) } else { Ok(()) };
+        let listed =
+            if args.check { session.planned_writes().and_then(|writes| printer.print(&writes)) } else { Ok(()) };
         listed.and_then(|()| printer.finish()).map_err(unplaced)
     });
     drop(progress);
-    let reported = args.report.iter().try_for_each(|path| report::write(path, &session.monitor().statements())).map_err(unplaced);
+    let reported =
+        args.report.iter().try_for_each(|path| report::write(path, &session.monitor().statements())).map_err(unplaced);
     // The process is about to give its memory back in one piece.
     std::mem::forget(session);
     outcome.and(reported)

@@ -26,7 +26,8 @@ fn erase(is_shown: &mut bool) {
 /// `since` is the stage last seen at work, and when it was first seen.
 fn line(report: &StatementReport, since: &mut (usize, Instant)) -> String {
     let Some(at) = report.stages.iter().rposition(|stage| stage.work.get() > 0) else { return "reading".to_owned() };
-    let (stage, is_reducing) = (&report.stages[at], |need: &usize| report.stages[need - 1].plan.iter().any(|(phase, _)| *phase == "reduce"));
+    let (stage, is_reducing) =
+        (&report.stages[at], |need: &usize| report.stages[need - 1].plan.iter().any(|(phase, _)| *phase == "reduce"));
     if since.0 != Arc::as_ptr(stage).addr() {
         *since = (Arc::as_ptr(stage).addr(), Instant::now() - REFRESH / 2);
     }
@@ -49,7 +50,9 @@ impl Progress {
             while ended.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
                 let Ok(mut is_shown) = screen.lock() else { return };
                 let running = monitor.latest().filter(|report| report.outcome == Outcome::Running);
-                match running.map(|report| (line(&report, &mut since), report.began.is_some_and(|began| began.elapsed() > PATIENCE))) {
+                match running.map(|report| {
+                    (line(&report, &mut since), report.began.is_some_and(|began| began.elapsed() > PATIENCE))
+                }) {
                     Some((line, true)) => *is_shown = write!(io::stderr(), "\r{line}\x1b[K").is_ok(),
                     _ => erase(&mut is_shown),
                 }

@@ -25,8 +25,14 @@ const COLOURS: [&str; 6] = ["#4c78a8", "#f58518", "#54a24b", "#b279a2", "#e45756
 const WIDTH: f64 = 960.0;
 
 pub fn write(path: &Path, statements: &[StatementReport]) -> Result<()> {
-    let is_page = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm"));
-    let text = if is_page { page(statements) } else { format!("{:#}\n", serde_json::json!({ "version": 1, "statements": statements })) };
+    let is_page = path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm"));
+    let text = if is_page {
+        page(statements)
+    } else {
+        format!("{:#}\n", serde_json::json!({ "version": 1, "statements": statements }))
+    };
     let mut file = OutputFile::new(path)?;
     file.write_all(text.as_bytes()).map_err(Error::io(path))?;
     file.publish()
@@ -53,7 +59,11 @@ fn page(statements: &[StatementReport]) -> String {
 
 fn section(number: usize, statement: &StatementReport) -> String {
     let StatementReport { sql, outcome, microseconds, .. } = statement;
-    let mut out = format!("<section><h2>Statement {number} <small class=\"{outcome:?}\">{outcome:?} in {}</small></h2><pre>{}</pre>\n", seconds(*microseconds), text(sql));
+    let mut out = format!(
+        "<section><h2>Statement {number} <small class=\"{outcome:?}\">{outcome:?} in {}</small></h2><pre>{}</pre>\n",
+        seconds(*microseconds),
+        text(sql)
+    );
     out.extend(statement.error.iter().map(|error| format!("<p class=\"Failed\">{}</p>\n", text(error))));
     out.extend(statement.outputs.iter().map(|output| format!("<p class=\"note\">Wrote {}</p>\n", text(output))));
     let stages: Vec<&StageCounters> = statement.stages.iter().map(AsRef::as_ref).collect();
@@ -64,7 +74,14 @@ fn section(number: usize, statement: &StatementReport) -> String {
     if !statement.rejects.is_empty() {
         out += "<h3>First rejects</h3><table><tr><th>file<th>line<th>reason<th>text\n";
         for reject in &statement.rejects {
-            let _ = writeln!(out, "<tr><td>{}<td>{}<td>{}<td><code>{}</code>", text(&reject.file), reject.line, text(&reject.reason), text(&reject.raw));
+            let _ = writeln!(
+                out,
+                "<tr><td>{}<td>{}<td>{}<td><code>{}</code>",
+                text(&reject.file),
+                reject.line,
+                text(&reject.reason),
+                text(&reject.raw)
+            );
         }
         out += "</table>";
     }
@@ -72,7 +89,9 @@ fn section(number: usize, statement: &StatementReport) -> String {
 }
 
 fn svg(width: f64, height: f64, label: &str, shapes: &str) -> String {
-    format!("<svg role=\"img\" aria-label=\"{label}\" width=\"{width}\" viewBox=\"0 0 {width} {height}\">{shapes}</svg>\n")
+    format!(
+        "<svg role=\"img\" aria-label=\"{label}\" width=\"{width}\" viewBox=\"0 0 {width} {height}\">{shapes}</svg>\n"
+    )
 }
 
 /// Each stage stands one column to the right of the last stage that it needs.
@@ -82,14 +101,30 @@ fn graph(stages: &[&StageCounters]) -> String {
         let x = stage.needs.iter().map(|need| places[need - 1].0 + 150.0).fold(0.0, f64::max);
         let y = 44.0 * places.iter().filter(|place| place.0 == x).count() as f64;
         for (from_x, from_y) in stage.needs.iter().map(|need| places[need - 1]) {
-            let _ = write!(shapes, "<path d=\"M{} {} C{x} {1} {0} {2} {x} {2}\"/>", from_x + 110.0, from_y + 16.0, y + 16.0);
+            let _ = write!(
+                shapes,
+                "<path d=\"M{} {} C{x} {1} {0} {2} {x} {2}\"/>",
+                from_x + 110.0,
+                from_y + 16.0,
+                y + 16.0
+            );
         }
         let colour = COLOURS[at % COLOURS.len()];
-        let _ = write!(shapes, "<rect x=\"{x}\" y=\"{y}\" width=\"110\" height=\"32\" rx=\"6\" fill=\"{colour}\" fill-opacity=\".5\"/>");
-        let _ = write!(shapes, "<text x=\"{}\" y=\"{}\" text-anchor=\"middle\">Stage {}</text>", x + 55.0, y + 21.0, at + 1);
+        let _ = write!(
+            shapes,
+            "<rect x=\"{x}\" y=\"{y}\" width=\"110\" height=\"32\" rx=\"6\" fill=\"{colour}\" fill-opacity=\".5\"/>"
+        );
+        let _ = write!(
+            shapes,
+            "<text x=\"{}\" y=\"{}\" text-anchor=\"middle\">Stage {}</text>",
+            x + 55.0,
+            y + 21.0,
+            at + 1
+        );
         places.push((x, y));
     }
-    let (width, height) = places.iter().fold((0.0_f64, 0.0_f64), |(width, height), (x, y)| (width.max(x + 110.0), height.max(y + 32.0)));
+    let (width, height) =
+        places.iter().fold((0.0_f64, 0.0_f64), |(width, height), (x, y)| (width.max(x + 110.0), height.max(y + 32.0)));
     svg(width, height, "stages", &shapes)
 }
 
@@ -98,39 +133,64 @@ fn timeline(stages: &[&StageCounters], microseconds: usize) -> String {
     let (scale, mut shapes, mut threads) = ((WIDTH - LABELS) / microseconds.max(1) as f64, String::new(), 0);
     for (at, stage) in stages.iter().enumerate() {
         for split in stage.splits.lock().iter().flat_map(|splits| splits.iter()) {
-            let (x, y, width) = (LABELS + split.start as f64 * scale, 20 * split.thread, ((split.end - split.start) as f64 * scale - 0.5).max(0.5));
+            let (x, y, width) = (
+                LABELS + split.start as f64 * scale,
+                20 * split.thread,
+                ((split.end - split.start) as f64 * scale - 0.5).max(0.5),
+            );
             let title = format!("<title>stage {}, {}</title>", at + 1, seconds(split.end - split.start));
-            let _ = write!(shapes, "<rect x=\"{x:.1}\" y=\"{y}\" width=\"{width:.1}\" height=\"16\" fill=\"{}\">{title}</rect>", COLOURS[at % COLOURS.len()]);
+            let _ = write!(
+                shapes,
+                "<rect x=\"{x:.1}\" y=\"{y}\" width=\"{width:.1}\" height=\"16\" fill=\"{}\">{title}</rect>",
+                COLOURS[at % COLOURS.len()]
+            );
             threads = threads.max(split.thread + 1);
         }
     }
     shapes.extend((0..threads).map(|thread| format!("<text y=\"{}\">thread {}</text>", 20 * thread + 13, thread + 1)));
-    let _ = write!(shapes, "<text x=\"{WIDTH}\" y=\"{}\" text-anchor=\"end\">{}</text>", 20 * threads + 13, seconds(microseconds));
+    let _ = write!(
+        shapes,
+        "<text x=\"{WIDTH}\" y=\"{}\" text-anchor=\"end\">{}</text>",
+        20 * threads + 13,
+        seconds(microseconds)
+    );
     svg(WIDTH, 20.0 * (threads + 1) as f64, "tasks by thread", &shapes)
 }
 
 fn details(at: usize, stage: &StageCounters) -> String {
     let lines: String = stage.plan.iter().map(|(phase, line)| format!("{phase:9}{}\n", text(line))).collect();
     let plan = if lines.is_empty() { "result" } else { &lines };
-    let mut out = format!("<h3>Stage {} <small>{}</small></h3><pre>{plan}</pre>", at + 1, seconds(stage.microseconds.get()));
+    let mut out =
+        format!("<h3>Stage {} <small>{}</small></h3><pre>{plan}</pre>", at + 1, seconds(stage.microseconds.get()));
     let all = serde_json::json!(stage);
-    let counters = all.as_object().into_iter().flatten().filter_map(|(name, value)| Some((name, value.as_u64().filter(|count| *count > 0)?)));
+    let counters = all
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(name, value)| Some((name, value.as_u64().filter(|count| *count > 0)?)));
     let (mut names, mut values) = (String::new(), String::new());
     for (name, count) in counters.filter(|(name, _)| *name != "microseconds") {
         let _ = write!(names, "<th>{}", name.replace('_', " "));
-        let _ = write!(values, "<td>{}", if name.ends_with("bytes") { size(count as usize) } else { count.to_string() });
+        let _ =
+            write!(values, "<td>{}", if name.ends_with("bytes") { size(count as usize) } else { count.to_string() });
     }
     let _ = writeln!(out, "<table><tr>{names}<tr>{values}</table>");
     let partitions = stage.partition_rows.lock().map(|rows| rows.clone()).unwrap_or_default();
     if let (Some(most @ 1..), true) = (partitions.iter().copied().max(), partitions.len() > 1) {
         let step = (WIDTH / partitions.len() as f64).min(24.0);
         let bar = |(place, rows): (usize, &usize)| {
-            let (x, height, colour) = (step * place as f64, 40.0 * *rows as f64 / most as f64, COLOURS[at % COLOURS.len()]);
-            format!("<rect x=\"{x:.2}\" y=\"{:.1}\" width=\"{:.2}\" height=\"{height:.1}\" fill=\"{colour}\"><title>{rows} rows</title></rect>", 40.0 - height, 0.9 * step)
+            let (x, height, colour) =
+                (step * place as f64, 40.0 * *rows as f64 / most as f64, COLOURS[at % COLOURS.len()]);
+            format!(
+                "<rect x=\"{x:.2}\" y=\"{:.1}\" width=\"{:.2}\" height=\"{height:.1}\" fill=\"{colour}\"><title>{rows} rows</title></rect>",
+                40.0 - height,
+                0.9 * step
+            )
         };
         out += &svg(WIDTH, 40.0, "rows in each partition", &partitions.iter().enumerate().map(bar).collect::<String>());
         let heavy = all["heavy_key"].as_str().map(|key| format!("; heavy key {}", text(key))).unwrap_or_default();
-        let _ = writeln!(out, "<p class=\"note\">{} partitions, the largest with {most} rows{heavy}</p>", partitions.len());
+        let _ =
+            writeln!(out, "<p class=\"note\">{} partitions, the largest with {most} rows{heavy}</p>", partitions.len());
     }
     out
 }

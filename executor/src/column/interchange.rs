@@ -13,7 +13,8 @@ use super::{data_type, nulls};
 use crate::{Error, Result};
 
 fn cast(column: &dyn Array, to: &DataType) -> Result<ArrayRef> {
-    cast_with_options(column, to, &CastOptions { safe: false, ..CastOptions::default() }).map_err(|error| Error::value(error.to_string()))
+    cast_with_options(column, to, &CastOptions { safe: false, ..CastOptions::default() })
+        .map_err(|error| Error::value(error.to_string()))
 }
 
 /// The same buffers under another type of the same width.
@@ -34,9 +35,10 @@ pub fn sql_type(arrow: &DataType) -> Option<Type> {
         UInt64 => Type::Decimal(20, 0),
         Float16 | Float32 => Type::Float,
         Float64 => Type::Double,
-        Decimal32(p, s) | Decimal64(p, s) | Decimal128(p, s) | Decimal256(p, s) => {
-            Type::Decimal(*p.min(&Type::MAX_PRECISION), u8::try_from(*s).ok().filter(|scale| *scale <= Type::MAX_PRECISION)?)
-        }
+        Decimal32(p, s) | Decimal64(p, s) | Decimal128(p, s) | Decimal256(p, s) => Type::Decimal(
+            *p.min(&Type::MAX_PRECISION),
+            u8::try_from(*s).ok().filter(|scale| *scale <= Type::MAX_PRECISION)?,
+        ),
         Utf8 | LargeUtf8 | Utf8View => Type::Text,
         Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => Type::Binary,
         Date32 | Date64 => Type::Date,
@@ -45,9 +47,12 @@ pub fn sql_type(arrow: &DataType) -> Option<Type> {
         Timestamp(_, Some(_)) => Type::TimestampTz,
         Interval(_) | Duration(_) => Type::Interval,
         List(element) | LargeList(element) | FixedSizeList(element, _) => Type::list(sql_type(element.data_type())?),
-        Struct(fields) if !fields.is_empty() => {
-            Type::Struct(fields.iter().map(|field| Some((field.name().clone(), sql_type(field.data_type())?))).collect::<Option<_>>()?)
-        }
+        Struct(fields) if !fields.is_empty() => Type::Struct(
+            fields
+                .iter()
+                .map(|field| Some((field.name().clone(), sql_type(field.data_type())?)))
+                .collect::<Option<_>>()?,
+        ),
         Map(entries, _) => match sql_type(entries.data_type())? {
             Type::Struct(entry) if entry.len() == 2 => Type::Map(entry[0].1.clone().into(), entry[1].1.clone().into()),
             _ => return None,
@@ -62,12 +67,18 @@ pub fn import(column: &ArrayRef, ty: &Type) -> Result<ArrayRef> {
     match (ty, column.data_type()) {
         (Type::Null, _) => Ok(nulls(ty, column.len())),
         (Type::Struct(fields), _) => {
-            let columns = column.as_struct().columns().iter().zip(fields.iter()).map(|(column, field)| import(column, &field.1));
+            let columns =
+                column.as_struct().columns().iter().zip(fields.iter()).map(|(column, field)| import(column, &field.1));
             Ok(nested::structure(columns.collect::<Result<_>>()?, column.nulls().cloned()))
         }
         (_, DataType::Map(entries, _)) => {
             let map = column.as_map();
-            let lists = ListArray::new(entries.clone(), map.offsets().clone(), Arc::new(map.entries().clone()), map.nulls().cloned());
+            let lists = ListArray::new(
+                entries.clone(),
+                map.offsets().clone(),
+                Arc::new(map.entries().clone()),
+                map.nulls().cloned(),
+            );
             import(&(Arc::new(lists) as ArrayRef), ty)
         }
         (_, DataType::List(element) | DataType::LargeList(element) | DataType::FixedSizeList(element, _)) => {
@@ -76,10 +87,14 @@ pub fn import(column: &ArrayRef, ty: &Type) -> Result<ArrayRef> {
         }
         (Type::Interval, _) => {
             let intervals = cast(column, &arrow_type(ty))?;
-            let pack = |own: IntervalMonthDayNano| Interval { months: own.months, days: own.days, micros: own.nanoseconds / 1_000 }.pack();
+            let pack = |own: IntervalMonthDayNano| {
+                Interval { months: own.months, days: own.days, micros: own.nanoseconds / 1_000 }.pack()
+            };
             collect(intervals.as_primitive::<IntervalMonthDayNanoType>().iter().map(|own| own.and_then(pack)))
         }
-        (Type::Date, _) => Ok(Arc::new(cast(column, &DataType::Date32)?.as_primitive::<Date32Type>().unary::<_, Int64Type>(i64::from))),
+        (Type::Date, _) => {
+            Ok(Arc::new(cast(column, &DataType::Date32)?.as_primitive::<Date32Type>().unary::<_, Int64Type>(i64::from)))
+        }
         (_, DataType::Timestamp(_, zone)) => {
             relabeled(&cast(column, &DataType::Timestamp(TimeUnit::Microsecond, zone.clone()))?, DataType::Int64)
         }
@@ -107,7 +122,13 @@ pub fn arrow_type(ty: &Type) -> DataType {
         Type::List(element) => DataType::new_list(arrow_type(element), true),
         Type::Struct(fields) => {
             let name = |at: usize, name: &str| if name.is_empty() { format!("v{}", at + 1) } else { name.to_owned() };
-            DataType::Struct(fields.iter().enumerate().map(|(at, own)| Field::new(name(at, &own.0), arrow_type(&own.1), true)).collect())
+            DataType::Struct(
+                fields
+                    .iter()
+                    .enumerate()
+                    .map(|(at, own)| Field::new(name(at, &own.0), arrow_type(&own.1), true))
+                    .collect(),
+            )
         }
         Type::Map(key, value) => {
             let entry = [Field::new("key", arrow_type(key), false), Field::new("value", arrow_type(value), true)];
@@ -135,8 +156,17 @@ pub fn export(column: &ArrayRef, arrow: &DataType) -> Result<ArrayRef> {
             Ok(Arc::new(intervals.collect::<Result<IntervalMonthDayNanoArray>>()?))
         }
         DataType::Struct(fields) => {
-            let columns = column.as_struct().columns().iter().zip(fields).map(|(column, field)| export(column, field.data_type()));
-            Ok(Arc::new(StructArray::try_new(fields.clone(), columns.collect::<Result<_>>()?, column.nulls().cloned())?))
+            let columns = column
+                .as_struct()
+                .columns()
+                .iter()
+                .zip(fields)
+                .map(|(column, field)| export(column, field.data_type()));
+            Ok(Arc::new(StructArray::try_new(
+                fields.clone(),
+                columns.collect::<Result<_>>()?,
+                column.nulls().cloned(),
+            )?))
         }
         DataType::List(element) | DataType::Map(element, _) => {
             let (_, offsets, elements, nulls) = column.as_list::<i32>().clone().into_parts();

@@ -132,7 +132,9 @@ impl Key {
             (Key::Text(text), _) => {
                 let converter = converter(layout)?;
                 let null = converter.convert_columns(&[new_null_array(layout, 1)])?.row(0).data().to_vec();
-                let bytes = |row: Option<&str>| row.map_or(null.clone(), |row| row.chars().map(|letter| letter as u8).collect());
+                let bytes = |row: Option<&str>| {
+                    row.map_or(null.clone(), |row| row.chars().map(|letter| letter as u8).collect())
+                };
                 let (rows, parser): (Vec<Vec<u8>>, _) = (text.iter().map(bytes).collect(), converter.parser());
                 converter.convert_rows(rows.iter().map(|row| parser.parse(row)))?.remove(0)
             }

@@ -36,7 +36,9 @@ pub fn map_children(column: &ArrayRef, change: fn(&ArrayRef) -> ArrayRef) -> Arr
             let lists = Lists::of(column);
             lists.around(change(&lists.elements))
         }
-        DataType::Struct(_) => structure(column.as_struct().columns().iter().map(change).collect(), column.nulls().cloned()),
+        DataType::Struct(_) => {
+            structure(column.as_struct().columns().iter().map(change).collect(), column.nulls().cloned())
+        }
         _ => column.clone(),
     }
 }
@@ -60,7 +62,11 @@ impl Lists {
             0 => lists.offsets().clone(),
             _ => OffsetBuffer::new(lists.offsets().iter().map(|offset| offset - first).collect()),
         };
-        Lists { offsets, nulls: lists.nulls().cloned(), elements: lists.values().slice(first as usize, (last - first) as usize) }
+        Lists {
+            offsets,
+            nulls: lists.nulls().cloned(),
+            elements: lists.values().slice(first as usize, (last - first) as usize),
+        }
     }
 
     /// Where a row's elements are, unless the row is NULL.

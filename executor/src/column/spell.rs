@@ -7,8 +7,8 @@ use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, List
 use arrow::buffer::NullBuffer;
 use mrsql_planner::{Layout, Type, spelling};
 
-use super::time::Clock;
 use super::text::TextBuilder;
+use super::time::Clock;
 use super::typed::Element;
 use crate::{Error, Result};
 
@@ -60,7 +60,9 @@ impl<'a> Speller<'a> {
             (Layout::Binary, _) => Values::Binary(column.as_binary_view()),
             (_, Type::Struct(fields)) => {
                 let columns = fields.iter().zip(column.as_struct().columns());
-                Values::Struct(columns.map(|((name, ty), column)| (name.clone(), Speller::new(column, ty, clock))).collect())
+                Values::Struct(
+                    columns.map(|((name, ty), column)| (name.clone(), Speller::new(column, ty, clock))).collect(),
+                )
             }
             _ => {
                 let lists = column.as_list();
@@ -104,11 +106,13 @@ impl<'a> Speller<'a> {
     fn write_nested(&self, row: usize, out: &mut Vec<u8>) {
         match &self.values {
             Values::List(lists, elements) => match &elements.values {
-                Values::Struct(entry) if matches!(self.ty, Type::Map(..)) => enclose(out, b"{, }", span(lists, row), |at, out| {
-                    entry[0].1.write_inside(at, out);
-                    out.push(b'=');
-                    entry[1].1.write_inside(at, out);
-                }),
+                Values::Struct(entry) if matches!(self.ty, Type::Map(..)) => {
+                    enclose(out, b"{, }", span(lists, row), |at, out| {
+                        entry[0].1.write_inside(at, out);
+                        out.push(b'=');
+                        entry[1].1.write_inside(at, out);
+                    })
+                }
                 _ => enclose(out, b"[, ]", span(lists, row), |at, out| elements.write_inside(at, out)),
             },
             Values::Struct(fields) => {
@@ -150,11 +154,13 @@ impl<'a> Speller<'a> {
             Values::Double(values) if !values[row].is_finite() => write_json_text(&self.text(row), out),
             Values::Binary(_) => write_json_text(&self.text(row), out),
             Values::List(lists, elements) => match &elements.values {
-                Values::Struct(entry) if matches!(self.ty, Type::Map(..)) => enclose(out, b"{,}", span(lists, row), |at, out| {
-                    write_json_text(&entry[0].1.text(at), out);
-                    out.push(b':');
-                    entry[1].1.write_json(at, out);
-                }),
+                Values::Struct(entry) if matches!(self.ty, Type::Map(..)) => {
+                    enclose(out, b"{,}", span(lists, row), |at, out| {
+                        write_json_text(&entry[0].1.text(at), out);
+                        out.push(b':');
+                        entry[1].1.write_json(at, out);
+                    })
+                }
                 _ => enclose(out, b"[,]", span(lists, row), |at, out| elements.write_json(at, out)),
             },
             Values::Struct(fields) if fields.iter().all(|(name, _)| name.is_empty()) => {
@@ -176,7 +182,12 @@ fn span(lists: &ListArray, row: usize) -> std::ops::Range<usize> {
 }
 
 /// `marks` is the opening byte, the separator, and the closing byte.
-fn enclose<T>(out: &mut Vec<u8>, marks: &[u8], items: impl IntoIterator<Item = T>, mut write: impl FnMut(T, &mut Vec<u8>)) {
+fn enclose<T>(
+    out: &mut Vec<u8>,
+    marks: &[u8],
+    items: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(T, &mut Vec<u8>),
+) {
     out.push(marks[0]);
     for (at, item) in items.into_iter().enumerate() {
         if at > 0 {

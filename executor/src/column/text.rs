@@ -76,7 +76,9 @@ impl<'a> TextBuilder<'a> {
     #[inline]
     pub fn push(&mut self, text: &str) {
         match text.as_bytes() {
-            long @ [a, b, c, d, ..] if long.len() > INLINE => self.push_long(long, u32::from_le_bytes([*a, *b, *c, *d])),
+            long @ [a, b, c, d, ..] if long.len() > INLINE => {
+                self.push_long(long, u32::from_le_bytes([*a, *b, *c, *d]))
+            }
             short => self.views.push(arrow::array::builder::make_view(short, 0, 0)),
         }
     }

@@ -80,7 +80,8 @@ pub fn add_interval(micros: i64, interval: Interval) -> Option<i64> {
     let (mut day, time) = split(micros);
     if interval.months != 0 {
         let (date, months) = (calendar_day(day)?, Months::new(interval.months.unsigned_abs()));
-        day = days(if interval.months > 0 { date.checked_add_months(months) } else { date.checked_sub_months(months) }?);
+        day =
+            days(if interval.months > 0 { date.checked_add_months(months) } else { date.checked_sub_months(months) }?);
     }
     join(day + i64::from(interval.days), time)?.checked_add(interval.micros)
 }

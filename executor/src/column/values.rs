@@ -18,7 +18,9 @@ pub fn value_at(column: &dyn Array, row: usize) -> Value {
         DataType::Float64 => Value::double(column.as_primitive::<Float64Type>().value(row)),
         DataType::Utf8View => Value::Text(column.as_string_view().value(row).to_owned()),
         DataType::BinaryView => Value::Binary(column.as_binary_view().value(row).to_owned()),
-        DataType::Struct(_) => Value::Struct(column.as_struct().columns().iter().map(|field| value_at(field, row)).collect()),
+        DataType::Struct(_) => {
+            Value::Struct(column.as_struct().columns().iter().map(|field| value_at(field, row)).collect())
+        }
         _ => {
             let elements = column.as_list::<i32>().value(row);
             Value::List((0..elements.len()).map(|at| value_at(&elements, at)).collect())
@@ -40,8 +42,11 @@ pub fn from_values<'a>(values: impl IntoIterator<Item = &'a Value>, layout: &Dat
         DataType::Float64 => each!(Double(bits) => f64::from_bits(*bits)),
         DataType::Utf8View => each!(Text(text) => text.as_str()),
         DataType::Struct(fields) => {
-            let field = |at: usize| values.iter().map(move |row| if let Value::Struct(row) = row { &row[at] } else { &Value::Null });
-            let columns = fields.iter().enumerate().map(|(at, own)| from_values(field(at).collect::<Vec<_>>(), own.data_type()));
+            let field = |at: usize| {
+                values.iter().map(move |row| if let Value::Struct(row) = row { &row[at] } else { &Value::Null })
+            };
+            let columns =
+                fields.iter().enumerate().map(|(at, own)| from_values(field(at).collect::<Vec<_>>(), own.data_type()));
             let nulls: NullBuffer = values.iter().map(|value| **value != Value::Null).collect();
             Ok(nested::structure(columns.collect::<Result<_>>()?, Some(nulls)))
         }

@@ -8,11 +8,11 @@ use mrsql_planner::spelling::MICROS_PER_DAY;
 use mrsql_planner::{Layout, Type, names};
 
 use crate::column::nested::{self, Lists, Shape};
+use crate::column::nulls;
 use crate::column::parse::{self, DayOrder, nested as syntax};
 use crate::column::spell::{Speller, spelled};
 use crate::column::time::{self, Clock};
 use crate::column::typed::{Element, Outcome, collect, values};
-use crate::column::nulls;
 use crate::error::excerpt;
 use crate::{Error, Result};
 
@@ -44,7 +44,11 @@ fn each<'a, A: Element<'a>, B: Outcome>(column: &'a ArrayRef, convert: impl Fn(A
 }
 
 /// Converts to an integer or decimal type, given each value's digits at that type's scale.
-fn each_exact<'a, A: Element<'a>>(column: &'a ArrayRef, to: &Type, digits: impl Fn(A) -> Option<i128>) -> Result<ArrayRef> {
+fn each_exact<'a, A: Element<'a>>(
+    column: &'a ArrayRef,
+    to: &Type,
+    digits: impl Fn(A) -> Option<i128>,
+) -> Result<ArrayRef> {
     let range = match to {
         Type::TinyInt => i8::MIN.into()..=i8::MAX.into(),
         Type::SmallInt => i16::MIN.into()..=i16::MAX.into(),
@@ -57,18 +61,27 @@ fn each_exact<'a, A: Element<'a>>(column: &'a ArrayRef, to: &Type, digits: impl 
 }
 
 /// Converts to a number type or to a boolean, given each value as a double.
-fn each_double<'a, A: Element<'a>>(column: &'a ArrayRef, to: &Type, number: impl Fn(A) -> Option<f64>) -> Result<ArrayRef> {
+fn each_double<'a, A: Element<'a>>(
+    column: &'a ArrayRef,
+    to: &Type,
+    number: impl Fn(A) -> Option<f64>,
+) -> Result<ArrayRef> {
     match to {
         Type::Boolean => each(column, |value| Some(number(value)? != 0.0)),
         Type::Double => each(column, number),
         Type::Float => each(column, |value| {
-            number(value).map(|wide| (wide, f64::from(wide as f32))).filter(|(wide, narrow)| narrow.is_finite() == wide.is_finite()).map(|both| both.1)
+            number(value)
+                .map(|wide| (wide, f64::from(wide as f32)))
+                .filter(|(wide, narrow)| narrow.is_finite() == wide.is_finite())
+                .map(|both| both.1)
         }),
         Type::Decimal(_, scale) => {
             let factor = power_of_ten(*scale) as f64;
             each_exact(column, to, |value| double_digits(number(value)?, factor, *scale))
         }
-        _ => each_exact(column, to, |value| number(value).filter(|number| number.abs() < 1e19).map(|number| number.round_ties_even() as i128)),
+        _ => each_exact(column, to, |value| {
+            number(value).filter(|number| number.abs() < 1e19).map(|number| number.round_ties_even() as i128)
+        }),
     }
 }
 
@@ -116,10 +129,11 @@ impl Caster<'_> {
                 Ok(lists.around(self.cast(&lists.elements, &element(from), &element(to))?))
             }
             (Type::Struct(from), Type::Struct(to)) => {
-                let fields = Type::field_sources(from, to).into_iter().zip(to.iter()).map(|(source, (_, ty))| match source {
-                    Some(at) => self.cast(&nested::field(column, at)?, &from[at].1, ty),
-                    None => Ok(nulls(ty, column.len())),
-                });
+                let fields =
+                    Type::field_sources(from, to).into_iter().zip(to.iter()).map(|(source, (_, ty))| match source {
+                        Some(at) => self.cast(&nested::field(column, at)?, &from[at].1, ty),
+                        None => Ok(nulls(ty, column.len())),
+                    });
                 Ok(nested::structure(fields.collect::<Result<_>>()?, column.nulls().cloned()))
             }
             (Type::Boolean, _) => each_double(column, to, |value: bool| Some(f64::from(value))),
@@ -171,7 +185,9 @@ impl Caster<'_> {
         for text in values::<&str>(column) {
             let entries = text.and_then(|text| match to {
                 Type::Map(..) => pairs(text).filter(|pairs| pairs.iter().all(|(key, _)| key.is_some())),
-                _ => Some(syntax::items(text, '[', ']')?.into_iter().map(|item| (None, syntax::unquoted(item))).collect()),
+                _ => Some(
+                    syntax::items(text, '[', ']')?.into_iter().map(|item| (None, syntax::unquoted(item))).collect(),
+                ),
             });
             match &entries {
                 Some(entries) => shape.push(entries.len())?,
@@ -195,7 +211,8 @@ impl Caster<'_> {
         let rows: Vec<_> = values::<&str>(column).map(|text| pairs(text?)).collect();
         let columns = fields.iter().map(|(name, ty)| {
             let is_named = |pair: &&Pair| pair.0.as_ref().is_some_and(|key| names::same(key, name));
-            let items: Vec<_> = rows.iter().map(|row| row.as_ref()?.iter().find(is_named)?.1.as_deref().map(Cow::from)).collect();
+            let items: Vec<_> =
+                rows.iter().map(|row| row.as_ref()?.iter().find(is_named)?.1.as_deref().map(Cow::from)).collect();
             self.parse_items(&items, ty)
         });
         let nulls: NullBuffer = rows.iter().map(Option::is_some).collect();
@@ -206,7 +223,8 @@ impl Caster<'_> {
 type Pair<'a> = (Option<Cow<'a, str>>, Option<Cow<'a, str>>);
 
 fn pairs(text: &str) -> Option<Vec<Pair<'_>>> {
-    let pair = |item| syntax::split_once(item, b":=").map(|(key, value)| (syntax::unquoted(key), syntax::unquoted(value)));
+    let pair =
+        |item| syntax::split_once(item, b":=").map(|(key, value)| (syntax::unquoted(key), syntax::unquoted(value)));
     syntax::items(text, '{', '}')?.into_iter().map(pair).collect()
 }
 

@@ -17,7 +17,8 @@ impl Evaluator {
             return self.evaluate(batch);
         }
         // Picking rows out costs more than a cheap operator would spend on the others.
-        let is_cheap = matches!(self.step, Step::Compare(_) | Step::IsNull) && self.args.iter().all(|arg| arg.args.is_empty());
+        let is_cheap =
+            matches!(self.step, Step::Compare(_) | Step::IsNull) && self.args.iter().all(|arg| arg.args.is_empty());
         if !self.can_fail
             && (is_cheap || 2 * count > batch.rows)
             && let Ok(all) = self.evaluate(batch)
@@ -34,7 +35,12 @@ impl Evaluator {
     }
 
     /// Among the chosen rows, those for which this condition has the given value, and those for which it is NULL.
-    fn test(&self, batch: &Batch, chosen: &BooleanBuffer, value: bool) -> Result<(BooleanBuffer, Option<BooleanBuffer>)> {
+    fn test(
+        &self,
+        batch: &Batch,
+        chosen: &BooleanBuffer,
+        value: bool,
+    ) -> Result<(BooleanBuffer, Option<BooleanBuffer>)> {
         let truths = self.evaluate_where(batch, chosen)?.column(batch.rows)?;
         let bits = truths.as_boolean().values();
         let matching = if value { bits & chosen } else { &!bits & chosen };
@@ -88,7 +94,10 @@ pub fn connective(terms: &[Evaluator], decided_by: bool, batch: &Batch) -> Resul
         Ok(undecided ^ &decided)
     })?;
     let nulls = Some(NullBuffer::new(!&(&unknown & &undecided))).filter(|nulls| nulls.null_count() > 0);
-    Ok(Vector { array: Arc::new(BooleanArray::new(if decided_by { !&undecided } else { undecided }, nulls)), constant: false })
+    Ok(Vector {
+        array: Arc::new(BooleanArray::new(if decided_by { !&undecided } else { undecided }, nulls)),
+        constant: false,
+    })
 }
 
 /// A result that is put together from branches, each for some of the rows.
@@ -122,7 +131,8 @@ impl Branches {
             return Ok(column::take(&column::concat(arrays)?, &indices(self.choices))?.into());
         }
         let masks: Vec<usize> = self.values.iter().map(|values| if values.constant { 0 } else { usize::MAX }).collect();
-        let places: Vec<_> = self.choices.iter().enumerate().map(|(row, at)| (*at as usize, row & masks[*at as usize])).collect();
+        let places: Vec<_> =
+            self.choices.iter().enumerate().map(|(row, at)| (*at as usize, row & masks[*at as usize])).collect();
         Ok(arrow::compute::interleave(&arrays.map(AsRef::as_ref).collect::<Vec<_>>(), &places)?.into())
     }
 }
@@ -134,7 +144,8 @@ pub fn case(args: &[Evaluator], batch: &Batch) -> Result<Vector> {
             [condition, _] => condition.test(batch, &branches.open, true)?.0,
             _ => branches.open.clone(),
         };
-        if rows.count_set_bits() > 0 && !branches.settle(&rows, branch[branch.len() - 1].evaluate_where(batch, &rows)?) {
+        if rows.count_set_bits() > 0 && !branches.settle(&rows, branch[branch.len() - 1].evaluate_where(batch, &rows)?)
+        {
             break;
         }
     }

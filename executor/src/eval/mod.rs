@@ -64,7 +64,9 @@ enum Step {
     TryCast,
     Compare(Comparison),
     /// `AND` is decided by a false term, and `OR` by a true one.
-    Connective { decided_by: bool },
+    Connective {
+        decided_by: bool,
+    },
     Not,
     IsNull,
     In(Box<KeyTable>),
@@ -169,13 +171,23 @@ impl Evaluator {
             Step::Call(kernel) => {
                 let values = self.args.iter().map(|arg| arg.evaluate(batch)).collect::<Result<Vec<_>>>()?;
                 let types: Vec<&Type> = self.args.iter().map(|arg| &arg.ty).collect();
-                Ok(kernel(&Args { values: &values, types: &types, result: &self.ty, rows: batch.rows, clock: &self.clock })?.into())
+                Ok(kernel(&Args {
+                    values: &values,
+                    types: &types,
+                    result: &self.ty,
+                    rows: batch.rows,
+                    clock: &self.clock,
+                })?
+                .into())
             }
             Step::Cast => unary(&|column| cast(column, &self.args[0].ty, &self.ty, &self.clock)),
             Step::TryCast => unary(&|column| try_cast(column, &self.args[0].ty, &self.ty, &self.clock)),
             Step::Compare(comparison) => {
                 let (left, right) = (self.args[0].evaluate(batch)?, self.args[1].evaluate(batch)?);
-                Ok(Vector { array: Arc::new(compare(&left, *comparison, &right)?), constant: left.constant && right.constant })
+                Ok(Vector {
+                    array: Arc::new(compare(&left, *comparison, &right)?),
+                    constant: left.constant && right.constant,
+                })
             }
             Step::Not => unary(&|column| Ok(Arc::new(arrow::compute::not(column.as_boolean())?))),
             Step::IsNull => unary(&|column| Ok(Arc::new(arrow::compute::is_null(column)?))),

@@ -115,7 +115,8 @@ impl<'a> Args<'a> {
 
     /// Runs a kernel with every argument cast to `ty`.
     pub fn cast_to(&self, ty: &Type, kernel: impl FnOnce(&Args) -> Result<ArrayRef>) -> Result<ArrayRef> {
-        let convert = |(arg, from): (&Vector, &&Type)| Ok(Vector { array: cast(&arg.array, from, ty, self.clock)?, ..*arg });
+        let convert =
+            |(arg, from): (&Vector, &&Type)| Ok(Vector { array: cast(&arg.array, from, ty, self.clock)?, ..*arg });
         let values = self.values.iter().zip(self.types).map(convert).collect::<Result<Vec<_>>>()?;
         kernel(&Args { values: &values, types: &vec![ty; values.len()], ..*self })
     }

@@ -113,7 +113,8 @@ fn checked<A: ArrowPrimitiveType, B: ArrowPrimitiveType, R: ArrowPrimitiveType>(
     operator: impl Fn(A::Native, B::Native) -> (R::Native, bool),
 ) -> Result<ArrayRef> {
     let (left, right) = (&args.values[0], &args.values[1]);
-    let (a, b): (&[A::Native], &[B::Native]) = (left.array.as_primitive::<A>().values(), right.array.as_primitive::<B>().values());
+    let (a, b): (&[A::Native], &[B::Native]) =
+        (left.array.as_primitive::<A>().values(), right.array.as_primitive::<B>().values());
     let mut failed = false;
     let mut apply = |a, b| {
         let (result, failure) = operator(a, b);
@@ -129,10 +130,15 @@ fn checked<A: ArrowPrimitiveType, B: ArrowPrimitiveType, R: ArrowPrimitiveType>(
     let results = PrimitiveArray::<R>::new(results.into(), args.nulls());
     let fails = |row: &usize| results.is_valid(*row) && operator(a[row % a.len()], b[row % b.len()]).1;
     let Some(row) = failed.then(|| (0..args.rows).find(fails)).flatten() else { return Ok(Arc::new(results)) };
-    let spell = |at: usize| Speller::new(&args.values[at].array, args.types[at], args.clock).text(row % args.values[at].array.len());
+    let spell = |at: usize| {
+        Speller::new(&args.values[at].array, args.types[at], args.clock).text(row % args.values[at].array.len())
+    };
     Err(match b[row % b.len()] == B::Native::default() {
-        true => Error::value(format!("division by zero in {} {symbol} 0", spell(0))).with_hint("to get NULL instead, divide by nullif(divisor, 0)"),
-        false => Error::value(format!("overflow: {} {symbol} {} is out of range for {}", spell(0), spell(1), args.result)),
+        true => Error::value(format!("division by zero in {} {symbol} 0", spell(0)))
+            .with_hint("to get NULL instead, divide by nullif(divisor, 0)"),
+        false => {
+            Error::value(format!("overflow: {} {symbol} {} is out of range for {}", spell(0), spell(1), args.result))
+        }
     })
 }
 
@@ -151,7 +157,9 @@ fn divide(args: &Args) -> Result<ArrayRef> {
 
 fn digits(arg: &Expr) -> (u8, u8) {
     match arg.as_literal() {
-        Some(Value::Integer(value)) if arg.ty.is_integer() => (value.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1, 0),
+        Some(Value::Integer(value)) if arg.ty.is_integer() => {
+            (value.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1, 0)
+        }
         _ => arg.ty.digits().unwrap_or((1, 0)),
     }
 }
@@ -163,7 +171,11 @@ fn sum_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
 
 fn product_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
     let ((p1, s1), (p2, s2)) = (digits(&args[0]), digits(&args[1]));
-    Ok(if s1 + s2 > Type::MAX_PRECISION { Type::Double } else { Type::Decimal((p1 + p2).min(Type::MAX_PRECISION), s1 + s2) })
+    Ok(if s1 + s2 > Type::MAX_PRECISION {
+        Type::Double
+    } else {
+        Type::Decimal((p1 + p2).min(Type::MAX_PRECISION), s1 + s2)
+    })
 }
 
 #[inline]
@@ -212,7 +224,9 @@ fn multiply_interval(span: Interval, times: i64) -> Option<i128> {
 }
 
 fn elapsed(args: &Args) -> Result<ArrayRef> {
-    let in_days = |micros: i64| Interval { months: 0, days: (micros / MICROS_PER_DAY) as i32, micros: micros % MICROS_PER_DAY }.pack();
+    let in_days = |micros: i64| {
+        Interval { months: 0, days: (micros / MICROS_PER_DAY) as i32, micros: micros % MICROS_PER_DAY }.pack()
+    };
     args.map2(|a: i64, b: i64| in_range(a.checked_sub(b).and_then(in_days)))
 }
 

@@ -76,7 +76,10 @@ fn write(args: &Args, zone: chrono_tz::Tz) -> Result<ArrayRef> {
         Some(Written(move |out: &mut String| {
             let mut last = last.borrow_mut();
             if format != last.0 {
-                *last = (format, StrftimeItems::new(&chrono_format(format, false)?).parse_to_owned().map_err(Error::internal)?);
+                *last = (
+                    format,
+                    StrftimeItems::new(&chrono_format(format, false)?).parse_to_owned().map_err(Error::internal)?,
+                );
             }
             let moment: DateTime<Utc> = in_range(DateTime::from_timestamp_micros(moment))?;
             let written = match last.1.iter().any(|item| matches!(item, Item::Fixed(_))) || zone != chrono_tz::UTC {

@@ -134,7 +134,10 @@ fn make_time(hour: i64, minute: i64, seconds: f64) -> Result<i64> {
 
 pub fn zone_named(name: &str) -> Result<chrono_tz::Tz> {
     let any_case = || chrono_tz::TZ_VARIANTS.into_iter().find(|zone| zone.name().eq_ignore_ascii_case(name));
-    let unknown = || Error::sql(format!("{} is not a time zone", excerpt(name))).with_hint("write a name such as UTC or Europe/Berlin");
+    let unknown = || {
+        Error::sql(format!("{} is not a time zone", excerpt(name)))
+            .with_hint("write a name such as UTC or Europe/Berlin")
+    };
     name.parse().ok().or_else(any_case).ok_or_else(unknown)
 }
 

@@ -36,7 +36,8 @@ fn extreme(args: &Args, beats: Comparison) -> Result<ArrayRef> {
         let other = args.column(at)?;
         let wins = compare(&other.clone().into(), beats, &best.clone().into())?;
         let replaces = |row| best.is_null(row) || (wins.is_valid(row) && wins.value(row));
-        let replaces = Arc::new(BooleanArray::new(arrow::buffer::BooleanBuffer::collect_bool(args.rows, replaces), None));
+        let replaces =
+            Arc::new(BooleanArray::new(arrow::buffer::BooleanBuffer::collect_bool(args.rows, replaces), None));
         Ok(zip(&replaces, &other, &best)?)
     })
 }

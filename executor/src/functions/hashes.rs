@@ -16,6 +16,7 @@ pub const FUNCTIONS: &[Declaration] = &[
     scalar("hash(first any, rest any...) -> bigint", hash).help("A quick hash, never negative or NULL. It may change between releases.", "hash('a') = hash('a')", "true"),
     scalar("md5(s text) -> text", |args| args.map1(|s: &str| hex(&Md5::digest(s)))).help("The MD5 digest.", "md5('abc')", "900150983cd24fb0d6963f7d28e17f72"),
     scalar("md5(bytes blob) -> text", |args| args.map1(|bytes: &[u8]| hex(&Md5::digest(bytes)))),
+    scalar("sha1(s text) -> text", |args| args.map1(|s: &str| hex(&sha1::Sha1::digest(s)))).help("The SHA-1 digest.", "left(sha1('abc'), 16)", "a9993e364706816a"),
     scalar("sha256(s text) -> text", |args| args.map1(|s: &str| hex(&Sha256::digest(s)))).help("The SHA-256 digest.", "left(sha256('abc'), 16)", "ba7816bf8f01cfea"),
     scalar("sha256(bytes blob) -> text", |args| args.map1(|bytes: &[u8]| hex(&Sha256::digest(bytes)))),
     scalar("crc32(s text) -> bigint", |args| args.map1(|s: &str| i64::from(crc32fast::hash(s.as_bytes())))).help("The CRC-32 checksum.", "crc32('abc')", "891568578"),
@@ -40,13 +41,18 @@ fn misspelled(text: &str, notation: &str) -> Error {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)]));
+    let digits = bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)]));
     let mut text = String::with_capacity(2 * bytes.len());
     text.extend(digits);
     text
 }
 
 fn unhex(text: &str) -> Option<Vec<u8>> {
-    let byte = |digits: &[u8]| digits.iter().try_fold(0, |byte, digit| Some(byte << 4 | char::from(*digit).to_digit(16)? as u8));
+    let byte = |digits: &[u8]| {
+        digits.iter().try_fold(0, |byte, digit| Some(byte << 4 | char::from(*digit).to_digit(16)? as u8))
+    };
     text.as_bytes().rchunks(2).rev().map(byte).collect()
 }

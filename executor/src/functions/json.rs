@@ -80,7 +80,9 @@ fn follow<'a>(value: &'a str, path: &[Step], found: &mut Vec<&'a str>) -> json::
     if value.starts_with('{') {
         for member in json::members(value) {
             match (member?, step) {
-                ((key, value), Step::Key(wanted) | Step::Either(wanted)) if key == *wanted => return follow(value, rest, found),
+                ((key, value), Step::Key(wanted) | Step::Either(wanted)) if key == *wanted => {
+                    return follow(value, rest, found);
+                }
                 ((_, value), Step::EveryMember) => follow(value, rest, found)?,
                 _ => {}
             }
@@ -100,7 +102,9 @@ fn follow<'a>(value: &'a str, path: &[Step], found: &mut Vec<&'a str>) -> json::
 }
 
 fn valid<T>(doc: &str, outcome: json::Result<T>) -> Result<T> {
-    outcome.map_err(|reason| Error::value(format!("{} is not JSON: {reason}", excerpt(doc))).with_hint("test it with json_valid"))
+    outcome.map_err(|reason| {
+        Error::value(format!("{} is not JSON: {reason}", excerpt(doc))).with_hint("test it with json_valid")
+    })
 }
 
 fn extract<'a>(args: &Args<'a>, spell: fn(&'a str) -> json::Result<Option<Cow<'a, str>>>) -> Result<ArrayRef> {
@@ -139,14 +143,17 @@ fn keys(doc: &str) -> Result<List<Vec<Cow<'_, str>>>> {
 
 fn assemble(args: &Args, is_object: bool) -> Result<ArrayRef> {
     let columns = args.columns()?;
-    let spellers: Vec<_> = columns.iter().zip(args.types).map(|(column, ty)| Speller::new(column, ty, args.clock)).collect();
+    let spellers: Vec<_> =
+        columns.iter().zip(args.types).map(|(column, ty)| Speller::new(column, ty, args.clock)).collect();
     collect((0..args.rows).map(|row| {
         let mut out = vec![];
         for (at, item) in spellers.chunks(1 + usize::from(is_object)).enumerate() {
             out.extend((at > 0).then_some(b','));
             match item {
                 [key, _] if !key.is_null(row) => write_json_text(&key.text(row), &mut out),
-                _ if is_object => return Err(Error::value("json_object needs a key that is not NULL before each value")),
+                _ if is_object => {
+                    return Err(Error::value("json_object needs a key that is not NULL before each value"));
+                }
                 _ => {}
             }
             out.extend(is_object.then_some(b':'));

@@ -104,7 +104,8 @@ fn sliced(length: usize, first: i64, last: i64) -> Range<usize> {
 
 fn slice(args: &Args) -> Result<ArrayRef> {
     let (firsts, lasts) = (args.reader::<i64>(1), args.reader::<i64>(2));
-    args.lists(0)?.pick(|row, span, out| add(out, sliced(span.len(), firsts(row)?, lasts(row)?).map(|at| span.start + at)))
+    args.lists(0)?
+        .pick(|row, span, out| add(out, sliced(span.len(), firsts(row)?, lasts(row)?).map(|at| span.start + at)))
 }
 
 /// For each list, the position among all elements of its first one that equals the row's `wanted`.
@@ -123,14 +124,18 @@ fn position(args: &Args) -> Result<ArrayRef> {
 fn flatten(args: &Args) -> Result<ArrayRef> {
     let outer = args.lists(0)?;
     let inner = Lists::of(&outer.elements);
-    Lists { elements: inner.elements.clone(), ..outer }.pick(|_, span, out| add(out, span.filter_map(|at| inner.get(at)).flatten()))
+    Lists { elements: inner.elements.clone(), ..outer }
+        .pick(|_, span, out| add(out, span.filter_map(|at| inner.get(at)).flatten()))
 }
 
 fn filter(args: &Args) -> Result<ArrayRef> {
     let tests = args.lists(1)?;
     let truths = tests.elements.as_boolean();
     args.lists(0)?.pick(|row, span, out| {
-        add(out, span.zip(tests.get(row)?).filter(|(_, at)| truths.is_valid(*at) && truths.value(*at)).map(|(at, _)| at))
+        add(
+            out,
+            span.zip(tests.get(row)?).filter(|(_, at)| truths.is_valid(*at) && truths.value(*at)).map(|(at, _)| at),
+        )
     })
 }
 
@@ -142,15 +147,21 @@ fn sort(args: &Args) -> Result<ArrayRef> {
     let mut direction = Direction::default();
     for word in (1..args.values.len()).filter_map(|at| args.reader::<&str>(at)(0)) {
         match word.to_uppercase().as_str() {
-            _ if args.values[1..].iter().any(|arg| !arg.constant) => return Err(Error::sql("the order of list_sort must be a constant")),
+            _ if args.values[1..].iter().any(|arg| !arg.constant) => {
+                return Err(Error::sql("the order of list_sort must be a constant"));
+            }
             "ASC" | "NULLS LAST" => {}
             "DESC" => direction.descending = true,
             "NULLS FIRST" => direction.nulls_first = true,
-            _ => return Err(Error::sql("the order of list_sort is 'ASC' or 'DESC', then 'NULLS FIRST' or 'NULLS LAST'")),
+            _ => {
+                return Err(Error::sql("the order of list_sort is 'ASC' or 'DESC', then 'NULLS FIRST' or 'NULLS LAST'"));
+            }
         }
     }
     let lists = args.lists(0)?;
-    let sorted = Words::new([(&owners(&lists), Direction::default()), (&lists.elements, direction)], lists.elements.len())?.sort();
+    let sorted =
+        Words::new([(&owners(&lists), Direction::default()), (&lists.elements, direction)], lists.elements.len())?
+            .sort();
     Ok(lists.around(take(&lists.elements, &indices(sorted.rows))?))
 }
 
@@ -158,7 +169,11 @@ pub fn distinct_in(lists: &Lists, elements: &ArrayRef) -> Result<Vec<bool>> {
     let mut table = KeyTable::default();
     let numbers = table.insert(&keys_of(&[owners(lists), elements.clone()])?, elements.len());
     let mut seen = vec![false; table.len()];
-    Ok(numbers.iter().enumerate().map(|(at, number)| !std::mem::replace(&mut seen[*number as usize], true) && elements.is_valid(at)).collect())
+    Ok(numbers
+        .iter()
+        .enumerate()
+        .map(|(at, number)| !std::mem::replace(&mut seen[*number as usize], true) && elements.is_valid(at))
+        .collect())
 }
 
 fn distinct(args: &Args) -> Result<ArrayRef> {
@@ -168,13 +183,18 @@ fn distinct(args: &Args) -> Result<ArrayRef> {
 }
 
 fn element_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
-    args[0].ty.element().ok_or_else(|| mrsql_planner::Error::mistyped(format!("{} is {}, not a list", args[0], args[0].ty)))
+    args[0]
+        .ty
+        .element()
+        .ok_or_else(|| mrsql_planner::Error::mistyped(format!("{} is {}, not a list", args[0], args[0].ty)))
 }
 
 fn sum_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
     match element_type(args)? {
         element if element.is_float() => Ok(Type::Double),
-        element if element.is_number() || element == Type::Null => Ok(Type::Decimal(Type::MAX_PRECISION, element.scale())),
+        element if element.is_number() || element == Type::Null => {
+            Ok(Type::Decimal(Type::MAX_PRECISION, element.scale()))
+        }
         other => Err(mrsql_planner::Error::mistyped(format!("a list of {other} has no sum"))),
     }
 }
@@ -182,7 +202,8 @@ fn sum_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
 /// Aggregates each list as a group.
 fn fold(args: &Args, aggregate: fn(&Call) -> Box<dyn aggregates::Accumulator>) -> Result<ArrayRef> {
     let lists = args.lists(0)?;
-    let mut accumulator = aggregate(&Call { types: args.types[0].element().into_iter().collect(), result: args.result.clone() });
+    let mut accumulator =
+        aggregate(&Call { types: args.types[0].element().into_iter().collect(), result: args.result.clone() });
     accumulator.update(Groups { ids: &lists.owners(), count: args.rows }, std::slice::from_ref(&lists.elements))?;
     let results = accumulator.finish(args.rows)?;
     Ok(arrow::compute::nullif(&results, &arrow::compute::is_null(&args.column(0)?)?)?)
@@ -196,16 +217,34 @@ fn join(args: &Args) -> Result<ArrayRef> {
     collect(lists.iter().enumerate().map(|(row, span)| {
         let (span, separator) = (span?, separators.as_ref().map_or(Some(","), |separators| separators(row))?);
         Some(Written(move |out: &mut String| {
-            texts[span].iter().flatten().enumerate().for_each(|(at, text)| out.extend([if at > 0 { separator } else { "" }, text]));
+            texts[span]
+                .iter()
+                .flatten()
+                .enumerate()
+                .for_each(|(at, text)| out.extend([if at > 0 { separator } else { "" }, text]));
             Ok(())
         }))
     }))
 }
 
-fn series(start: i64, stop: i64, direction: i64, inclusive: bool, next: impl Fn(i64) -> Option<i64>) -> Result<List<Vec<i64>>> {
-    let before_stop = |value: &i64| direction != 0 && (stop.cmp(value) as i64 == direction || (inclusive && *value == stop));
-    let all: Vec<i64> = std::iter::successors(Some(start), |value| next(*value)).take_while(before_stop).take(LONGEST_SERIES + 1).collect();
-    if all.len() > LONGEST_SERIES { Err(Error::resources(format!("a series has more than {LONGEST_SERIES} elements"))) } else { Ok(List(all)) }
+fn series(
+    start: i64,
+    stop: i64,
+    direction: i64,
+    inclusive: bool,
+    next: impl Fn(i64) -> Option<i64>,
+) -> Result<List<Vec<i64>>> {
+    let before_stop =
+        |value: &i64| direction != 0 && (stop.cmp(value) as i64 == direction || (inclusive && *value == stop));
+    let all: Vec<i64> = std::iter::successors(Some(start), |value| next(*value))
+        .take_while(before_stop)
+        .take(LONGEST_SERIES + 1)
+        .collect();
+    if all.len() > LONGEST_SERIES {
+        Err(Error::resources(format!("a series has more than {LONGEST_SERIES} elements")))
+    } else {
+        Ok(List(all))
+    }
 }
 
 fn numbers(args: &Args, inclusive: bool) -> Result<ArrayRef> {
@@ -217,6 +256,8 @@ fn numbers(args: &Args, inclusive: bool) -> Result<ArrayRef> {
 
 fn moments(args: &Args, inclusive: bool) -> Result<ArrayRef> {
     args.map3(|start, stop, step: i128| {
-        series(start, stop, step.signum() as i64, inclusive, |moment| time::add_interval(moment, Interval::unpack(step)))
+        series(start, stop, step.signum() as i64, inclusive, |moment| {
+            time::add_interval(moment, Interval::unpack(step))
+        })
     })
 }

@@ -65,7 +65,11 @@ fn in_range<T>(value: Option<T>, function: &str) -> Result<T> {
 /// Refuses a result that is not finite although the input is.
 #[inline]
 fn finite(result: f64, input: f64, call: impl FnOnce() -> String) -> Result<f64> {
-    if result.is_finite() || !input.is_finite() { Ok(result) } else { Err(Error::value(format!("{} is out of range", call()))) }
+    if result.is_finite() || !input.is_finite() {
+        Ok(result)
+    } else {
+        Err(Error::value(format!("{} is out of range", call())))
+    }
 }
 
 fn real(args: &Args, name: &str, function: fn(f64) -> f64) -> Result<ArrayRef> {
@@ -84,7 +88,13 @@ fn round_double(args: &Args, round: impl Fn(f64) -> f64) -> Result<ArrayRef> {
             last = (places, 10_f64.powi(places.abs()));
         }
         let rounded = if places < 0 { round(x / last.1) * last.1 } else { round(x * last.1) / last.1 };
-        if rounded.is_finite() || !x.is_finite() && places < 0 { rounded } else if places < 0 { 0.0 } else { x }
+        if rounded.is_finite() || !x.is_finite() && places < 0 {
+            rounded
+        } else if places < 0 {
+            0.0
+        } else {
+            x
+        }
     })
 }
 

@@ -6,8 +6,8 @@
 pub mod aggregates;
 mod args;
 mod arithmetic;
-mod dates;
 mod date_formats;
+mod dates;
 mod general;
 mod hashes;
 mod json;
@@ -142,7 +142,8 @@ pub fn overloads(name: &str) -> Vec<(usize, &'static Signature)> {
 
 /// The names that users can call, in alphabetical order.
 pub fn names() -> Vec<&'static str> {
-    let mut names: Vec<&str> = REGISTRY.by_name.keys().copied().filter(|name| name.starts_with(char::is_alphabetic)).collect();
+    let mut names: Vec<&str> =
+        REGISTRY.by_name.keys().copied().filter(|name| name.starts_with(char::is_alphabetic)).collect();
     names.sort_unstable();
     names
 }

@@ -55,8 +55,17 @@ impl<'a> Url<'a> {
             Some((scheme, rest)) if rest.starts_with("//") && !scheme.contains('/') => (Some(scheme), rest),
             _ => (None, rest),
         };
-        let parts = rest.strip_prefix("//").filter(|_| scheme.is_some()).map(|rest| rest.split_at(rest.find('/').unwrap_or(rest.len())));
-        Url { scheme, authority: parts.map(|parts| parts.0), path: parts.map_or(rest, |parts| parts.1), query, fragment }
+        let parts = rest
+            .strip_prefix("//")
+            .filter(|_| scheme.is_some())
+            .map(|rest| rest.split_at(rest.find('/').unwrap_or(rest.len())));
+        Url {
+            scheme,
+            authority: parts.map(|parts| parts.0),
+            path: parts.map_or(rest, |parts| parts.1),
+            query,
+            fragment,
+        }
     }
 
     fn host_and_port(&self) -> Option<(&'a str, Option<i64>)> {
@@ -94,7 +103,12 @@ fn in_range(args: &Args) -> Result<ArrayRef> {
             Some((known, network)) if known == text => network,
             _ => {
                 let network = text.parse::<IpNet>().ok().or_else(|| address(text).map(IpNet::from));
-                last.insert((text, network.ok_or_else(|| Error::value(format!("{} is not a range such as 10.0.0.0/8", excerpt(text))))?)).1
+                last.insert((
+                    text,
+                    network
+                        .ok_or_else(|| Error::value(format!("{} is not a range such as 10.0.0.0/8", excerpt(text))))?,
+                ))
+                .1
             }
         };
         Ok(address(ip).map(|address| network.contains(&address)))

@@ -27,7 +27,7 @@ pub const FUNCTIONS: &[Declaration] = &[
     scalar("regexp_full_match(s text, pattern text, options text?) -> boolean", |args| with_regex(args, 2, WHOLE, |regex, s, _| regex.compiled.is_match(s)))
         .help("Whether the whole text matches; also `s ~ pattern` and `SIMILAR TO`.", "regexp_full_match('ab', 'a')", "false"),
     partial("regexp_extract(s text, pattern text, number bigint?, options text?) -> text", extract)
-        .help("The first match, or its group with this number. The empty text if there is none.", "regexp_extract('id=42', 'id=(\\d+)', 1)", "42"),
+        .help("The first match, or its group with this number. The empty text if there is none. A list of names gives a struct of the groups.", "regexp_extract('id=42', 'id=(\\d+)', 1)", "42"),
     partial("regexp_extract_all(s text, pattern text, number bigint?, options text?) -> text[]", extract_all)
         .help("Every match, or its group with this number.", "regexp_extract_all('a1b22', '\\d+')", "[1, 22]"),
     scalar("regexp_replace(s text, pattern text, new text, options text?) -> text", replace)
@@ -86,7 +86,10 @@ pub fn compile(pattern: &str, options: &str) -> Result<Regex> {
     }
     let text = if options.contains('l') { regex::escape(pattern) } else { with_ascii_classes(pattern) };
     let mut builder = RegexBuilder::new(&if options.contains(WHOLE) { format!("\\A(?:{text})\\z") } else { text });
-    builder.case_insensitive(options.contains('i')).dot_matches_new_line(options.contains('s')).multi_line(options.contains('m'));
+    builder
+        .case_insensitive(options.contains('i'))
+        .dot_matches_new_line(options.contains('s'))
+        .multi_line(options.contains('m'));
     builder.build().map_err(|error| {
         let reason = error.to_string();
         let reason = reason.lines().last().unwrap_or_default().trim_start_matches("error: ");
@@ -106,7 +109,10 @@ fn cached(pattern: &str, options: &str) -> Result<Rc<Pattern>> {
             cache.clear();
         }
         let compiled = compile(pattern, options)?;
-        Ok(cache.entry(key).or_insert(Rc::new(Pattern { groups: compiled.capture_locations().into(), compiled })).clone())
+        Ok(cache
+            .entry(key)
+            .or_insert(Rc::new(Pattern { groups: compiled.capture_locations().into(), compiled }))
+            .clone())
     })
 }
 
@@ -122,7 +128,9 @@ fn with_prepared<'a, P, R: Outcome>(
     let is_constant = args.values[1].constant && args.values.get(options_at).is_none_or(|options| options.constant);
     let mut last: Option<((&str, &str), P)> = None;
     args.each_row(|row| {
-        let key = || (patterns(row).unwrap_or_default(), options.as_ref().and_then(|options| options(row)).unwrap_or_default());
+        let key = || {
+            (patterns(row).unwrap_or_default(), options.as_ref().and_then(|options| options(row)).unwrap_or_default())
+        };
         let prepared = match &last {
             Some((known, prepared)) if is_constant || *known == key() => prepared,
             _ => &last.insert((key(), prepare(key().0, key().1)?)).1,
@@ -149,7 +157,9 @@ fn group_numbers<'a>(args: &Args<'a>) -> impl Fn(usize) -> i64 + use<'a> {
 fn extract(args: &Args) -> Result<ArrayRef> {
     let groups = group_numbers(args);
     with_regex(args, 3, "", |pattern, text, row| {
-        pattern.find(text, 0, groups(row)).map(|found| found.and_then(|(_, group)| group).map_or("", |group| &text[group]))
+        pattern
+            .find(text, 0, groups(row))
+            .map(|found| found.and_then(|(_, group)| group).map_or("", |group| &text[group]))
     })
 }
 
@@ -157,9 +167,12 @@ fn extract_all(args: &Args) -> Result<ArrayRef> {
     let groups = group_numbers(args);
     with_regex(args, 3, "", |pattern, text, row| {
         let (mut parts, mut start) = (vec![], 0);
-        while let Some((whole, group)) = (start <= text.len()).then(|| pattern.find(text, start, groups(row))).transpose()?.flatten() {
+        while let Some((whole, group)) =
+            (start <= text.len()).then(|| pattern.find(text, start, groups(row))).transpose()?.flatten()
+        {
             parts.push(group.map(|group| &text[group]));
-            start = whole.end + if whole.is_empty() { text[whole.end..].chars().next().map_or(1, char::len_utf8) } else { 0 };
+            start = whole.end
+                + if whole.is_empty() { text[whole.end..].chars().next().map_or(1, char::len_utf8) } else { 0 };
         }
         Ok(List(parts))
     })
@@ -167,7 +180,10 @@ fn extract_all(args: &Args) -> Result<ArrayRef> {
 
 fn split(args: &Args) -> Result<ArrayRef> {
     with_regex(args, 2, "", |pattern, text, _| {
-        let separators = pattern.compiled.find_iter(text).filter(|found| !found.is_empty() || (1..text.len()).contains(&found.start()));
+        let separators = pattern
+            .compiled
+            .find_iter(text)
+            .filter(|found| !found.is_empty() || (1..text.len()).contains(&found.start()));
         let (mut parts, mut start) = (vec![], 0);
         for separator in separators {
             parts.push(&text[std::mem::replace(&mut start, separator.end())..separator.start()]);

@@ -18,7 +18,8 @@ pub struct Entry {
 }
 
 pub fn entries() -> impl Iterator<Item = Entry> {
-    let declarations = FAMILIES.iter().flat_map(|(family, all)| all.iter().map(move |declaration| (*family, declaration)));
+    let declarations =
+        FAMILIES.iter().flat_map(|(family, all)| all.iter().map(move |declaration| (*family, declaration)));
     declarations.filter_map(|(family, declaration)| {
         let (help, name) = (declaration.help?, declaration.signature.name());
         let signatures = overloads(name).iter().map(|(_, signature)| format!("{name}{}", signature.shape())).collect();

@@ -6,6 +6,8 @@ use std::borrow::Cow;
 
 use arrow::array::ArrayRef;
 use mrsql_planner::Type;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use super::{Args, Declaration, Given, formula, partial, scalar};
 use crate::column::typed::{List, Written, collect};
@@ -20,6 +22,11 @@ pub const FUNCTIONS: &[Declaration] = &[
         .help("How many characters or elements there are.", "length('Zoë')", "3"),
     scalar("strlen|octet_length(s text) -> bigint", |args| args.map1(|s: &str| s.len() as i64)).help("How many bytes there are.", "strlen('Zoë')", "4"),
     scalar("strlen(bytes blob) -> bigint", |args| args.map1(|bytes: &[u8]| bytes.len() as i64)),
+    formula("bit_length(s text) -> bigint", "8 * strlen(s)").help("How many bits there are.", "bit_length('Zoë')", "32"),
+    scalar("strip_accents(s text) -> text", |args| args.map1(|s: &str| s.nfd().filter(|letter| !is_combining_mark(*letter)).nfc().collect::<String>()))
+        .help("Without accents.", "strip_accents('Kraków')", "Krakow"),
+    scalar("nfc_normalize(s text) -> text", |args| args.map1(|s: &str| s.nfc().collect::<String>())).help("In Unicode's composed form.", "length(nfc_normalize('e' || chr(769)))", "1"),
+    formula("parse_filename(path text) -> text", "split_part(path, '/', -1)").help("The last part of a path.", "parse_filename('logs/a.log')", "a.log"),
     scalar("upper|ucase(s text) -> text", |args| change_case(args, str::make_ascii_uppercase, char::to_uppercase)).help("In upper case.", "upper('Zoë')", "ZOË"),
     scalar("lower|lcase(s text) -> text", |args| change_case(args, str::make_ascii_lowercase, char::to_lowercase)).help("In lower case.", "lower('ZOË')", "zoë"),
     scalar("initcap(s text) -> text", |args| args.map1(initcap)).help("With a capital at the start of each word.", "initcap('new YORK')", "New York"),
@@ -64,6 +71,10 @@ pub const FUNCTIONS: &[Declaration] = &[
     formula("ascii(s text) -> bigint", "CASE WHEN s = '' THEN 0 ELSE unicode(s) END").help("The first character's code point, or 0.", "ascii('A')", "65"),
     partial("chr(code bigint) -> text", |args| args.map1(character)).help("The character with this code point.", "chr(65)", "A"),
     scalar("levenshtein|editdist3(a text, b text) -> bigint", |args| args.map2(|a, b| strsim::levenshtein(a, b) as i64)).help("How many edits turn one text into the other.", "levenshtein('Smith', 'Smyth')", "1"),
+    partial("hamming|mismatches(a text, b text) -> bigint", |args| args.map2(|a, b| strsim::hamming(a, b).map(|count| count as i64).map_err(|_| Error::value("hamming takes texts of one length"))))
+        .help("In how many places two texts of one length differ.", "hamming('Smith', 'Smyth')", "1"),
+    scalar("damerau_levenshtein(a text, b text) -> bigint", |args| args.map2(|a, b| strsim::damerau_levenshtein(a, b) as i64))
+        .help("`levenshtein`, with a swap of neighbours as one edit.", "damerau_levenshtein('Smith', 'Simth')", "1"),
     scalar("jaro_winkler_similarity(a text, b text) -> double", |args| args.map2(strsim::jaro_winkler)).help("How alike the texts are, from 0 to 1.", "round(jaro_winkler_similarity('Smith', 'Smyth'), 2)", "0.89"),
     partial("printf(format text, values any...) -> text", formatting::printf).help("Fills `%s`, `%d`, `%f`, `%e` and `%x`, with flags, width and precision.", "printf('%05.1f %s', 2.34, 'kg')", "002.3 kg"),
     partial("format(format text, values any...) -> text", formatting::format).help("Fills `{}`, `{0}` and `{:spec}`.", "format('{} earns {:,.2f}', 'Ada', 5100.5)", "Ada earns 5,100.50"),
@@ -95,14 +106,20 @@ fn substring(text: &str, start: i64, Given(length): Given<i64>) -> &str {
 }
 
 /// Maps each character on its own, and leaves one that would become several.
-fn change_case<I: ExactSizeIterator<Item = char>>(args: &Args, ascii: impl Fn(&mut str), unicode: fn(char) -> I) -> Result<ArrayRef> {
+fn change_case<I: ExactSizeIterator<Item = char>>(
+    args: &Args,
+    ascii: impl Fn(&mut str),
+    unicode: fn(char) -> I,
+) -> Result<ArrayRef> {
     args.map1(|text: &str| {
         Written(|out: &mut String| {
             if text.is_ascii() {
                 out.push_str(text);
                 ascii(out);
             } else {
-                out.extend(text.chars().map(|letter| Some(unicode(letter)).filter(|all| all.len() == 1).and_then(|mut all| all.next()).unwrap_or(letter)));
+                out.extend(text.chars().map(|letter| {
+                    Some(unicode(letter)).filter(|all| all.len() == 1).and_then(|mut all| all.next()).unwrap_or(letter)
+                }));
             }
             Ok(())
         })
@@ -142,7 +159,9 @@ fn join(args: &Args, first: usize) -> Result<ArrayRef> {
 }
 
 fn one_of(Given(set): Given<&str>) -> impl Fn(char) -> bool {
-    move |letter| set.map_or(letter == ' ' || letter.is_whitespace() && !letter.is_control(), |set| set.contains(letter))
+    move |letter| {
+        set.map_or(letter == ' ' || letter.is_whitespace() && !letter.is_control(), |set| set.contains(letter))
+    }
 }
 
 fn within_limit(bytes: usize, times: i64) -> Result<usize> {
@@ -170,7 +189,8 @@ fn parts<'a>(text: &'a str, separator: &'a str) -> impl Iterator<Item = &'a str>
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest?;
-        let end = if separator.is_empty() { text.char_indices().nth(1).map(|(at, _)| at) } else { find(text, separator) };
+        let end =
+            if separator.is_empty() { text.char_indices().nth(1).map(|(at, _)| at) } else { find(text, separator) };
         rest = end.map(|end| &text[end + separator.len()..]);
         Some(&text[..end.unwrap_or(text.len())])
     })
@@ -186,7 +206,8 @@ fn replace<'a>(text: &'a str, old: &'a str, new: &str) -> Cow<'a, str> {
 }
 
 fn translate(text: &str, old: &str, new: &str) -> String {
-    let translated = |letter| old.chars().position(|other| other == letter).map_or(Some(letter), |at| new.chars().nth(at));
+    let translated =
+        |letter| old.chars().position(|other| other == letter).map_or(Some(letter), |at| new.chars().nth(at));
     text.chars().filter_map(translated).collect()
 }
 

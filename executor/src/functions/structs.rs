@@ -56,11 +56,17 @@ fn extract(args: &Args) -> Result<ArrayRef> {
 
 fn build_map(args: &Args) -> Result<ArrayRef> {
     let (keys, items) = (args.lists(0)?, args.lists(1)?);
-    if keys.iter().zip(items.iter()).any(|(keys, items)| keys.zip(items).is_some_and(|(keys, items)| keys.len() != items.len())) {
+    if keys
+        .iter()
+        .zip(items.iter())
+        .any(|(keys, items)| keys.zip(items).is_some_and(|(keys, items)| keys.len() != items.len()))
+    {
         return Err(Error::value("a map needs as many values as keys"));
     }
     let paired = |lists: &Lists, other: &Lists| {
-        lists.pick(|row, span, out| other.get(row).map(|_| out.extend(span.map(|at| at as u32)))).map(|lists| Lists::of(&lists))
+        lists
+            .pick(|row, span, out| other.get(row).map(|_| out.extend(span.map(|at| at as u32))))
+            .map(|lists| Lists::of(&lists))
     };
     let (keys, items) = (paired(&keys, &items)?, paired(&items, &keys)?);
     if distinct_in(&keys, &keys.elements)?.contains(&false) {

@@ -78,7 +78,9 @@ impl Counted {
 
     #[inline]
     pub fn within(&self, rows: &Range<u32>) -> Range<u32> {
-        self.numbering.as_ref().map_or(rows.clone(), |(before, _)| before[rows.start as usize]..before[rows.end as usize])
+        self.numbering
+            .as_ref()
+            .map_or(rows.clone(), |(before, _)| before[rows.start as usize]..before[rows.end as usize])
     }
 
     #[inline]
@@ -100,7 +102,9 @@ fn ntile(args: &WindowArgs) -> Result<ArrayRef> {
     args.each(|row, all, _| {
         let (position, rows) = (i64::from(row - all.start), all.len() as i64);
         counts(row as usize).map(|parts| {
-            let parts = Some(parts.min(rows)).filter(|parts| *parts > 0).ok_or_else(|| Error::value("ntile needs a number above 0"))?;
+            let parts = Some(parts.min(rows))
+                .filter(|parts| *parts > 0)
+                .ok_or_else(|| Error::value("ntile needs a number above 0"))?;
             let (size, larger) = (rows / parts, rows % parts);
             Ok(1 + if position < larger * (size + 1) { position / (size + 1) } else { (position - larger) / size })
         })
@@ -121,13 +125,17 @@ fn shifted(args: &WindowArgs, direction: i64) -> Result<ArrayRef> {
     let sources: UInt32Array = args.partitions.iter().enumerate().map(source).collect();
     let found = take(&args.values[0], &sources)?;
     let Some(fallback) = args.values.get(2) else { return Ok(found) };
-    let falls_back: BooleanArray = (0..sources.len()).map(|row| sources.is_null(row) && offsets(row).is_some()).collect();
+    let falls_back: BooleanArray =
+        (0..sources.len()).map(|row| sources.is_null(row) && offsets(row).is_some()).collect();
     Ok(arrow::compute::kernels::zip::zip(&falls_back, fallback, &found)?)
 }
 
 fn from_frame(args: &WindowArgs, choose: impl Fn(Range<u32>, usize) -> Option<u32>) -> Result<ArrayRef> {
     let (counted, frames) = (Counted::values_of(args), (args.frames)()?);
-    let sources = frames.iter().enumerate().map(|(row, frame)| choose(counted.within(frame), row).map(|number| counted.row(number)));
+    let sources = frames
+        .iter()
+        .enumerate()
+        .map(|(row, frame)| choose(counted.within(frame), row).map(|number| counted.row(number)));
     take(&args.values[0], &sources.collect())
 }
 

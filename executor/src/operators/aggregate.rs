@@ -67,7 +67,11 @@ impl Aggregator {
             keys: Evaluators::new(grouping.keys.iter().map(|(_, key)| key), columns, clock)?,
             layouts: grouping.keys.iter().map(|(column, _)| data_type(column.ty())).collect(),
             table: KeyTable::default(),
-            calls: grouping.aggregates.iter().map(|(_, call)| Call::new(call, columns, clock)).collect::<Result<_>>()?,
+            calls: grouping
+                .aggregates
+                .iter()
+                .map(|(_, call)| Call::new(call, columns, clock))
+                .collect::<Result<_>>()?,
         })
     }
 

@@ -36,13 +36,16 @@ enum Stored {
 
 impl Part {
     fn like(key: &Key) -> Part {
-        let values = if matches!(key, Key::Words(_)) { Stored::Words(vec![]) } else { Stored::Text(TextBuilder::new(0)) };
+        let values =
+            if matches!(key, Key::Words(_)) { Stored::Words(vec![]) } else { Stored::Text(TextBuilder::new(0)) };
         Part { values, nulls: vec![] }
     }
 
     fn append(&mut self, key: &Key, rows: &[u32], first_number: usize) {
         match (&mut self.values, key) {
-            (Stored::Words(stored), Key::Words(words)) => stored.extend(rows.iter().map(|row| words.values()[*row as usize])),
+            (Stored::Words(stored), Key::Words(words)) => {
+                stored.extend(rows.iter().map(|row| words.values()[*row as usize]))
+            }
             (Stored::Text(stored), Key::Text(text)) => rows.iter().for_each(|row| stored.push_row(text, *row as usize)),
             _ => unreachable!("the keys of one table have one layout"),
         }
@@ -58,10 +61,17 @@ impl Part {
         match (&self.values, key) {
             (Stored::Words(stored), Key::Words(words)) => {
                 let words: &[i64] = words.values();
-                wrong.extend(found.clone().filter(|(row, number)| stored[*number] != words[*row]).map(|(row, _)| row as u32));
+                wrong.extend(
+                    found.clone().filter(|(row, number)| stored[*number] != words[*row]).map(|(row, _)| row as u32),
+                );
             }
             (Stored::Text(stored), Key::Text(text)) => {
-                wrong.extend(found.clone().filter(|(row, number)| !stored.equals(*number, text, *row)).map(|(row, _)| row as u32));
+                wrong.extend(
+                    found
+                        .clone()
+                        .filter(|(row, number)| !stored.equals(*number, text, *row))
+                        .map(|(row, _)| row as u32),
+                );
             }
             _ => unreachable!("the keys of one table have one layout"),
         }
@@ -130,7 +140,13 @@ impl KeyTable {
         numbers
     }
 
-    fn insert_rows(&mut self, keys: &[Key], rows: impl Iterator<Item = usize> + Clone, hashes: &[u64], numbers: &mut [u32]) -> Vec<u32> {
+    fn insert_rows(
+        &mut self,
+        keys: &[Key],
+        rows: impl Iterator<Item = usize> + Clone,
+        hashes: &[u64],
+        numbers: &mut [u32],
+    ) -> Vec<u32> {
         let (mut new_rows, slots) = (vec![], self.slots.as_mut_slice());
         for row in rows.clone() {
             let at = slot_for(slots, hashes[row]);
@@ -166,7 +182,13 @@ impl KeyTable {
         numbers
     }
 
-    fn find_rows(&self, keys: &[Key], rows: impl ExactSizeIterator<Item = usize>, hashes: &[u64], numbers: &mut [u32]) -> Vec<u32> {
+    fn find_rows(
+        &self,
+        keys: &[Key],
+        rows: impl ExactSizeIterator<Item = usize>,
+        hashes: &[u64],
+        numbers: &mut [u32],
+    ) -> Vec<u32> {
         let (mut found, mut count) = (vec![0; rows.len()], 0);
         for row in rows {
             numbers[row] = self.slots[slot_for(&self.slots, hashes[row])] as u32;
@@ -181,7 +203,8 @@ impl KeyTable {
         let len = std::mem::take(&mut self.len);
         self.slots.fill(EMPTY);
         let key = |Part { values, nulls }| {
-            let nulls = (!nulls.is_empty()).then(|| (0..len).map(|at| nulls.get(at) != Some(&true)).collect::<NullBuffer>());
+            let nulls =
+                (!nulls.is_empty()).then(|| (0..len).map(|at| nulls.get(at) != Some(&true)).collect::<NullBuffer>());
             match values {
                 Stored::Words(words) => Key::Words(Int64Array::new(words.into(), nulls)),
                 Stored::Text(text) => Key::Text(text.finish_with(nulls)),

@@ -6,6 +6,7 @@ pub mod key_table;
 pub mod order;
 mod pipeline;
 pub mod sift;
+mod stream;
 pub mod top;
 mod unnest;
 pub mod window;

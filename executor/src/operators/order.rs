@@ -37,7 +37,10 @@ pub struct Order {
 impl Order {
     pub fn new(keys: &[SortKey], columns: &[Column], clock: &Clock) -> Result<Order> {
         let directions = keys.iter().map(Direction::from);
-        Ok(Order { exprs: Evaluators::new(keys.iter().map(|key| &key.expr), columns, clock)?, directions: directions.collect() })
+        Ok(Order {
+            exprs: Evaluators::new(keys.iter().map(|key| &key.expr), columns, clock)?,
+            directions: directions.collect(),
+        })
     }
 
     pub fn columns(&self, batch: &Batch) -> Result<Batch> {
@@ -94,7 +97,12 @@ impl Words {
         for ((values, direction), column) in columns.into_iter().zip(0..) {
             let all_ones_if = |condition: bool| if condition { u64::MAX } else { 0 };
             let (flip, null_word) = (all_ones_if(direction.descending), all_ones_if(!direction.nulls_first));
-            parts.extend(keys_of(std::slice::from_ref(values))?.into_iter().map(|key| Part { key, column, flip, null_word }));
+            parts.extend(keys_of(std::slice::from_ref(values))?.into_iter().map(|key| Part {
+                key,
+                column,
+                flip,
+                null_word,
+            }));
         }
         Ok(Words { parts, rows })
     }
@@ -142,12 +150,14 @@ impl Words {
     pub fn sort(&self) -> Sorted {
         let mut sorted = Sorted { rows: (0..self.rows as u32).collect(), differs_at: vec![TIE; self.rows] };
         sorted.differs_at.iter_mut().take(1).for_each(|first| *first = 0);
-        let mut unsorted: Vec<_> = self.first().filter(|_| self.rows > 1).map(|place| (0..self.rows, place)).into_iter().collect();
+        let mut unsorted: Vec<_> =
+            self.first().filter(|_| self.rows > 1).map(|place| (0..self.rows, place)).into_iter().collect();
         let (mut words, mut before, mut spare) = (vec![], vec![], vec![]);
         while let Some((span, place)) = unsorted.pop() {
             let rows = &mut sorted.rows[span.clone()];
             self.read(place, rows, &mut words);
-            let (least, greatest) = words.iter().fold((u64::MAX, 0), |(low, high), word| (low.min(*word), high.max(*word)));
+            let (least, greatest) =
+                words.iter().fold((u64::MAX, 0), |(low, high), word| (low.min(*word), high.max(*word)));
             if least == greatest {
                 unsorted.extend(self.next(place, least).map(|next| (span, next)));
                 continue;
@@ -155,11 +165,16 @@ impl Words {
             // One word holds as many of the key's leading bits as fit beside the row's position.
             let position_bits = rows.len().next_power_of_two().ilog2();
             let dropped = position_bits.saturating_sub((greatest - least).leading_zeros());
-            words.iter_mut().zip(0..).for_each(|(word, position)| *word = (*word - least) >> dropped << position_bits | position);
+            words
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(word, position)| *word = (*word - least) >> dropped << position_bits | position);
             sort_words(&mut words, position_bits, (greatest - least).ilog2() + 1 - dropped, &mut spare);
             before.clear();
             before.extend_from_slice(rows);
-            rows.iter_mut().zip(&words).for_each(|(row, word)| *row = before[(word & ((1 << position_bits) - 1)) as usize]);
+            rows.iter_mut()
+                .zip(&words)
+                .for_each(|(row, word)| *row = before[(word & ((1 << position_bits) - 1)) as usize]);
 
             let mut start = span.start;
             for run in words.chunk_by(|a, b| a >> position_bits == b >> position_bits) {
@@ -167,7 +182,8 @@ impl Words {
                     sorted.differs_at[start] = self.parts[place.part].column;
                 }
                 if run.len() > 1 {
-                    let next = if dropped > 0 { Some(place) } else { self.next(place, least + (run[0] >> position_bits)) };
+                    let next =
+                        if dropped > 0 { Some(place) } else { self.next(place, least + (run[0] >> position_bits)) };
                     unsorted.extend(next.map(|next| (start..start + run.len(), next)));
                 }
                 start += run.len();

@@ -7,6 +7,7 @@ use mrsql_planner::job::{Join, StageId, Step};
 use mrsql_planner::{Column, Expr};
 
 use super::sift::{KeyFilter, Sifter};
+use super::stream::Streamer;
 use super::unnest::unnest;
 use super::{JoinTable, Joiner, Roles};
 use crate::Result;
@@ -41,6 +42,7 @@ enum Work {
     Unnest(Evaluators),
     Expand(Vec<Evaluators>),
     Join(Box<Joiner>),
+    Stream(Evaluators, Streamer),
 }
 
 impl Pipeline {
@@ -52,20 +54,38 @@ impl Pipeline {
         wanted
     }
 
-    pub fn new(input: &[Column], steps: &[Step], output: &[Column], sides: &dyn Sides, context: &Context) -> Result<Pipeline> {
+    pub fn new(
+        input: &[Column],
+        steps: &[Step],
+        output: &[Column],
+        sides: &dyn Sides,
+        context: &Context,
+    ) -> Result<Pipeline> {
         let (mut columns, mut operators, clock) = (input.to_vec(), vec![], &context.clock);
         for (step, wanted) in steps.iter().zip(&Pipeline::wanted(steps, output)[1..]) {
             let defined = step.defined();
-            let kept: Vec<usize> = (0..columns.len()).filter(|at| wanted.contains(&columns[*at]) && !defined.contains(&columns[*at])).collect();
+            let kept: Vec<usize> = (0..columns.len())
+                .filter(|at| wanted.contains(&columns[*at]) && !defined.contains(&columns[*at]))
+                .collect();
             let mut next: Vec<Column> = kept.iter().map(|at| columns[*at].clone()).chain(defined).collect();
-            let values = |named: &[(Column, Expr)]| Evaluators::new(named.iter().map(|(_, value)| value), &columns, clock);
+            let values =
+                |named: &[(Column, Expr)]| Evaluators::new(named.iter().map(|(_, value)| value), &columns, clock);
             let work = match step {
                 Step::Filter(conditions) => Work::Filter(Evaluators::new(conditions, &columns, clock)?),
-                Step::Sift { column, stage, key } => Work::Sift(position(&columns, column)?, Sifter::new(sides.filter(*stage, key)?)),
+                Step::Sift { column, stage, key } => {
+                    Work::Sift(position(&columns, column)?, Sifter::new(sides.filter(*stage, key)?))
+                }
                 Step::Compute(named) => Work::Compute(values(named)?),
                 Step::Unnest(named) => Work::Unnest(values(named)?),
-                Step::Expand { variants, .. } => {
-                    Work::Expand(variants.iter().map(|variant| Evaluators::new(variant, &columns, clock)).collect::<Result<_>>()?)
+                Step::Expand { variants, .. } => Work::Expand(
+                    variants.iter().map(|variant| Evaluators::new(variant, &columns, clock)).collect::<Result<_>>()?,
+                ),
+                Step::Stream(stream) => {
+                    next.clone_from(&stream.columns);
+                    Work::Stream(
+                        Evaluators::new(&stream.inputs, &columns, clock)?,
+                        Streamer::new(&stream.command, next.len(), context.interrupt),
+                    )
                 }
                 Step::Join(join) => {
                     next = wanted.iter().cloned().collect();
@@ -82,6 +102,19 @@ impl Pipeline {
     pub fn push(&mut self, batch: Batch, emit: Emit) -> Result<()> {
         push_through(&mut self.operators, batch, &mut |batch| emit(batch.select(&self.output)))
     }
+
+    /// Gives the rows that are still on their way when a split ends.
+    pub fn finish(&mut self, emit: Emit) -> Result<()> {
+        let mut operators = self.operators.as_mut_slice();
+        while let Some((first, rest)) = operators.split_first_mut() {
+            if let Work::Stream(_, streamer) = &mut first.work {
+                streamer
+                    .finish(&mut |batch| push_through(rest, batch, &mut |batch| emit(batch.select(&self.output))))?;
+            }
+            operators = rest;
+        }
+        Ok(())
+    }
 }
 
 fn push_through(operators: &mut [Operator], batch: Batch, emit: Emit) -> Result<()> {
@@ -95,7 +128,9 @@ fn push_through(operators: &mut [Operator], batch: Batch, emit: Emit) -> Result<
 impl Operator {
     fn push(&mut self, batch: Batch, emit: Emit) -> Result<()> {
         let kept = batch.select(&self.kept);
-        let extended = |new: &Evaluators| Ok::<_, crate::Error>(Batch::new([kept.columns.clone(), new.columns(&batch)?].concat(), batch.rows));
+        let extended = |new: &Evaluators| {
+            Ok::<_, crate::Error>(Batch::new([kept.columns.clone(), new.columns(&batch)?].concat(), batch.rows))
+        };
         match &mut self.work {
             Work::Filter(conditions) => emit(kept.filter(&conditions.all_true(&batch)?)?),
             Work::Sift(at, sifter) => match sifter.candidates(&batch.columns[*at])? {
@@ -105,6 +140,7 @@ impl Operator {
             Work::Compute(values) => emit(extended(values)?),
             Work::Expand(variants) => variants.iter().try_for_each(|variant| emit(extended(variant)?)),
             Work::Unnest(lists) => unnest(&kept, &lists.columns(&batch)?, self.batch_rows, emit),
+            Work::Stream(inputs, streamer) => streamer.push(&inputs.columns(&batch)?, batch.rows, emit),
             Work::Join(joiner) => joiner.probe(&batch, emit),
         }
     }

@@ -35,10 +35,15 @@ impl KeyFilter {
         let keys = columns.iter().map(Key::whole).collect::<Result<Vec<_>>>()?;
         let words = || keys.iter().filter_map(|key| if let Key::Words(words) = key { Some(words) } else { None });
         let ends = words().filter_map(arrow::compute::min).min().zip(words().filter_map(arrow::compute::max).max());
-        let (range, has_null) = (ends.map(|(least, greatest)| least..=greatest), keys.iter().any(|key| key.nulls().is_some()));
+        let (range, has_null) =
+            (ends.map(|(least, greatest)| least..=greatest), keys.iter().any(|key| key.nulls().is_some()));
         if let Some((least, greatest)) = ends.filter(|(least, greatest)| greatest.abs_diff(*least) < WIDEST_BITMAP) {
             let mut bits = vec![0; (greatest - least) as usize / 64 + 1];
-            words().flatten().flatten().map(|word| (word - least) as usize).for_each(|at| bits[at / 64] |= 1 << (at % 64));
+            words()
+                .flatten()
+                .flatten()
+                .map(|word| (word - least) as usize)
+                .for_each(|at| bits[at / 64] |= 1 << (at % 64));
             return Ok(KeyFilter { range, has_null, is_bitmap: true, bits });
         }
         let rows: usize = columns.iter().map(|column| column.len()).sum();

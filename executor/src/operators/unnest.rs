@@ -17,7 +17,8 @@ pub fn unnest(rows: &Batch, lists: &[ArrayRef], batch_rows: usize, emit: Emit) -
     };
     let count = elements[0].len();
     for (at, part) in Batch::new(elements, count).chunks(batch_rows).enumerate() {
-        let repeated = rows.take(&indices(owners.get(at * batch_rows..at * batch_rows + part.rows).unwrap_or_default()))?;
+        let repeated =
+            rows.take(&indices(owners.get(at * batch_rows..at * batch_rows + part.rows).unwrap_or_default()))?;
         emit(Batch::new([repeated.columns, part.columns].concat(), part.rows))?;
     }
     Ok(())

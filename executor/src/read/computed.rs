@@ -30,8 +30,18 @@ impl Series {
         let span = (i128::from(end) - i128::from(start)) * i128::from(step.signum()) + i128::from(name != "range");
         let rows = (span.max(0) as u128).div_ceil(step.unsigned_abs().into()).min(1 << 60) as u64;
         let (count, range) = (Some(rows as f64), Some((start.min(end) as f64, start.max(end) as f64)));
-        let column = Column::described(name, Type::BigInt, None, Statistics { distinct: count, table_rows: count, range, bytes: None });
-        let profile = Profile { columns: vec![column], estimated_rows: rows as f64, seekable: rows < 1 << 36, ..Profile::default() };
+        let column = Column::described(
+            name,
+            Type::BigInt,
+            None,
+            Statistics { distinct: count, table_rows: count, range, bytes: None },
+        );
+        let profile = Profile {
+            columns: vec![column],
+            estimated_rows: rows as f64,
+            seekable: rows < 1 << 36,
+            ..Profile::default()
+        };
         Ok(Series { start, step, rows, profile })
     }
 }
@@ -52,7 +62,13 @@ impl Source for Series {
         range.clone().step_by(batch_rows).try_for_each(|first| {
             let rows = batch_rows.min((range.end - first) as usize);
             let value = |at: usize| self.start.wrapping_add((first as i64 + at as i64).wrapping_mul(self.step));
-            emit(Batch::new(scan.columns.iter().map(|_| Arc::new(Int64Array::from_iter_values((0..rows).map(value))) as _).collect(), rows))
+            emit(Batch::new(
+                scan.columns
+                    .iter()
+                    .map(|_| Arc::new(Int64Array::from_iter_values((0..rows).map(value))) as _)
+                    .collect(),
+                rows,
+            ))
         })
     }
 
@@ -69,7 +85,10 @@ pub struct StoredRows {
 impl StoredRows {
     pub fn new(columns: &[Column], rows: &Partition) -> StoredRows {
         let statistics = Statistics { table_rows: Some(rows.rows() as f64), ..Statistics::default() };
-        let columns = columns.iter().map(|column| Column::described(column.name(), column.ty().clone(), None, statistics)).collect();
+        let columns = columns
+            .iter()
+            .map(|column| Column::described(column.name(), column.ty().clone(), None, statistics))
+            .collect();
         let profile = Profile { columns, estimated_rows: rows.rows() as f64, ..Profile::default() };
         StoredRows { runs: rows.clone().into_runs(256_000), profile }
     }

@@ -32,13 +32,20 @@ impl Spools {
             return Ok(known.clone());
         }
         let (name, folder) = (if path == "-" { "standard input" } else { path }, &context.settings.temp_dir);
-        let mut pipe: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(Error::io(path))?) };
+        let mut pipe: Box<dyn Read> =
+            if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(Error::io(path))?) };
         let (mut spool, mut size) = (tempfile::tempfile_in(folder).map_err(Error::io(folder))?, 0);
         while let copied @ 1.. = io::copy(&mut pipe.by_ref().take(1 << 20), &mut spool).map_err(Error::io(name))? {
             size += copied;
             context.interrupt.check()?;
         }
-        let file = DataFile { name: name.to_owned(), size, modified: context.clock.now, inode: 0, spool: Some(Arc::new(spool)) };
+        let file = DataFile {
+            name: name.to_owned(),
+            size,
+            modified: context.clock.now,
+            inode: 0,
+            spool: Some(Arc::new(spool)),
+        };
         locked(&self.0).insert(path.to_owned(), file.clone());
         Ok(file)
     }
@@ -52,10 +59,15 @@ pub fn is_hidden(name: &str) -> bool {
 /// The path with `~` and `file://` worked out.
 pub fn expanded(path: &str) -> Result<String> {
     let path = path.strip_prefix("file://").unwrap_or(path);
-    if path.split_once("://").is_some_and(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())) || path.is_empty() {
+    if path.split_once("://").is_some_and(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        || path.is_empty()
+    {
         return Err(Error::sql(format!("\"{path}\" is not a path on this machine")));
     }
-    Ok(path.strip_prefix("~/").zip(std::env::home_dir()).map_or(path.to_owned(), |(rest, home)| home.join(rest).display().to_string()))
+    Ok(path
+        .strip_prefix("~/")
+        .zip(std::env::home_dir())
+        .map_or(path.to_owned(), |(rest, home)| home.join(rest).display().to_string()))
 }
 
 /// The files of a path, a folder or a glob, in the order of their names. Empty files are left out.
@@ -63,12 +75,22 @@ pub fn list(path: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFi
     let (path, mut files) = (&*expanded(path)?, vec![]);
     match fs::metadata(path) {
         _ if path == "-" => files.push(spools.copy_of(path, context)?),
-        Ok(found) if !found.is_dir() && (!found.is_file() || found.len() == 0) => files.push(spools.copy_of(path, context)?),
+        Ok(found) if !found.is_dir() && (!found.is_file() || found.len() == 0) => {
+            files.push(spools.copy_of(path, context)?)
+        }
         Err(_) if path.contains(['*', '?', '[']) => {
-            let matches = glob::glob(path).map_err(|error| Error::sql(format!("\"{path}\" is not a glob: {}", error.msg)))?;
-            let named = |part: &str| path.split('/').any(|own| own == part || is_hidden(own) && own.starts_with(&part[..1]) && own.contains('*'));
-            let mut matches = matches.collect::<std::result::Result<Vec<_>, _>>().map_err(|error| Error::io(error.path().to_owned())(error.into()))?;
-            matches.retain(|found| found.iter().filter_map(|part| part.to_str()).all(|part| !is_hidden(part) || named(part)));
+            let matches =
+                glob::glob(path).map_err(|error| Error::sql(format!("\"{path}\" is not a glob: {}", error.msg)))?;
+            let named = |part: &str| {
+                path.split('/')
+                    .any(|own| own == part || is_hidden(own) && own.starts_with(&part[..1]) && own.contains('*'))
+            };
+            let mut matches = matches
+                .collect::<std::result::Result<Vec<_>, _>>()
+                .map_err(|error| Error::io(error.path().to_owned())(error.into()))?;
+            matches.retain(|found| {
+                found.iter().filter_map(|part| part.to_str()).all(|part| !is_hidden(part) || named(part))
+            });
             if matches.is_empty() {
                 return Err(Error::io(path)(io::Error::other("no file matches")));
             }
@@ -86,7 +108,13 @@ fn walk(path: &Path, files: &mut Vec<DataFile>) -> Result<()> {
     let found = fs::metadata(path).map_err(Error::io(path))?;
     if !found.is_dir() {
         let modified = found.mtime() * 1_000_000 + found.mtime_nsec() / 1_000;
-        files.push(DataFile { name: path.display().to_string(), size: found.len(), modified, inode: found.ino(), spool: None });
+        files.push(DataFile {
+            name: path.display().to_string(),
+            size: found.len(),
+            modified,
+            inode: found.ino(),
+            spool: None,
+        });
         return Ok(());
     }
     for entry in fs::read_dir(path).map_err(Error::io(path))? {
@@ -109,7 +137,9 @@ impl DataFile {
             None => {
                 let file = File::open(&self.name).map_err(Error::io(&self.name))?;
                 if file.metadata().map_err(Error::io(&self.name))?.ino() != self.inode {
-                    return Err(Error::io(&self.name)(io::Error::other("the file was replaced while it was being read")));
+                    return Err(Error::io(&self.name)(io::Error::other(
+                        "the file was replaced while it was being read",
+                    )));
                 }
                 Arc::new(file)
             }

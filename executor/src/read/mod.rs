@@ -148,16 +148,33 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(table: usize, map: &'a Map, sides: &dyn Sides, context: &'a Context, counters: &'a StageCounters) -> Result<Scan<'a>> {
+    pub fn new(
+        table: usize,
+        map: &'a Map,
+        sides: &dyn Sides,
+        context: &'a Context,
+        counters: &'a StageCounters,
+    ) -> Result<Scan<'a>> {
         let (mut conditions, mut key_filters) = (vec![], vec![]);
         for step in &map.steps {
             match step {
                 Step::Filter(terms) => conditions.extend(terms),
-                Step::Sift { column, stage, key } => key_filters.extend(sides.filter(*stage, key)?.map(|filter| (column, filter))),
+                Step::Sift { column, stage, key } => {
+                    key_filters.extend(sides.filter(*stage, key)?.map(|filter| (column, filter)))
+                }
                 _ => break,
             }
         }
-        Ok(Scan { source: context.sources[table].as_ref(), table, columns: &map.columns, conditions, key_filters, context, counters, is_planned: AtomicBool::new(false) })
+        Ok(Scan {
+            source: context.sources[table].as_ref(),
+            table,
+            columns: &map.columns,
+            conditions,
+            key_filters,
+            context,
+            counters,
+            is_planned: AtomicBool::new(false),
+        })
     }
 
     pub fn splits(&self) -> Result<Splits<'_, Split>> {
@@ -225,7 +242,8 @@ pub fn open(
     // Files are always matched by column name, and compression is told by their contents.
     let _ = (options.switch("union_by_name")?, options.text("compression")?, options.switch("auto_detect")?);
     let files = path_columns::Files::new(files, &mut options, declared.map(|declared| declared.partitions))?;
-    let stored = declared.map(|declared| declared.stored.iter().map(|column| (column.name.clone(), column.ty.clone())).collect());
+    let stored = declared
+        .map(|declared| declared.stored.iter().map(|column| (column.name.clone(), column.ty.clone())).collect());
     Ok(match format {
         Some(FileFormat::Parquet) => Arc::new(parquet::ParquetSource::open(files, options, stored)?),
         _ => Arc::new(text::TextSource::open(files, text::TextOptions::new(format, shape, options, stored)?, context)?),

@@ -28,14 +28,19 @@ pub struct Files {
 fn folders(file: &DataFile) -> impl Iterator<Item = (String, Option<String>)> {
     let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     let pairs = file.name.rsplit_once('/').unwrap_or_default().0.split('/').filter_map(|folder| folder.split_once('='));
-    pairs.filter(|(key, _)| !key.is_empty()).map(move |(key, value)| (decoded(key), (value != NULL_FOLDER).then(|| decoded(value))))
+    pairs
+        .filter(|(key, _)| !key.is_empty())
+        .map(move |(key, value)| (decoded(key), (value != NULL_FOLDER).then(|| decoded(value))))
 }
 
 /// The first type in which every value reads back as it is written.
 fn type_of(text: &ArrayRef, clock: &Clock) -> Type {
     let round_trip = |ty: &Type| cast(&try_cast(text, &Type::Text, ty, clock)?, ty, &Type::Text, clock);
     let keeps = |ty: &Type| round_trip(ty).is_ok_and(|back| values::<&str>(&back).eq(values::<&str>(text)));
-    [Type::BigInt, Type::Date, Type::Timestamp, Type::Double, Type::Boolean].into_iter().find(keeps).unwrap_or(Type::Text)
+    [Type::BigInt, Type::Date, Type::Timestamp, Type::Double, Type::Boolean]
+        .into_iter()
+        .find(keeps)
+        .unwrap_or(Type::Text)
 }
 
 impl Files {
@@ -51,8 +56,12 @@ impl Files {
         }
         for key in keys {
             let text = collect(list.iter().map(|file| folders(file).filter(|(own, _)| same(own, &key)).last()?.1))?;
-            let ty = types.iter().find(|(name, _)| same(name, &key)).map_or_else(|| type_of(&text, &clock), |(_, ty)| ty.clone());
-            let typed = cast(&text, &Type::Text, &ty, &clock).map_err(|error| Error::data(format!("folder {key}=..."), error))?;
+            let ty = types
+                .iter()
+                .find(|(name, _)| same(name, &key))
+                .map_or_else(|| type_of(&text, &clock), |(_, ty)| ty.clone());
+            let typed = cast(&text, &Type::Text, &ty, &clock)
+                .map_err(|error| Error::data(format!("folder {key}=..."), error))?;
             columns.push((Column::new(key, ty), typed));
         }
         if options.switch("filename")?.unwrap_or(false) {

@@ -49,14 +49,22 @@ impl<'a> Combiner<'a> {
     pub fn new(stage: &Stage, sink: &'a mut dyn Sink, rows: &'a Counter, context: &Context) -> Result<Self> {
         let columns = stage.mapped_columns();
         let work = match &stage.combine {
-            Some(Combine::Aggregate(grouping)) => {
-                Work::Aggregate { aggregator: Box::new(Aggregator::new(grouping, &columns, &context.clock)?), rows: 0, resting: 0 }
+            Some(Combine::Aggregate(grouping)) => Work::Aggregate {
+                aggregator: Box::new(Aggregator::new(grouping, &columns, &context.clock)?),
+                rows: 0,
+                resting: 0,
+            },
+            Some(Combine::Top { group, order, top }) => {
+                Work::Top(Box::new(TopRows::new(group, order, *top, &columns, &context.clock)?))
             }
-            Some(Combine::Top { group, order, top }) => Work::Top(Box::new(TopRows::new(group, order, *top, &columns, &context.clock)?)),
             Some(Combine::First(_)) | None => Work::Nothing,
         };
         let next = Next { sink, rows, batch_rows: context.sizes().batch_rows };
-        Ok(Combiner { work, next, most_bytes: (context.sizes().task_bytes / 4).min(8 * context.sizes().partition_bytes) })
+        Ok(Combiner {
+            work,
+            next,
+            most_bytes: (context.sizes().task_bytes / 4).min(8 * context.sizes().partition_bytes),
+        })
     }
 }
 
@@ -71,7 +79,11 @@ impl Sink for Combiner<'_> {
             Work::Top(top) if top.has_given_up() => self.next.push(batch),
             Work::Top(top) => {
                 top.push(&batch)?;
-                if top.has_given_up() || top.held_bytes > self.most_bytes / 2 { self.next.push(top.take()?) } else { Ok(()) }
+                if top.has_given_up() || top.held_bytes > self.most_bytes / 2 {
+                    self.next.push(top.take()?)
+                } else {
+                    Ok(())
+                }
             }
             Work::Aggregate { aggregator, resting: resting @ 1.., .. } => {
                 *resting = resting.saturating_sub(batch.rows);
@@ -81,7 +93,8 @@ impl Sink for Combiner<'_> {
                 aggregator.push(&batch)?;
                 *rows += batch.rows;
                 let is_full = aggregator.groups() >= MOST_GROUPS || aggregator.bytes() > self.most_bytes;
-                let is_useless = (is_full || *rows >= TRIAL_ROWS) && aggregator.groups() as f64 > WORTHWHILE_SHARE * *rows as f64;
+                let is_useless =
+                    (is_full || *rows >= TRIAL_ROWS) && aggregator.groups() as f64 > WORTHWHILE_SHARE * *rows as f64;
                 if !is_full && !is_useless {
                     return Ok(());
                 }

@@ -40,7 +40,8 @@ pub fn run(job: &Job, context: &Context, destination: Option<&dyn Destination>) 
     let (count, last, counters) = (job.stages.len(), job.stages.len() - 1, counters(job));
     context.monitor.update(|report| report.stages.clone_from(&counters));
     let outputs = Outputs { job, context, stages: (0..count).map(|_| None).collect(), rounds: vec![vec![]; count] };
-    let mut runner = Runner { job, context, outputs, counters, needs: job.stages.iter().map(|stage| stage.needs()).collect() };
+    let mut runner =
+        Runner { job, context, outputs, counters, needs: job.stages.iter().map(|stage| stage.needs()).collect() };
     let last_uses = runner.last_uses();
     for id in 0..count {
         runner.run_stage(id, destination.filter(|_| id == last))?;
@@ -53,7 +54,9 @@ pub fn run(job: &Job, context: &Context, destination: Option<&dyn Destination>) 
 /// The signal to plan again with this join shuffled, if it has keys to be shuffled by.
 pub fn too_big_to_broadcast(job: &Job, join: &Join) -> Option<Error> {
     match job.stages[join.stage].shuffle {
-        Shuffle::Broadcast { join: number } if !join.keys.is_empty() => Some(Stop::TooBigToBroadcast { join: number }.into()),
+        Shuffle::Broadcast { join: number } if !join.keys.is_empty() => {
+            Some(Stop::TooBigToBroadcast { join: number }.into())
+        }
         _ => None,
     }
 }
@@ -87,8 +90,13 @@ impl Runner<'_> {
         }
         while let Some(rows) = self.outputs.of(end)?.partitions.first().filter(|rows| rows.rows() > 0).cloned() {
             if self.outputs.rounds[anchor].len() > self.context.settings.max_rounds {
-                let error = Error::value(format!("a recursive query still gives rows after {} rounds", self.context.settings.max_rounds));
-                return Err(error.with_hint("give it a condition that ends it, use UNION if the data has cycles, or SET max_rounds"));
+                let error = Error::value(format!(
+                    "a recursive query still gives rows after {} rounds",
+                    self.context.settings.max_rounds
+                ));
+                return Err(error.with_hint(
+                    "give it a condition that ends it, use UNION if the data has cycles, or SET max_rounds",
+                ));
             }
             self.outputs.rounds[anchor].push(rows);
             for id in varying[1..].iter().copied() {
@@ -98,7 +106,8 @@ impl Runner<'_> {
                 }
             }
         }
-        self.outputs.stages[end] = Some(Stored::new(vec![Partition::chained(&std::mem::take(&mut self.outputs.rounds[anchor]))]));
+        self.outputs.stages[end] =
+            Some(Stored::new(vec![Partition::chained(&std::mem::take(&mut self.outputs.rounds[anchor]))]));
         Ok(())
     }
 
@@ -132,7 +141,8 @@ impl Runner<'_> {
         let scans = scans.collect::<Result<Vec<_>>>()?;
         let partitioner = self.partitioner(id, &scans)?;
         let splits = (0..stage.maps.len()).map(|at| self.splits(id, at, &scans[at])).collect::<Result<Vec<_>>>()?;
-        let most_splits = splits.iter().map(|splits| splits.size_hint().1.unwrap_or(usize::MAX)).fold(0, usize::saturating_add);
+        let most_splits =
+            splits.iter().map(|splits| splits.size_hint().1.unwrap_or(usize::MAX)).fold(0, usize::saturating_add);
         let quota = match stage.combine {
             Some(Combine::First(rows)) if !scans.iter().flatten().any(Scan::must_read_all) => Some(rows),
             _ => None,
@@ -154,11 +164,18 @@ impl Runner<'_> {
     /// Builds the broadcast tables and the filters side by side, before the tasks that would wait for each in turn.
     fn prepare_sides(&self, maps: &[Map]) -> Result<()> {
         let is_broadcast = |stage: StageId| matches!(self.job.stages[stage].shuffle, Shuffle::Broadcast { .. });
-        let steps: Vec<&Step> = maps.iter().flat_map(|map| &map.steps).filter(|step| matches!(step, Step::Join(_) | Step::Sift { .. })).collect();
+        let steps: Vec<&Step> = maps
+            .iter()
+            .flat_map(|map| &map.steps)
+            .filter(|step| matches!(step, Step::Join(_) | Step::Sift { .. }))
+            .collect();
         steps.into_par_iter().try_for_each(|step| match step {
             Step::Join(join) if is_broadcast(join.stage) => {
-                let is_too_big = self.outputs.of(join.stage)?.partitions[0].bytes() > self.context.sizes().largest_broadcast;
-                too_big_to_broadcast(self.job, join).filter(|_| is_too_big).map_or_else(|| self.outputs.table(join).map(drop), Err)
+                let is_too_big =
+                    self.outputs.of(join.stage)?.partitions[0].bytes() > self.context.sizes().largest_broadcast;
+                too_big_to_broadcast(self.job, join)
+                    .filter(|_| is_too_big)
+                    .map_or_else(|| self.outputs.table(join).map(drop), Err)
             }
             Step::Sift { stage, key, .. } => self.outputs.filter(*stage, key).map(drop),
             _ => Ok(()),
@@ -170,14 +187,23 @@ impl Runner<'_> {
         match (&stage.shuffle, scans) {
             (Shuffle::Hash { keys, partitions }, _) => {
                 let mut maps = self.job.stages.iter().flat_map(|stage| &stage.maps);
-                let is_side = |map: &Map, join: &Join| join.stage == id || matches!(map.input, Input::Stage(left) if left == id);
+                let is_side =
+                    |map: &Map, join: &Join| join.stage == id || matches!(map.input, Input::Stage(left) if left == id);
                 let join = maps.find_map(|map| shuffled_join(map, &self.job.stages).filter(|join| is_side(map, join)));
                 let strict = join.iter().flat_map(|join| &join.keys).map(|key| !key.nulls_match).collect();
                 Partitioner::hash(keys, strict, 0, *partitions, &stage.columns, clock)
             }
-            (Shuffle::Distribute { keys, reducers }, _) => Partitioner::distribute(keys, *reducers, &stage.columns, clock),
+            (Shuffle::Distribute { keys, reducers }, _) => {
+                Partitioner::distribute(keys, *reducers, &stage.columns, clock)
+            }
             (Shuffle::Range { keys, partitions: partitions @ 2.., sampler: Some(map) }, [Some(scan)]) => {
-                let sample = sampling::of_table(map, &scan.splits()?.collect::<Result<Vec<_>>>()?, keys, *partitions, &self.outputs)?;
+                let sample = sampling::of_table(
+                    map,
+                    &scan.splits()?.collect::<Result<Vec<_>>>()?,
+                    keys,
+                    *partitions,
+                    &self.outputs,
+                )?;
                 Ok(Partitioner::range(SplitPoints::new(Order::new(keys, &stage.columns, clock)?, sample, *partitions)?))
             }
             _ => Ok(Partitioner::SINGLE),
@@ -192,10 +218,12 @@ impl Runner<'_> {
         let runs = |rows: Partition| rows.clone().into_runs(self.settler(id).target(rows.bytes(), false));
         let partitions = match (&map.input, shuffled_join(map, &self.job.stages)) {
             (Input::Stage(left), Some(join)) => {
-                let sides = [self.outputs.of(*left)?.partitions[0].clone(), self.outputs.of(join.stage)?.partitions[0].clone()];
+                let sides =
+                    [self.outputs.of(*left)?.partitions[0].clone(), self.outputs.of(join.stage)?.partitions[0].clone()];
                 let mut pairs = vec![];
                 self.settler(*left).pair(join, &self.job.stages[*left].columns, sides, 1, &mut pairs)?;
-                *locked(&self.counters[*left].partition_rows) = pairs.iter().map(|pair| pair.probe.rows() + pair.build.rows()).collect();
+                *locked(&self.counters[*left].partition_rows) =
+                    pairs.iter().map(|pair| pair.probe.rows() + pair.build.rows()).collect();
                 counters.work.add(pairs.iter().map(|pair| pair.probe.bytes()).sum());
                 return Ok(Box::new(pairs.into_iter().map(move |pair| Ok(Split { map: at, part: Part::Pair(pair) }))));
             }
@@ -210,6 +238,19 @@ impl Runner<'_> {
             _ => return Ok(Box::new(std::iter::once(Ok(Split { map: at, part: Part::Values })))),
         };
         counters.work.add(partitions.iter().map(Partition::bytes).sum());
-        Ok(Box::new(partitions.into_iter().map(move |partition| Ok(Split { map: at, part: Part::Partition(partition) }))))
+        // A program must see all the rows of a key, so it gets a whole reducer's, or the whole of a sort.
+        let is_streamed = map.steps.iter().any(|step| matches!(step, Step::Stream(_)));
+        let shuffle =
+            if let Input::Stage(input) = map.input { &self.job.stages[input].shuffle } else { &Shuffle::None };
+        let go_together = |a: &Partition, b: &Partition| match shuffle {
+            Shuffle::Range { .. } | Shuffle::Gather => is_streamed,
+            Shuffle::Distribute { .. } => is_streamed && a.reducer == b.reducer,
+            _ => false,
+        };
+        let splits: Vec<_> = partitions
+            .chunk_by(go_together)
+            .map(|all| Ok(Split { map: at, part: Part::Partitions(all.to_vec()) }))
+            .collect();
+        Ok(Box::new(splits.into_iter()))
     }
 }

@@ -23,7 +23,12 @@ pub struct Queue<'a, T> {
 impl<'a, T> Queue<'a, T> {
     pub fn new(splits: Splits<'a, T>, quota: Option<usize>) -> Self {
         let cutoff = AtomicUsize::new(if quota == Some(0) { 0 } else { usize::MAX });
-        Queue { splits: Mutex::new(splits.enumerate()), cutoff, failure: Mutex::new(None), quota: quota.map(|rows| (rows, Mutex::default())) }
+        Queue {
+            splits: Mutex::new(splits.enumerate()),
+            cutoff,
+            failure: Mutex::new(None),
+            quota: quota.map(|rows| (rows, Mutex::default())),
+        }
     }
 
     pub fn next(&self) -> Option<(usize, T)> {
@@ -51,7 +56,8 @@ impl<'a, T> Queue<'a, T> {
 
     /// How many rows this split need give at most.
     pub fn rows_wanted(&self, split: usize) -> usize {
-        let given = |finished: &Mutex<BTreeMap<usize, usize>>| locked(finished).range(..split).map(|(_, rows)| rows).sum();
+        let given =
+            |finished: &Mutex<BTreeMap<usize, usize>>| locked(finished).range(..split).map(|(_, rows)| rows).sum();
         self.quota.as_ref().map_or(usize::MAX, |(rows, finished)| rows.saturating_sub(given(finished)))
     }
 

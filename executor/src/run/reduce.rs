@@ -77,10 +77,13 @@ impl Reducer<'_> {
     }
 
     fn window(&self, window: &Window, emit: Emit) -> Result<()> {
-        let bytes = 2 * self.partition.bytes() + (WINDOW_BYTES_PER_ROW + 16 * window.calls.len()) * self.partition.rows();
+        let bytes =
+            2 * self.partition.bytes() + (WINDOW_BYTES_PER_ROW + 16 * window.calls.len()) * self.partition.rows();
         let _memory = self.context.budget.require_for_task(bytes, "one partition of a window")?;
         let Some(rows) = self.partition.load()? else { return Ok(()) };
-        window::evaluate(window, self.columns, rows, &self.context.clock)?.chunks(self.context.sizes().batch_rows).try_for_each(emit)
+        window::evaluate(window, self.columns, rows, &self.context.clock)?
+            .chunks(self.context.sizes().batch_rows)
+            .try_for_each(emit)
     }
 }
 
@@ -92,10 +95,18 @@ pub struct Pair {
     pub swapped: bool,
 }
 
-pub fn join(join: &Join, left_columns: &[Column], pair: &Pair, output: &[Column], context: &Context, emit: Emit) -> Result<()> {
+pub fn join(
+    join: &Join,
+    left_columns: &[Column],
+    pair: &Pair,
+    output: &[Column],
+    context: &Context,
+    emit: Emit,
+) -> Result<()> {
     let roles = Roles::new(join, left_columns, pair.swapped);
     let reserve = |bytes| context.budget.require_for_task(bytes, "a key that is common on both sides of a join");
-    let mut joiner = Joiner::new(&roles, Arc::new(JoinTable::new(&roles, &pair.build, reserve, context)?), output, context)?;
+    let mut joiner =
+        Joiner::new(&roles, Arc::new(JoinTable::new(&roles, &pair.build, reserve, context)?), output, context)?;
     pair.probe.for_each(context, &mut |batch| joiner.probe(&batch, emit))?;
     joiner.finish(emit)
 }

@@ -60,4 +60,3 @@ pub fn of_runs(runs: &[Partition], order: &Order, buckets: usize, context: &Cont
     };
     runs.par_iter().enumerate().map(sample_of).try_reduce(Sample::default, |all, later| Ok(all.followed_by(later)))
 }
-

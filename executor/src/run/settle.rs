@@ -4,21 +4,27 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use mrsql_planner::{Column, Expr};
+use arrow::array::ArrayRef;
 use mrsql_planner::expr::SortKey;
 use mrsql_planner::job::{Join, Reduce, Shuffle, Stage};
+use mrsql_planner::{Column, Expr};
 use rayon::prelude::*;
 
 use super::reduce::Pair;
 use super::{Context, Sink, Turn, locked, sampling};
 use crate::Result;
+use crate::column::key::keys_of;
+use crate::column::spell::Speller;
+use crate::eval::Evaluators;
 use crate::operators::Roles;
+use crate::operators::key_table::KeyTable;
 use crate::operators::order::Order;
 use crate::report::StageCounters;
 use crate::shuffle::{BlockWriter, Partition, Partitioner, SplitPoints};
 
 /// Less than this is not worth a task of its own.
 const SMALLEST_PARTITION: usize = 128_000;
+const SMALLEST_SKEW: usize = 10_000;
 const MOST_BUCKETS: usize = 1_024;
 /// A partition that is still too large after this many splittings has a key that no splitting can part.
 const DEEPEST_LEVEL: u64 = 4;
@@ -60,26 +66,40 @@ impl Settler<'_> {
         let is_hashed = matches!(stage.shuffle, Shuffle::Hash { .. });
         let target = self.target(whole.bytes(), is_hashed);
         let mut partitions = vec![];
+        self.note_skew(stage, &whole)?;
         match (&stage.shuffle, &stage.reduce) {
             (_, Some(Reduce::Limit(limit))) => {
                 partitions = whole.limited(limit.offset..limit.reach().unwrap_or(usize::MAX)).into_runs(target);
             }
-            (Shuffle::None | Shuffle::Broadcast { .. } | Shuffle::Gather, _) | (Shuffle::Hash { .. }, None) => return Ok(vec![whole]),
+            (Shuffle::None | Shuffle::Broadcast { .. } | Shuffle::Gather, _) | (Shuffle::Hash { .. }, None) => {
+                return Ok(vec![whole]);
+            }
             (shuffle, reduce) => {
                 // One bucket for all means that no sample could be had before the rows were stored.
                 let whole = match (shuffle, whole.buckets().len()) {
-                    (Shuffle::Range { keys, partitions, .. }, 1) if self.fixed => self.by_range(whole, keys, &stage.columns, *partitions)?,
+                    (Shuffle::Range { keys, partitions, .. }, 1) if self.fixed => {
+                        self.by_range(whole, keys, &stage.columns, *partitions)?
+                    }
                     _ => whole,
                 };
                 let is_fixed = self.fixed || matches!(shuffle, Shuffle::Distribute { .. });
-                let ranges = merged(whole.buckets(), target, |buckets| if is_fixed { target + 1 } else { whole.only(buckets).bytes() });
+                let ranges =
+                    merged(
+                        whole.buckets(),
+                        target,
+                        |buckets| if is_fixed { target + 1 } else { whole.only(buckets).bytes() },
+                    );
                 let mut parts: Vec<Partition> = ranges.into_iter().map(|buckets| whole.only(buckets)).collect();
                 drop(whole);
                 parts.iter_mut().enumerate().for_each(|(reducer, part)| part.reducer = reducer);
                 for part in parts {
                     match (shuffle, reduce) {
-                        (_, Some(Reduce::Sort(keys, _))) => self.split_by_range(part, keys, &stage.columns, target, 0, &mut partitions)?,
-                        (Shuffle::Hash { keys, .. }, _) => self.split_by_hash(part, keys, &stage.columns, target, 1, &mut partitions)?,
+                        (_, Some(Reduce::Sort(keys, _))) => {
+                            self.split_by_range(part, keys, &stage.columns, target, 0, &mut partitions)?
+                        }
+                        (Shuffle::Hash { keys, .. }, _) => {
+                            self.split_by_hash(part, keys, &stage.columns, target, 1, &mut partitions)?
+                        }
                         _ => partitions.push(part),
                     }
                 }
@@ -89,8 +109,35 @@ impl Settler<'_> {
         Ok(partitions)
     }
 
+    /// Names the key that fills a bucket, if one bucket is far larger than the rest.
+    fn note_skew(&self, stage: &Stage, whole: &Partition) -> Result<()> {
+        let (Shuffle::Hash { keys, .. } | Shuffle::Distribute { keys, .. }) = &stage.shuffle else { return Ok(()) };
+        let largest = whole.buckets().map(|at| whole.only(at..at + 1)).max_by_key(Partition::rows).unwrap_or_default();
+        if largest.rows() < SMALLEST_SKEW.max(3 * whole.rows() / whole.buckets().len()) || keys.is_empty() {
+            return Ok(());
+        }
+        let Some(sample) = largest.limited(0..1_000).into_runs(0).first().map(Partition::load).transpose()?.flatten()
+        else {
+            return Ok(());
+        };
+        let values = Evaluators::new(keys, &stage.columns, &self.context.clock)?.columns(&sample)?;
+        let (numbers, mut counts) = (KeyTable::default().insert(&keys_of(&values)?, sample.rows), vec![0; sample.rows]);
+        numbers.iter().for_each(|number| counts[*number as usize] += 1);
+        *locked(&self.counters.heavy_key) =
+            numbers.iter().position(|number| 2 * counts[*number as usize] > sample.rows).map(|row| {
+                let named = |(key, column): (&Expr, &ArrayRef)| match Speller::new(column, &key.ty, &self.context.clock)
+                {
+                    speller if speller.is_null(row) => format!("{key} = NULL"),
+                    speller => format!("{key} = {}", speller.text(row)),
+                };
+                keys.iter().zip(&values).map(named).collect::<Vec<_>>().join(", ")
+            });
+        Ok(())
+    }
+
     fn is_too_large(&self, bytes: usize, target: usize, level: u64) -> bool {
-        bytes > self.context.sizes().largest_partition.min(target.saturating_mul(4 * HASH_SHRINK)) && level <= DEEPEST_LEVEL
+        bytes > self.context.sizes().largest_partition.min(target.saturating_mul(4 * HASH_SHRINK))
+            && level <= DEEPEST_LEVEL
     }
 
     fn scatter(&self, runs: Vec<Partition>, partitioner: &Partitioner) -> Result<Partition> {
@@ -114,28 +161,47 @@ impl Settler<'_> {
         self.scatter(runs, &Partitioner::range(SplitPoints::new(order, sample, buckets)?))
     }
 
-    fn split_by_range(&self, part: Partition, keys: &[SortKey], columns: &[Column], target: usize, level: u64, out: &mut Vec<Partition>) -> Result<()> {
+    fn split_by_range(
+        &self,
+        part: Partition,
+        keys: &[SortKey],
+        columns: &[Column],
+        target: usize,
+        level: u64,
+        out: &mut Vec<Partition>,
+    ) -> Result<()> {
         let (bytes, is_alone) = (part.bytes(), part.buckets().len() == 1 && level == 0 && out.is_empty());
         if part.rows() < 2 || !(self.is_too_large(bytes, target, level) || is_alone && bytes > 4 * target) {
             out.push(part);
             return Ok(());
         }
         let whole = self.by_range(part, keys, columns, bytes.div_ceil(target).min(MOST_BUCKETS))?;
-        whole.buckets().try_for_each(|at| self.split_by_range(whole.only(at..at + 1), keys, columns, target, level + 1, out))
+        whole
+            .buckets()
+            .try_for_each(|at| self.split_by_range(whole.only(at..at + 1), keys, columns, target, level + 1, out))
     }
 
     fn by_hash(&self, part: Partition, partitioner: &Partitioner) -> Result<Partition> {
         self.scatter(part.into_runs(self.context.sizes().block_bytes / 2), partitioner)
     }
 
-    fn split_by_hash(&self, part: Partition, keys: &[Expr], columns: &[Column], target: usize, level: u64, out: &mut Vec<Partition>) -> Result<()> {
+    fn split_by_hash(
+        &self,
+        part: Partition,
+        keys: &[Expr],
+        columns: &[Column],
+        target: usize,
+        level: u64,
+        out: &mut Vec<Partition>,
+    ) -> Result<()> {
         let bytes = part.bytes();
         if !self.is_too_large(bytes, target, level) {
             out.push(part);
             return Ok(());
         }
         let buckets = bytes.div_ceil(target).clamp(2, MOST_BUCKETS);
-        let whole = self.by_hash(part, &Partitioner::hash(keys, vec![], level, buckets, columns, &self.context.clock)?)?;
+        let whole =
+            self.by_hash(part, &Partitioner::hash(keys, vec![], level, buckets, columns, &self.context.clock)?)?;
         for buckets in merged(whole.buckets(), target, |buckets| whole.only(buckets).bytes()) {
             let part = whole.only(buckets);
             let level = if part.bytes() > bytes / 2 { DEEPEST_LEVEL } else { level };
@@ -145,18 +211,33 @@ impl Settler<'_> {
     }
 
     /// Pairs the buckets of a join's sides. In each pair the smaller side is built.
-    pub fn pair(&self, join: &Join, left_columns: &[Column], sides: [Partition; 2], level: u64, out: &mut Vec<Pair>) -> Result<()> {
+    pub fn pair(
+        &self,
+        join: &Join,
+        left_columns: &[Column],
+        sides: [Partition; 2],
+        level: u64,
+        out: &mut Vec<Pair>,
+    ) -> Result<()> {
         let bytes = |buckets: Range<usize>| sides.each_ref().map(|side| side.only(buckets.clone()).bytes());
         let [left_total, right_total] = bytes(sides[0].buckets());
-        let (target, probe_target) = (self.target(left_total.min(right_total), true), self.target(left_total.max(right_total), false));
-        let weight = |[left, right]: [usize; 2]| left.min(right).max((left.max(right) as f64 * target as f64 / probe_target as f64) as usize);
+        let (target, probe_target) =
+            (self.target(left_total.min(right_total), true), self.target(left_total.max(right_total), false));
+        let weight = |[left, right]: [usize; 2]| {
+            left.min(right).max((left.max(right) as f64 * target as f64 / probe_target as f64) as usize)
+        };
         for buckets in merged(sides[0].buckets(), target, |buckets| weight(bytes(buckets))) {
-            let ([left_bytes, right_bytes], [left, right]) = (bytes(buckets.clone()), sides.each_ref().map(|side| side.only(buckets.clone())));
+            let ([left_bytes, right_bytes], [left, right]) =
+                (bytes(buckets.clone()), sides.each_ref().map(|side| side.only(buckets.clone())));
             let built = left_bytes.min(right_bytes);
             if self.is_too_large(built, target, level) && !join.keys.is_empty() {
                 let buckets = built.div_ceil(target).clamp(2, MOST_BUCKETS);
                 let split = |side: Partition, is_left: bool| {
-                    let (keys, strict): (Vec<_>, _) = join.keys.iter().map(|key| (if is_left { &key.left } else { &key.right }.clone(), !key.nulls_match)).unzip();
+                    let (keys, strict): (Vec<_>, _) = join
+                        .keys
+                        .iter()
+                        .map(|key| (if is_left { &key.left } else { &key.right }.clone(), !key.nulls_match))
+                        .unzip();
                     let columns = if is_left { left_columns } else { &join.right_columns };
                     self.by_hash(side, &Partitioner::hash(&keys, strict, level, buckets, columns, &self.context.clock)?)
                 };
@@ -165,9 +246,14 @@ impl Settler<'_> {
                 continue;
             }
             let only_keys = |swapped| Roles::new(join, left_columns, swapped).builds_only_keys();
-            let swapped = if built > self.context.sizes().largest_partition && only_keys(false) != only_keys(true) { only_keys(true) } else { left_bytes < right_bytes };
+            let swapped = if built > self.context.sizes().largest_partition && only_keys(false) != only_keys(true) {
+                only_keys(true)
+            } else {
+                left_bytes < right_bytes
+            };
             let (probe, build) = if swapped { (right, left) } else { (left, right) };
-            let is_shared = Roles::new(join, left_columns, swapped).can_share_probing() && probe.bytes() > 2 * probe_target.max(built);
+            let is_shared = Roles::new(join, left_columns, swapped).can_share_probing()
+                && probe.bytes() > 2 * probe_target.max(built);
             let probes = if is_shared { probe.into_runs(probe_target.max(built)) } else { vec![probe] };
             out.extend(probes.into_iter().map(|probe| Pair { probe, build: build.clone(), swapped }));
         }

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use mrsql_planner::job::{Job, Join, StageId};
 use mrsql_planner::Expr;
+use mrsql_planner::job::{Job, Join, StageId};
 
 use super::{Context, locked};
 use crate::eval::Evaluator;

@@ -27,7 +27,8 @@ pub struct Split {
 pub enum Part {
     Table(read::Split),
     Values,
-    Partition(Partition),
+    /// One partition, or all that one process must see.
+    Partitions(Vec<Partition>),
     Pair(Pair),
 }
 
@@ -76,36 +77,57 @@ impl Task<'_> {
             Some(_) => (Pipeline::wanted(&map.steps, &output).swap_remove(1).into_iter().collect(), &map.steps[1..]),
             None => (map.columns.iter().map(|(_, column)| column.clone()).collect(), map.steps.as_slice()),
         };
-        Ok(Prepared { map: at, pipeline: Pipeline::new(&input, steps, &output, self.outputs, self.outputs.context)?, input })
+        Ok(Prepared {
+            map: at,
+            pipeline: Pipeline::new(&input, steps, &output, self.outputs, self.outputs.context)?,
+            input,
+        })
     }
 
-    fn run_split(&self, number: usize, split: Split, prepared: &mut Option<Prepared>, queue: &Queue<Split>, sink: &mut dyn Sink) -> Result<()> {
+    fn run_split(
+        &self,
+        number: usize,
+        split: Split,
+        prepared: &mut Option<Prepared>,
+        queue: &Queue<Split>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         let (context, counters) = (self.outputs.context, &self.counters.0[self.counters.1]);
         let start = context.began.elapsed().as_micros() as usize;
-        let reducer = if let Part::Partition(Partition { reducer, .. }) = &split.part { Some(*reducer) } else { None };
+        let reducer = if let Part::Partitions(all) = &split.part { Some(all[0].reducer) } else { None };
         let is_shuffled = |id: usize| !matches!(self.outputs.job.stages[id].shuffle, Shuffle::None);
-        let reducer = reducer.filter(|_| matches!(self.stage.maps[split.map].input, Input::Stage(id) if is_shuffled(id)));
+        let reducer =
+            reducer.filter(|_| matches!(self.stage.maps[split.map].input, Input::Stage(id) if is_shuffled(id)));
         sink.start(Turn { split: number, reducer })?;
         let Prepared { input, pipeline, .. } = match prepared.take().filter(|prepared| prepared.map == split.map) {
             Some(same) => prepared.insert(same),
             None => prepared.insert(self.prepare(split.map)?),
         };
         let (wanted, mut given) = (queue.rows_wanted(number), 0);
+        let mut give = |batch: Batch| {
+            counters.map_output_rows.add(batch.rows);
+            given += batch.rows;
+            sink.push(batch)?;
+            if given >= wanted { Err(Stop::Enough.into()) } else { Ok(()) }
+        };
         let outcome = self.read(split, input, &mut |batch| {
             context.interrupt.check()?;
             queue.check(number)?;
             counters.map_input_rows.add(batch.rows);
-            pipeline.push(batch, &mut |batch| {
-                counters.map_output_rows.add(batch.rows);
-                given += batch.rows;
-                sink.push(batch)?;
-                if given >= wanted { Err(Stop::Enough.into()) } else { Ok(()) }
-            })
+            pipeline.push(batch, &mut give)
         });
-        outcome.or_else(|error| if error.stop() == Some(Stop::Enough) { Ok(()) } else { Err(error) })?;
+        match outcome.and_then(|()| pipeline.finish(&mut give)) {
+            // The pipeline was stopped half-way, and is of no use for another split.
+            Err(error) if error.stop() == Some(Stop::Enough) => *prepared = None,
+            outcome => outcome?,
+        }
         sink.end()?;
         queue.finished(number, given);
-        let time = SplitTime { thread: rayon::current_thread_index().unwrap_or(0), start, end: context.began.elapsed().as_micros() as usize };
+        let time = SplitTime {
+            thread: rayon::current_thread_index().unwrap_or(0),
+            start,
+            end: context.began.elapsed().as_micros() as usize,
+        };
         let mut times = locked(&counters.splits);
         if times.len() < MOST_SPLITS_TIMED {
             times.push(time);
@@ -117,25 +139,36 @@ impl Task<'_> {
         let (map, context, stages) = (&self.stage.maps[split.map], self.outputs.context, &self.outputs.job.stages);
         let positions: Vec<usize> = map.columns.iter().map(|(at, _)| *at).collect();
         let counters = &self.counters.0[self.counters.1];
-        let done = |bytes| [&counters.work_done, &counters.map_input_bytes].into_iter().for_each(|counter| counter.add(bytes));
+        let done =
+            |bytes| [&counters.work_done, &counters.map_input_bytes].into_iter().for_each(|counter| counter.add(bytes));
         match (split.part, &map.input, &self.scans[split.map], shuffled_join(map, stages)) {
             (Part::Table(split), _, Some(scan), _) => {
                 let bytes = split.bytes();
                 scan.read(split, emit).map(|()| done(bytes))
             }
             (Part::Values, Input::Values(rows), ..) => rows.chunks(context.sizes().batch_rows).try_for_each(|rows| {
-                let columns = map.columns.iter().map(|(at, column)| from_values(rows.iter().map(|row| &row[*at]), &data_type(column.ty())));
+                let columns = map
+                    .columns
+                    .iter()
+                    .map(|(at, column)| from_values(rows.iter().map(|row| &row[*at]), &data_type(column.ty())));
                 emit(Batch::new(columns.collect::<Result<_>>()?, rows.len()))
             }),
             (Part::Pair(pair), Input::Stage(left), _, Some(join)) => {
-                reduce::join(join, &stages[*left].columns, &pair, input, context, emit).map(|()| done(pair.probe.bytes()))
+                reduce::join(join, &stages[*left].columns, &pair, input, context, emit)
+                    .map(|()| done(pair.probe.bytes()))
             }
-            (Part::Partition(partition), Input::Stage(id) | Input::Rounds { anchor: id, .. }, ..) => {
-                reduce::reduce(&stages[*id], &partition, context, &mut |batch| {
-                    self.counters.0[*id].reduce_output_rows.add(if stages[*id].reduce.is_some() { batch.rows } else { 0 });
-                    emit(batch.select(&positions))
+            (Part::Partitions(all), Input::Stage(id) | Input::Rounds { anchor: id, .. }, ..) => {
+                all.into_iter().try_for_each(|partition| {
+                    reduce::reduce(&stages[*id], &partition, context, &mut |batch| {
+                        self.counters.0[*id].reduce_output_rows.add(if stages[*id].reduce.is_some() {
+                            batch.rows
+                        } else {
+                            0
+                        });
+                        emit(batch.select(&positions))
+                    })
+                    .map(|()| done(partition.bytes()))
                 })
-                .map(|()| done(partition.bytes()))
             }
             _ => Err(Error::internal("a split does not belong to its map")),
         }

@@ -55,14 +55,24 @@ impl Execution<'_> {
         Ok(Options::new(written.into_iter().map(option).collect::<Result<_>>()?))
     }
 
-    fn open_files(&self, paths: &[String], format: Option<FileFormat>, options: Options, declared: Option<Declared>) -> Result<Arc<dyn Source>> {
-        if let Some(columns) = paths.first().and_then(|path| self.rehearsed_columns(path)).filter(|_| declared.is_none()) {
+    fn open_files(
+        &self,
+        paths: &[String],
+        format: Option<FileFormat>,
+        options: Options,
+        declared: Option<Declared>,
+    ) -> Result<Arc<dyn Source>> {
+        if let Some(columns) =
+            paths.first().and_then(|path| self.rehearsed_columns(path)).filter(|_| declared.is_none())
+        {
             return Ok(Arc::new(StoredRows::new(&columns, &Default::default())));
         }
         let context = self.context(&[], false);
         // A table need not have been written to yet.
-        let is_missing = |path: &&String| declared.is_some() && !Path::new(path).exists() && !path.contains(['*', '?', '[']);
-        let files = paths.iter().filter(|path| !is_missing(path)).map(|path| read::list(path, &self.state.spools, &context));
+        let is_missing =
+            |path: &&String| declared.is_some() && !Path::new(path).exists() && !path.contains(['*', '?', '[']);
+        let files =
+            paths.iter().filter(|path| !is_missing(path)).map(|path| read::list(path, &self.state.spools, &context));
         let files = files.collect::<Result<Vec<_>>>()?.concat();
         self.varies.set(self.varies.get() || files.iter().any(read::DataFile::is_pipe));
         let format = format.or_else(|| files.is_empty().then(|| FileFormat::of_path(paths.first()?)).flatten());
@@ -73,18 +83,29 @@ impl Execution<'_> {
         let definition = &entry.definition;
         let table = self.open(&definition.name.to_lowercase(), &definition.name, || match &entry.storage {
             Storage::Files(location) => {
-                let (stored, partitions) = definition.columns.split_at(definition.columns.len() - definition.partitions);
-                let (declared, mut options) = (Some(Declared { stored, partitions }).filter(|_| !stored.is_empty()), self.table_options(definition)?);
+                let (stored, partitions) =
+                    definition.columns.split_at(definition.columns.len() - definition.partitions);
+                let (declared, mut options) = (
+                    Some(Declared { stored, partitions }).filter(|_| !stored.is_empty()),
+                    self.table_options(definition)?,
+                );
                 let _ = (options.count("row_group_size")?, super::copy::file_bytes(&mut options)?);
                 self.open_files(std::slice::from_ref(location), None, options, declared)
             }
             Storage::Rows(rows, _) => Ok(Arc::new(StoredRows::new(&definition.typed_columns(), rows))),
         })?;
         let doubted = |column: &Column| match definition.doubts.get(column.name()) {
-            Some(doubt) => Column::described(column.name(), column.ty().clone(), Some(doubt.clone()), *column.statistics()),
+            Some(doubt) => {
+                Column::described(column.name(), column.ty().clone(), Some(doubt.clone()), *column.statistics())
+            }
             None => column.clone(),
         };
-        Ok(Arc::new(Table { columns: table.columns.iter().map(doubted).collect(), label: table.label.clone(), dialect: table.dialect.clone(), ..*table }))
+        Ok(Arc::new(Table {
+            columns: table.columns.iter().map(doubted).collect(),
+            label: table.label.clone(),
+            dialect: table.dialect.clone(),
+            ..*table
+        }))
     }
 
     fn named(&self, name: &str) -> Result<Relation> {
@@ -96,29 +117,43 @@ impl Execution<'_> {
             });
         }
         let is_known = self.opened.borrow().iter().any(|opened| opened.key == name);
-        if !is_known && !name.contains(['.', '/', '*']) && name != "-" && !Path::new(name).exists() && self.rehearsed_columns(name).is_none() {
+        if !is_known
+            && !name.contains(['.', '/', '*'])
+            && name != "-"
+            && !Path::new(name).exists()
+            && self.rehearsed_columns(name).is_none()
+        {
             return Err(planner::Error::unknown("table", name, self.state.names()?).into());
         }
-        self.open(name, name, || self.open_files(&[name.to_owned()], None, Options::default(), None)).map(Relation::Table)
+        self.open(name, name, || self.open_files(&[name.to_owned()], None, Options::default(), None))
+            .map(Relation::Table)
     }
 
     fn call(&self, name: &str, args: &[Expr], given: &[(String, Expr)]) -> Result<Arc<Table>> {
         let key = format!("{name}{args:?}{given:?}");
         if matches!(name, "range" | "generate_series") {
-            let bound = |arg: &Expr| if let Some(Value::Integer(bound)) = arg.as_literal() { Some(*bound) } else { None };
-            let bounds = args.iter().map(bound).collect::<Option<Vec<_>>>().ok_or_else(|| Error::sql(format!("{name} takes no NULL")))?;
+            let bound =
+                |arg: &Expr| if let Some(Value::Integer(bound)) = arg.as_literal() { Some(*bound) } else { None };
+            let bounds = args
+                .iter()
+                .map(bound)
+                .collect::<Option<Vec<_>>>()
+                .ok_or_else(|| Error::sql(format!("{name} takes no NULL")))?;
             let label = format!("{name}({})", bounds.iter().map(i64::to_string).collect::<Vec<_>>().join(", "));
             return self.open(&key, &label, || Ok(Arc::new(Series::new(name, &bounds)?)));
         }
         let unknown = || planner::Error::unknown("table function", name, table_functions());
         let (_, format) = TABLE_FUNCTIONS.into_iter().find(|(known, _)| *known == name).ok_or_else(unknown)?;
-        let (mut options, paths) = (Options::new(given.to_vec()), args.first().and_then(|paths| texts(paths.as_literal()?)));
+        let (mut options, paths) =
+            (Options::new(given.to_vec()), args.first().and_then(|paths| texts(paths.as_literal()?)));
         match (paths, args) {
             (Some(paths), [_] | [_, _]) if args.len() == 1 || format == Some(FileFormat::Log) => {
                 args[1..].iter().for_each(|shape| options.set_default("format", shape.clone()));
                 self.open(&key, &paths.join(", "), || self.open_files(&paths, format, options, None))
             }
-            _ => Err(Error::sql(format!("{name} takes a path or a list of paths, and then options such as name => value"))),
+            _ => Err(Error::sql(format!(
+                "{name} takes a path or a list of paths, and then options such as name => value"
+            ))),
         }
     }
 }
@@ -134,7 +169,11 @@ impl Catalog for Execution<'_> {
 
     fn overloads(&self, name: &str) -> Vec<(usize, &'static Signature)> {
         let overloads = functions::overloads(name);
-        self.varies.set(self.varies.get() || name == "now" || overloads.iter().any(|(_, signature)| signature.purity == Purity::Volatile));
+        self.varies.set(
+            self.varies.get()
+                || name == "now"
+                || overloads.iter().any(|(_, signature)| signature.purity == Purity::Volatile),
+        );
         overloads
     }
 

@@ -32,7 +32,11 @@ impl Rehearsal {
     pub fn columns_at(&self, path: &str) -> Option<Vec<Column>> {
         let asked = absolute(path);
         let pattern = glob::Pattern::new(&asked.to_string_lossy()).ok();
-        let is_read = |written: &Path| asked.starts_with(written) || (written.starts_with(&asked) && !asked.exists()) || pattern.as_ref().is_some_and(|pattern| pattern.matches_path(written));
+        let is_read = |written: &Path| {
+            asked.starts_with(written)
+                || (written.starts_with(&asked) && !asked.exists())
+                || pattern.as_ref().is_some_and(|pattern| pattern.matches_path(written))
+        };
         self.files.iter().rfind(|(written, _)| is_read(written)).map(|(_, columns)| columns.clone())
     }
 }
@@ -43,6 +47,9 @@ impl Execution<'_> {
     }
 
     pub fn planned_writes(&self) -> Result<Rows> {
-        self.text_listing(["action", "target"], self.state.rehearsal.iter().flat_map(|rehearsal| locked(rehearsal).writes.clone()))
+        self.text_listing(
+            ["action", "target"],
+            self.state.rehearsal.iter().flat_map(|rehearsal| locked(rehearsal).writes.clone()),
+        )
     }
 }

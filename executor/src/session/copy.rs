@@ -17,7 +17,9 @@ use crate::file_format::FileFormat;
 use crate::options::Options;
 use crate::report::Reject;
 use crate::run::{self, Context, locked};
-use crate::write::{Change, Encoder, Encoding, Mode, OrderedWriter, Part, PartFiles, Place, Staging, arrange, refuse_conflicts};
+use crate::write::{
+    Change, Encoder, Encoding, Mode, OrderedWriter, Part, PartFiles, Place, Staging, arrange, refuse_conflicts,
+};
 use crate::{Error, Result, settings};
 
 const REJECTS_REPORTED: usize = 20;
@@ -63,11 +65,15 @@ fn by_partition(mut query: Query, folder: &Folder) -> Result<Query> {
     let Some(stored @ 1..) = query.output.len().checked_sub(folder.partitions.len()) else {
         return Err(Error::sql("every column is a partition column, so the files would hold nothing"));
     };
-    if let Some(nested) = query.output[stored..].iter().find(|column| matches!(column.ty().layout(), Layout::List | Layout::Struct)) {
+    if let Some(nested) =
+        query.output[stored..].iter().find(|column| matches!(column.ty().layout(), Layout::List | Layout::Struct))
+    {
         return Err(Error::sql(format!("column \"{nested}\" is {}, which cannot name a folder", nested.ty())));
     }
     if folder.named.is_none() && stored < query.output.len() {
-        query.plan = query.plan.then(Node::Sort(query.output[stored..].iter().map(|column| SortKey::ascending(Expr::from(column))).collect()));
+        query.plan = query.plan.then(Node::Sort(
+            query.output[stored..].iter().map(|column| SortKey::ascending(Expr::from(column))).collect(),
+        ));
     }
     Ok(query)
 }
@@ -78,9 +84,10 @@ fn chosen_reducers(job: &Job) -> Option<usize> {
     let Input::Stage(input) = map.input else { return None };
     match (&job.stages[input].shuffle, &job.stages[input].reduce) {
         (Shuffle::Distribute { reducers, .. }, _) => Some(*reducers),
-        (Shuffle::Hash { partitions, .. } | Shuffle::Range { partitions, .. }, Some(Reduce::Aggregate(_) | Reduce::Sort(..) | Reduce::Window(_))) => {
-            job.fixed_reducers.then_some(*partitions)
-        }
+        (
+            Shuffle::Hash { partitions, .. } | Shuffle::Range { partitions, .. },
+            Some(Reduce::Aggregate(_) | Reduce::Sort(..) | Reduce::Window(_)),
+        ) => job.fixed_reducers.then_some(*partitions),
         _ => None,
     }
 }
@@ -91,16 +98,25 @@ impl Target<'_> {
         let (columns, folder) = (job.result_columns(), self.folder.as_ref());
         let (stored, partitions) = columns.split_at(columns.len() - folder.map_or(0, |folder| folder.partitions.len()));
         let encoder = Encoder::new(&self.encoding, stored, &context.clock)?;
-        let files = PartFiles::new(&encoder, &staging.folder, self.path, folder.and_then(|folder| folder.file_bytes).unwrap_or(u64::MAX));
+        let files = PartFiles::new(
+            &encoder,
+            &staging.folder,
+            self.path,
+            folder.and_then(|folder| folder.file_bytes).unwrap_or(u64::MAX),
+        );
         let named = folder.and_then(|folder| folder.named.clone()).or(partitions.is_empty().then(String::new));
         let reducers = chosen_reducers(job).filter(|_| folder.is_some() && named.is_some());
         let writer = OrderedWriter::new(&self.encoding, &encoder, files, partitions, reducers.is_some(), context);
         run::run(job, context, Some(&writer))?;
         let expected = reducers.map_or(vec![None], |count| (0..count).map(Some).collect());
         let expected = expected.into_iter().filter_map(|reducer| Some(Place { folder: named.clone()?, reducer }));
-        let mut parts = writer.finish()?.finish(expected.filter(|_| folder.is_none_or(|folder| folder.mode != Mode::Append)))?;
+        let mut parts =
+            writer.finish()?.finish(expected.filter(|_| folder.is_none_or(|folder| folder.mode != Mode::Append)))?;
         // Rows that any reducer gave are in files named as a reducer's.
-        parts.iter_mut().filter(|_| reducers.is_none() && job.needs_reducers()).for_each(|part| part.place.reducer = Some(0));
+        parts
+            .iter_mut()
+            .filter(|_| reducers.is_none() && job.needs_reducers())
+            .for_each(|part| part.place.reducer = Some(0));
         Ok(parts)
     }
 }
@@ -109,17 +125,26 @@ impl Execution<'_> {
     pub fn copy(&self, query: &ast::Query, path: &str, options: &syntax::Options) -> Result<()> {
         let mut options = self.options(options.iter().map(|(name, value)| (name.value.as_str(), value)))?;
         let partitions = options.texts("partition_by")?.unwrap_or_default();
-        let mode = match [options.switch("overwrite|overwrite_or_ignore")?, options.switch("append")?].map(|given| given == Some(true)) {
+        let mode = match [options.switch("overwrite|overwrite_or_ignore")?, options.switch("append")?]
+            .map(|given| given == Some(true))
+        {
             [true, true] => return Err(Error::sql("say OVERWRITE or APPEND, and not both")),
             [true, _] => Mode::Overwrite,
             [_, true] => Mode::Append,
             _ => Mode::Refuse,
         };
-        let (file_bytes, is_said) = (file_bytes(&mut options)?, options.switch("directory|per_thread_output")? == Some(true));
-        let is_folder = is_said || !partitions.is_empty() || file_bytes.is_some() || path.ends_with('/') || Path::new(path).is_dir();
-        let is_folder = is_folder || (mode != Mode::Refuse && FileFormat::of_path(path).is_none() && !Path::new(path).exists());
+        let (file_bytes, is_said) =
+            (file_bytes(&mut options)?, options.switch("directory|per_thread_output")? == Some(true));
+        let is_folder = is_said
+            || !partitions.is_empty()
+            || file_bytes.is_some()
+            || path.ends_with('/')
+            || Path::new(path).is_dir();
+        let is_folder =
+            is_folder || (mode != Mode::Refuse && FileFormat::of_path(path).is_none() && !Path::new(path).exists());
         if mode == Mode::Append && !is_folder {
-            return Err(Error::sql("APPEND adds files to a folder, and this path is a file").with_hint("end the path with / to make it a folder"));
+            return Err(Error::sql("APPEND adds files to a folder, and this path is a file")
+                .with_hint("end the path with / to make it a folder"));
         }
         let encoding = Encoding::new(path, FileFormat::Csv, &mut options)?;
         options.finish()?;
@@ -140,18 +165,31 @@ impl Execution<'_> {
     }
 
     /// `definition` is the text of a file that is published with the rows, in place of all that the folder held.
-    pub fn write(&self, target: &Target, definition: Option<&dyn Fn() -> String>, bind: impl Fn() -> Result<Query>) -> Result<()> {
+    pub fn write(
+        &self,
+        target: &Target,
+        definition: Option<&dyn Fn() -> String>,
+        bind: impl Fn() -> Result<Query>,
+    ) -> Result<()> {
         let (staging, folder) = (self.lock(target.path, target.folder.is_some())?, target.folder.as_ref());
-        let bind = || bind().and_then(|query| if let Some(folder) = folder { by_partition(query, folder) } else { Ok(query) });
-        let Some(staging) = staging else { return self.rehearse_write(target, self.attempts(|| self.result_of(bind()?))?.columns()) };
+        let bind =
+            || bind().and_then(|query| if let Some(folder) = folder { by_partition(query, folder) } else { Ok(query) });
+        let Some(staging) = staging else {
+            return self.rehearse_write(target, self.attempts(|| self.result_of(bind()?))?.columns());
+        };
         let data = staging.target.join(folder.map_or("", |folder| folder.below));
         let staged = self.attempts(|| {
             let query = bind()?;
+            self.varies.set(self.varies.get() || query.runs_programs());
             if self.is_finished(&staging, folder.is_some_and(|folder| folder.mode == Mode::Append))? {
                 return Ok(None);
             }
             if let Some(folder) = folder.filter(|_| definition.is_none()) {
-                refuse_conflicts(&data, &folder.partitions.iter().map(String::as_str).collect::<Vec<_>>(), folder.mode)?;
+                refuse_conflicts(
+                    &data,
+                    &folder.partitions.iter().map(String::as_str).collect::<Vec<_>>(),
+                    folder.mode,
+                )?;
             }
             self.with_job(query, |job, context| target.stage(job, context, &staging)).map(Some)
         })?;
@@ -159,21 +197,28 @@ impl Execution<'_> {
         self.has_scanned.set(true);
         self.publish_rejects()?;
         let Some(folder) = folder else {
-            self.record(&staging, Receipt::of_file(&parts[0].staged), || staging.publish_file(&parts[0].staged).map_err(Error::io(target.path)))?;
+            self.record(&staging, Receipt::of_file(&parts[0].staged), || {
+                staging.publish_file(&parts[0].staged).map_err(Error::io(target.path))
+            })?;
             return Ok(());
         };
         let below = |change: Change| Change { folder: Path::new(folder.below).join(&change.folder), ..change };
         let replaced = if definition.is_some() { staging.folder.join("nothing") } else { data.clone() };
-        let changes: Vec<Change> = arrange(&replaced, parts, &target.encoding.extension(), folder.mode)?.into_iter().map(below).collect();
+        let changes: Vec<Change> =
+            arrange(&replaced, parts, &target.encoding.extension(), folder.mode)?.into_iter().map(below).collect();
         match definition {
             Some(definition) => self.publish_definition(&staging, &definition(), changes)?,
             None => self.publish_changes(&staging, &changes)?,
         }
-        std::fs::create_dir_all(&data).and_then(|()| std::fs::write(data.join("_SUCCESS"), "")).map_err(Error::io(target.path))
+        std::fs::create_dir_all(&data)
+            .and_then(|()| std::fs::write(data.join("_SUCCESS"), ""))
+            .map_err(Error::io(target.path))
     }
 
     pub fn publish_changes(&self, staging: &Staging, changes: &[Change]) -> Result<()> {
-        self.record(staging, Receipt::of_changes(changes), || staging.publish_folders(changes, &|| self.state.interrupt.check()))
+        self.record(staging, Receipt::of_changes(changes), || {
+            staging.publish_folders(changes, &|| self.state.interrupt.check())
+        })
     }
 
     /// Writes the records that the statement's scans set aside. They go before its output, which must not be there
@@ -183,24 +228,37 @@ impl Execution<'_> {
         if self.state.rehearsal.is_some() || !self.has_scanned.take() {
             return Ok(());
         }
-        sources.iter().filter_map(|source| Some((source.rejects_path()?, source))).for_each(|(path, source)| by_path.entry(path).or_default().push(source));
+        sources
+            .iter()
+            .filter_map(|source| Some((source.rejects_path()?, source)))
+            .for_each(|(path, source)| by_path.entry(path).or_default().push(source));
         for (path, own) in by_path {
             let Some(staging) = self.lock(path, false)? else { continue };
-            if sources.iter().flat_map(|source| source.files()).any(|file| std::fs::canonicalize(&file.name).is_ok_and(|input| input == staging.target)) {
+            if sources
+                .iter()
+                .flat_map(|source| source.files())
+                .any(|file| std::fs::canonicalize(&file.name).is_ok_and(|input| input == staging.target))
+            {
                 return Err(Error::sql(format!("the rejects would overwrite {path}, which the query reads")));
             }
-            let columns = ["file", "line", "reason", "raw"].map(|name| Column::new(name, if name == "line" { Type::BigInt } else { Type::Text }));
+            let columns = ["file", "line", "reason", "raw"]
+                .map(|name| Column::new(name, if name == "line" { Type::BigInt } else { Type::Text }));
             let encoding = Encoding::new(path, FileFormat::Csv, &mut Options::default())?;
             let encoder = Encoder::new(&encoding, &columns, &self.clock)?;
             let (mut files, mut rows) = (PartFiles::new(&encoder, &staging.folder, path, u64::MAX), vec![]);
             let mut flush = |rows: Vec<[Value; 4]>| {
-                let values = columns.iter().enumerate().map(|(at, column)| from_values(rows.iter().map(|row| &row[at]), &data_type(column.ty())));
+                let values = columns
+                    .iter()
+                    .enumerate()
+                    .map(|(at, column)| from_values(rows.iter().map(|row| &row[at]), &data_type(column.ty())));
                 let batch = Batch::new(values.collect::<Result<_>>()?, rows.len());
                 if rows.is_empty() { Ok(()) } else { files.append(&Place::default(), encoder.encode(&[batch])?) }
             };
             for source in own {
                 source.rejects(&mut |reject| {
-                    self.state.monitor.update(|report| report.rejects.extend((report.rejects.len() < REJECTS_REPORTED).then(|| reject.clone())));
+                    self.state.monitor.update(|report| {
+                        report.rejects.extend((report.rejects.len() < REJECTS_REPORTED).then(|| reject.clone()))
+                    });
                     let Reject { file, line, reason, raw } = reject;
                     rows.push([Value::Text(file), Value::Integer(line as i64), Value::Text(reason), Value::Text(raw)]);
                     if rows.len() < 4_096 { Ok(()) } else { flush(std::mem::take(&mut rows)) }
@@ -220,7 +278,11 @@ impl Execution<'_> {
         let exists = path.exists() || rehearsal.columns_at(target.path).is_some();
         Encoder::new(&target.encoding, columns, &self.clock)?;
         if let Some(folder) = folder {
-            refuse_conflicts(&path.join(folder.below), &folder.partitions.iter().map(String::as_str).collect::<Vec<_>>(), folder.mode)?;
+            refuse_conflicts(
+                &path.join(folder.below),
+                &folder.partitions.iter().map(String::as_str).collect::<Vec<_>>(),
+                folder.mode,
+            )?;
         }
         let named = folder.and_then(|folder| folder.named.as_ref()).map(|named| path.join(named));
         let action = match folder {

@@ -44,13 +44,36 @@ pub struct Opened {
 
 impl<'a> Execution<'a> {
     pub fn new(state: &'a State, pool: &'a Arc<ThreadPool>, sql: &'a str) -> Execution<'a> {
-        let (clock, budget) = (Clock { zone: state.settings.timezone, ..Clock::default() }, Budget::new(&state.settings, state.reserved.clone()));
-        Execution { state, sql, clock, pool, budget, began: Instant::now(), opened: RefCell::default(), lineage: RefCell::default(), varies: Cell::new(false), has_scanned: Cell::new(false) }
+        let (clock, budget) = (
+            Clock { zone: state.settings.timezone, ..Clock::default() },
+            Budget::new(&state.settings, state.reserved.clone()),
+        );
+        Execution {
+            state,
+            sql,
+            clock,
+            pool,
+            budget,
+            began: Instant::now(),
+            opened: RefCell::default(),
+            lineage: RefCell::default(),
+            varies: Cell::new(false),
+            has_scanned: Cell::new(false),
+        }
     }
 
     pub fn context<'c>(&'c self, sources: &'c [Arc<dyn Source>], open_ended: bool) -> Context<'c> {
         let State { settings, interrupt, monitor, .. } = self.state;
-        Context { settings, clock: self.clock, budget: &self.budget, sources, open_ended, interrupt, monitor, began: self.began }
+        Context {
+            settings,
+            clock: self.clock,
+            budget: &self.budget,
+            sources,
+            open_ended,
+            interrupt,
+            monitor,
+            began: self.began,
+        }
     }
 
     pub fn sources(&self) -> Vec<Arc<dyn Source>> {
@@ -69,7 +92,9 @@ impl<'a> Execution<'a> {
             let (guess, tables) = match error.kind() {
                 ErrorKind::Stopped(Stop::WrongTypes { table }) => (Guess::Types, *table..table + 1),
                 ErrorKind::Stopped(Stop::WrongBoundary { table }) => (Guess::Boundaries, *table..table + 1),
-                ErrorKind::Sql(planner::ErrorKind::Type(_) | planner::ErrorKind::Doubtful { .. }) => (Guess::Types, all),
+                ErrorKind::Sql(planner::ErrorKind::Type(_) | planner::ErrorKind::Doubtful { .. }) => {
+                    (Guess::Types, all)
+                }
                 ErrorKind::Sql(planner::ErrorKind::Unknown { .. }) => (Guess::Columns, all),
                 _ => return Err(error),
             };
@@ -82,7 +107,8 @@ impl<'a> Execution<'a> {
     fn revise(&self, table: usize, guess: Guess) -> Result<bool> {
         let opened = &mut self.opened.borrow_mut()[table];
         let Some(source) = opened.source.revised(guess, &self.context(&[], false))? else { return Ok(false) };
-        (opened.table, opened.source) = (super::catalog::describe(table, &opened.table.label, source.profile().clone()), source);
+        (opened.table, opened.source) =
+            (super::catalog::describe(table, &opened.table.label, source.profile().clone()), source);
         Ok(true)
     }
 
@@ -105,16 +131,20 @@ impl<'a> Execution<'a> {
         loop {
             let job = planner::compile(query.clone(), self, &tuning);
             if settings.reducers == Some(0) && job.needs_reducers() {
-                return Err(Error::sql("this query needs a shuffle, and reducers = 0 allows only map tasks").with_hint("SET reducers = auto"));
+                return Err(Error::sql("this query needs a shuffle, and reducers = 0 allows only map tasks")
+                    .with_hint("SET reducers = auto"));
             }
             match run(&job, &self.context(&self.sources(), query.open_ended)) {
-                Err(error) if let Some(Stop::TooBigToBroadcast { join }) = error.stop() && tuning.shuffled_joins.insert(join) => {}
+                Err(error)
+                    if let Some(Stop::TooBigToBroadcast { join }) = error.stop()
+                        && tuning.shuffled_joins.insert(join) => {}
                 outcome => return outcome,
             }
         }
     }
 
     pub fn collect(&self, query: Query) -> Result<Rows> {
+        self.varies.set(self.varies.get() || query.runs_programs());
         let columns = query.output.clone();
         let stored = self.with_job(query, |job, context| run::run(job, context, None))?;
         self.has_scanned.set(true);
@@ -131,7 +161,11 @@ impl<'a> Execution<'a> {
 
     /// Runs a query that the session wrote itself.
     pub fn collect_sql(&self, sql: &str) -> Result<Rows> {
-        self.attempts(|| self.collect(parse_query(sql).and_then(|query| planner::bind(&query, self)).map_err(planner::Error::unplaced)?))
+        self.attempts(|| {
+            self.collect(
+                parse_query(sql).and_then(|query| planner::bind(&query, self)).map_err(planner::Error::unplaced)?,
+            )
+        })
     }
 
     /// Runs the user's query, or under `--check` only plans it.
@@ -145,5 +179,10 @@ impl<'a> Execution<'a> {
 }
 
 pub fn values(columns: Vec<Column>, rows: Vec<Vec<Value>>) -> Query {
-    Query { output: columns.clone(), plan: Plan { node: Node::Values { columns, rows }, inputs: vec![] }, shared: vec![], open_ended: false }
+    Query {
+        output: columns.clone(),
+        plan: Plan { node: Node::Values { columns, rows }, inputs: vec![] },
+        shared: vec![],
+        open_ended: false,
+    }
 }

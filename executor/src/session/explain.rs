@@ -15,7 +15,9 @@ use crate::{Error, Result};
 impl Execution<'_> {
     fn query_of(&self, statement: &Statement) -> Result<Query> {
         match statement {
-            Statement::Query(query) | Statement::Copy { query, .. } | Statement::Assert { query, .. } => self.bind(query),
+            Statement::Query(query) | Statement::Copy { query, .. } | Statement::Assert { query, .. } => {
+                self.bind(query)
+            }
             Statement::CreateTable(table) if let Some(query) = &table.query => self.bind(query),
             Statement::Insert(insert) => self.bind_insert(insert, &self.table_named(&insert.table)?),
             _ => Err(Error::sql("only a statement with a query has a plan")),
@@ -26,13 +28,26 @@ impl Execution<'_> {
     pub fn explain(&self, statement: &Statement, analyze: bool, json: bool) -> Result<Effect> {
         let analyze = analyze && self.state.rehearsal.is_none();
         let explain = |job: &Job, context: &run::Context| {
-            let stages = if analyze { run::run(job, context, None).map(|_| context.monitor.latest().unwrap_or_default().stages)? } else { run::counters(job) };
+            let stages = if analyze {
+                run::run(job, context, None).map(|_| context.monitor.latest().unwrap_or_default().stages)?
+            } else {
+                run::counters(job)
+            };
             let shown = &stages[job.shown_stages()];
             Ok(match (json, analyze) {
                 (true, _) => {
                     let result: Vec<&str> = job.result_columns().iter().map(|column| column.name()).collect();
-                    let stage = |stage: &StageCounters| if analyze { serde_json::json!(stage) } else { serde_json::json!({ "plan": stage.plan, "needs": stage.needs }) };
-                    format!("{:#}", serde_json::json!({ "stages": shown.iter().map(|own| stage(own)).collect::<Vec<_>>(), "result": result }))
+                    let stage = |stage: &StageCounters| {
+                        if analyze {
+                            serde_json::json!(stage)
+                        } else {
+                            serde_json::json!({ "plan": stage.plan, "needs": stage.needs })
+                        }
+                    };
+                    format!(
+                        "{:#}",
+                        serde_json::json!({ "stages": shown.iter().map(|own| stage(own)).collect::<Vec<_>>(), "result": result })
+                    )
                 }
                 (_, true) => analysis(job, shown.iter().map(AsRef::as_ref)),
                 _ => job.to_string(),
@@ -47,7 +62,8 @@ impl Execution<'_> {
 
 fn histogram(partitions: &[usize]) -> String {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-    let tallest: Vec<usize> = partitions.chunks(partitions.len().div_ceil(16)).map(|some| some.iter().copied().max().unwrap_or(0)).collect();
+    let tallest: Vec<usize> =
+        partitions.chunks(partitions.len().div_ceil(16)).map(|some| some.iter().copied().max().unwrap_or(0)).collect();
     let most = tallest.iter().copied().max().unwrap_or(0).max(1);
     tallest.iter().map(|rows| BARS[rows * 7 / most]).collect()
 }
@@ -63,7 +79,10 @@ fn measures(stage: &StageCounters, phase: &str) -> (usize, String) {
             stage.map_output_rows.get()
         }
         "combine" => {
-            notes.push(format!("{:.1}x fewer", stage.map_output_rows.get().max(1) as f64 / stage.combine_output_rows.get().max(1) as f64));
+            notes.push(format!(
+                "{:.1}x fewer",
+                stage.map_output_rows.get().max(1) as f64 / stage.combine_output_rows.get().max(1) as f64
+            ));
             stage.combine_output_rows.get()
         }
         "reduce" => stage.reduce_output_rows.get(),
@@ -83,7 +102,13 @@ fn measures(stage: &StageCounters, phase: &str) -> (usize, String) {
 
 fn analysis<'a>(job: &Job, stages: impl Iterator<Item = &'a StageCounters> + Clone) -> String {
     const WIDEST: usize = 70;
-    let width = stages.clone().flat_map(|stage| &stage.plan).map(|(_, text)| text.chars().count()).max().unwrap_or(0).min(WIDEST);
+    let width = stages
+        .clone()
+        .flat_map(|stage| &stage.plan)
+        .map(|(_, text)| text.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(WIDEST);
     let mut out = String::new();
     for (id, stage) in stages.enumerate() {
         let _ = writeln!(out, "{:1$} {2:>12.3} s", job.heading(id), width + 11, stage.microseconds.get() as f64 / 1e6);
@@ -91,7 +116,11 @@ fn analysis<'a>(job: &Job, stages: impl Iterator<Item = &'a StageCounters> + Clo
             for (at, (phase, text)) in lines.iter().enumerate() {
                 let (rows, notes) = measures(stage, phase);
                 let measured = if at + 1 == lines.len() { format!("{rows:>12} rows  {notes}") } else { String::new() };
-                let _ = writeln!(out, "{}", format!("  {:9}{text:width$} {measured}", if at == 0 { phase } else { "" }).trim_end());
+                let _ = writeln!(
+                    out,
+                    "{}",
+                    format!("  {:9}{text:width$} {measured}", if at == 0 { phase } else { "" }).trim_end()
+                );
             }
         }
     }

@@ -13,7 +13,11 @@ use crate::settings::SETTINGS;
 use crate::{Result, functions};
 
 impl Execution<'_> {
-    pub fn text_listing<const N: usize>(&self, names: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Result<Rows> {
+    pub fn text_listing<const N: usize>(
+        &self,
+        names: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Result<Rows> {
         let rows = rows.into_iter().map(|row| row.map(Value::Text).to_vec()).collect();
         self.listing(names.map(|name| Column::new(name, Type::Text)).to_vec(), rows)
     }
@@ -24,7 +28,10 @@ impl Execution<'_> {
             let note = column.doubt().map_or(Value::Null, |doubt| Value::Text(doubt.to_owned()));
             vec![Value::Text(column.name().to_owned()), Value::Text(column.ty().to_string()), note]
         };
-        self.listing(["column_name", "column_type", "note"].map(|name| Column::new(name, Type::Text)).to_vec(), columns.iter().map(row).collect())
+        self.listing(
+            ["column_name", "column_type", "note"].map(|name| Column::new(name, Type::Text)).to_vec(),
+            columns.iter().map(row).collect(),
+        )
     }
 
     /// Makes stored rows a table for the rest of the statement, and gives its name as SQL.
@@ -36,15 +43,22 @@ impl Execution<'_> {
 
     pub fn summarize(&self, query: &ast::Query) -> Result<Rows> {
         let rows = self.attempts(|| self.result_of(self.bind(query)?))?;
-        let numbered: Vec<Column> = rows.columns().iter().enumerate().map(|(at, column)| Column::new(format!("c{at}"), column.ty().clone())).collect();
+        let numbered: Vec<Column> = rows
+            .columns()
+            .iter()
+            .enumerate()
+            .map(|(at, column)| Column::new(format!("c{at}"), column.ty().clone()))
+            .collect();
         let table = self.name_rows(&rows, &numbered)?;
         let summary = |(at, column): (usize, &Column)| {
             let (ty, x) = (column.ty(), format!("c{at}"));
-            let text = |applies: bool, call: String| if applies { format!("{call}::TEXT") } else { "NULL::TEXT".to_owned() };
+            let text =
+                |applies: bool, call: String| if applies { format!("{call}::TEXT") } else { "NULL::TEXT".to_owned() };
             let is_ordered = column.doubt().is_none() && !matches!(ty.layout(), Layout::List | Layout::Struct);
             let [least, greatest] = ["min", "max"].map(|name| text(is_ordered, format!("{name}({x})")));
             let [mean, deviation] = ["avg", "stddev"].map(|name| text(ty.is_number(), format!("{name}({x})")));
-            let [q25, q50, q75] = [0.25, 0.5, 0.75].map(|share| text(ty.is_number() || ty.is_instant(), format!("quantile_disc({x}, {share})")));
+            let [q25, q50, q75] = [0.25, 0.5, 0.75]
+                .map(|share| text(ty.is_number() || ty.is_instant(), format!("quantile_disc({x}, {share})")));
             let [name, ty] = [column.name(), &ty.to_string()].map(string_literal);
             format!(
                 "SELECT {at} AS place, {name} AS column_name, {ty} AS column_type, {least} AS min, {greatest} AS max, \
@@ -60,11 +74,15 @@ impl Execution<'_> {
         match listing {
             Listing::Tables => self.text_listing(["name"], self.state.names()?.into_iter().map(|name| [name])),
             Listing::Settings => {
-                let rows = SETTINGS.iter().map(|setting| [setting.names[0].to_owned(), (setting.get)(&self.state.settings), setting.help.to_owned()]);
+                let rows = SETTINGS.iter().map(|setting| {
+                    [setting.names[0].to_owned(), (setting.get)(&self.state.settings), setting.help.to_owned()]
+                });
                 self.text_listing(["name", "value", "description"], rows)
             }
             Listing::Functions => {
-                let rows = functions::entries().map(|entry| [entry.name, entry.family, &entry.signatures.join("; "), entry.help].map(str::to_owned));
+                let rows = functions::entries().map(|entry| {
+                    [entry.name, entry.family, &entry.signatures.join("; "), entry.help].map(str::to_owned)
+                });
                 self.text_listing(["name", "family", "signatures", "description"], rows)
             }
         }

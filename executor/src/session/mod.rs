@@ -151,7 +151,10 @@ impl Session {
             return Ok(pool);
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(tasks).stack_size(STACK_BYTES).build();
-        Ok(self.pool.insert(pool.map_err(|error| Error::resources(format!("cannot start {tasks} threads: {error}")))?.into()).clone())
+        Ok(self
+            .pool
+            .insert(pool.map_err(|error| Error::resources(format!("cannot start {tasks} threads: {error}")))?.into())
+            .clone())
     }
 
     fn run_statement(&mut self, statement: Unparsed) -> Result<Option<Rows>> {
@@ -163,10 +166,17 @@ impl Session {
             state.run(&statement, &sql, &pool)
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| pool.install(run))).unwrap_or_else(|panic| {
-            Err(Error::internal(panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied()).unwrap_or("a panic")))
+            Err(Error::internal(
+                panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref().copied())
+                    .unwrap_or("a panic"),
+            ))
         });
         self.state.monitor.update(|report| {
-            (report.microseconds, report.error) = (began.elapsed().as_micros() as usize, outcome.as_ref().err().map(Error::to_string));
+            (report.microseconds, report.error) =
+                (began.elapsed().as_micros() as usize, outcome.as_ref().err().map(Error::to_string));
             report.outcome = match report.outcome {
                 _ if outcome.is_err() => Outcome::Failed,
                 Outcome::Running => Outcome::Done,

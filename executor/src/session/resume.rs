@@ -49,19 +49,27 @@ impl Receipt {
     }
 
     pub fn of_changes(changes: &[Change]) -> Receipt {
-        let files = changes.iter().flat_map(|change| change.files.iter().map(|(name, staged)| (change.folder.join(name), stamp(staged))));
+        let files = changes
+            .iter()
+            .flat_map(|change| change.files.iter().map(|(name, staged)| (change.folder.join(name), stamp(staged))));
         let replaced = changes.iter().filter(|change| !change.keeps_files).map(|change| change.folder.clone());
         Receipt { files: files.collect(), replaced: replaced.collect(), ..Receipt::default() }
     }
 
     fn files_in_place(&self) -> usize {
-        self.files.iter().filter(|(file, known)| stamp(&self.target.join(file).components().collect::<PathBuf>()) == *known).count()
+        self.files
+            .iter()
+            .filter(|(file, known)| stamp(&self.target.join(file).components().collect::<PathBuf>()) == *known)
+            .count()
     }
 
     fn is_intact(&self) -> bool {
         let own: BTreeSet<PathBuf> = self.files.iter().map(|(file, _)| self.target.join(file)).collect();
-        let entries = self.replaced.iter().flat_map(|folder| fs::read_dir(self.target.join(folder))).flatten().flatten();
-        let mut strangers = entries.filter(|entry| !is_hidden(&entry.file_name().to_string_lossy()) && entry.path().is_file() && !own.contains(&entry.path()));
+        let entries =
+            self.replaced.iter().flat_map(|folder| fs::read_dir(self.target.join(folder))).flatten().flatten();
+        let mut strangers = entries.filter(|entry| {
+            !is_hidden(&entry.file_name().to_string_lossy()) && entry.path().is_file() && !own.contains(&entry.path())
+        });
         self.files_in_place() == self.files.len() && strangers.next().is_none()
     }
 }
@@ -85,7 +93,14 @@ impl Receipts {
         };
         // A line that a kill cut short was for a commit that never began.
         let earlier = text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        Ok(Receipts { path: path.to_owned(), file: None, earlier, counts: HashMap::new(), rewritten: BTreeSet::new(), is_required: resume })
+        Ok(Receipts {
+            path: path.to_owned(),
+            file: None,
+            earlier,
+            counts: HashMap::new(),
+            rewritten: BTreeSet::new(),
+            is_required: resume,
+        })
     }
 
     /// Where receipts cannot be kept, a script still runs, and `--resume` is refused.
@@ -96,9 +111,13 @@ impl Receipts {
                 self.file = Some(File::options().create(true).append(true).open(&self.path)?);
             }
             let line = format!("\n{}", serde_json::to_string(receipt)?);
-            self.file.iter_mut().try_for_each(|file| file.write_all(line.as_bytes()).and_then(|()| if is_synced { file.sync_data() } else { Ok(()) }))
+            self.file.iter_mut().try_for_each(|file| {
+                file.write_all(line.as_bytes()).and_then(|()| if is_synced { file.sync_data() } else { Ok(()) })
+            })
         };
-        add().or_else(|error| if self.is_required || self.file.is_some() { Err(Error::io(&self.path)(error)) } else { Ok(()) })
+        add().or_else(
+            |error| if self.is_required || self.file.is_some() { Err(Error::io(&self.path)(error)) } else { Ok(()) },
+        )
     }
 
     fn next(&self, sql: &str) -> (String, usize) {
@@ -111,7 +130,8 @@ impl Execution<'_> {
     /// changes that itself.
     pub fn inputs(&self, target: Option<&Path>) -> String {
         let sources = self.sources();
-        let is_own = |name: &str| target.is_some_and(|target| fs::canonicalize(name).is_ok_and(|path| path.starts_with(target)));
+        let is_own =
+            |name: &str| target.is_some_and(|target| fs::canonicalize(name).is_ok_and(|path| path.starts_with(target)));
         let files = sources.iter().flat_map(|source| source.files()).filter(|file| !is_own(&file.name));
         let files: BTreeSet<_> = files.map(|file| (&file.name, file.size, file.modified)).collect();
         let lineage: BTreeSet<String> = self.lineage.borrow().iter().cloned().collect();
@@ -120,14 +140,24 @@ impl Execution<'_> {
 
     /// Whether the run that is being resumed got as far as publishing this statement.
     pub fn was_run_before(&self) -> bool {
-        self.state.receipts.iter().map(locked).any(|receipts| receipts.earlier.iter().any(|receipt| receipt.statement == receipts.next(self.sql)))
+        self.state
+            .receipts
+            .iter()
+            .map(locked)
+            .any(|receipts| receipts.earlier.iter().any(|receipt| receipt.statement == receipts.next(self.sql)))
     }
 
     /// Whether an earlier run has done this write, so that it is skipped now.
     pub fn is_finished(&self, staging: &Staging, appends: bool) -> Result<bool> {
         let Some(mut receipts) = self.state.receipts.as_ref().map(locked) else { return Ok(false) };
         let statement = receipts.next(self.sql);
-        let Some(at) = receipts.earlier.iter().rposition(|receipt| receipt.statement == statement && receipt.target == staging.target) else { return Ok(false) };
+        let Some(at) = receipts
+            .earlier
+            .iter()
+            .rposition(|receipt| receipt.statement == statement && receipt.target == staging.target)
+        else {
+            return Ok(false);
+        };
         let (receipt, is_rewritten) = (&receipts.earlier[at], receipts.rewritten.contains(&staging.target));
         // A later write of the same run may have changed the target since.
         let mut later = receipts.earlier[at + 1..].iter().filter(|later| later.target == staging.target);
@@ -137,8 +167,15 @@ impl Execution<'_> {
             self.state.monitor.update(|report| report.outcome = Outcome::Skipped);
             return Ok(true);
         }
-        if appends && (stands || receipt.files_in_place() > 0 || (receipt.is_committed && !is_rewritten && staging.target.exists())) {
-            let problem = format!("an earlier run appended to {}, and its input or that output has changed since", staging.target.display());
+        if appends
+            && (stands
+                || receipt.files_in_place() > 0
+                || (receipt.is_committed && !is_rewritten && staging.target.exists()))
+        {
+            let problem = format!(
+                "an earlier run appended to {}, and its input or that output has changed since",
+                staging.target.display()
+            );
             return Err(Error::resources(problem).with_hint("to append once more, run without --resume"));
         }
         Ok(false)
@@ -147,8 +184,11 @@ impl Execution<'_> {
     /// Commits, with a receipt.
     pub fn record(&self, staging: &Staging, mut receipt: Receipt, commit: impl FnOnce() -> Result<()>) -> Result<()> {
         self.state.interrupt.check()?;
-        let Some(mut receipts) = self.state.receipts.as_ref().map(locked) else { return self.reported(staging, commit()) };
-        (receipt.statement, receipt.inputs, receipt.target) = (receipts.next(self.sql), self.inputs(Some(&staging.target)), staging.target.clone());
+        let Some(mut receipts) = self.state.receipts.as_ref().map(locked) else {
+            return self.reported(staging, commit());
+        };
+        (receipt.statement, receipt.inputs, receipt.target) =
+            (receipts.next(self.sql), self.inputs(Some(&staging.target)), staging.target.clone());
         let appends = receipt.replaced.is_empty() && receipt.files.iter().all(|(file, _)| file != Path::new(""));
         receipts.add(&receipt, appends)?;
         self.reported(staging, commit())?;

@@ -60,23 +60,39 @@ impl Rows {
     /// Some rows as text. `None` is NULL.
     pub fn cells(&self, rows: Range<usize>) -> Result<Vec<Vec<Option<String>>>> {
         self.map_rows(rows, |batch| {
-            let cells: Vec<Speller> = batch.columns.iter().zip(&self.columns).map(|(values, column)| Speller::new(values, column.ty(), &self.clock)).collect();
-            (0..batch.rows).map(|row| cells.iter().map(|cell| (!cell.is_null(row)).then(|| cell.text(row))).collect()).collect()
+            let cells: Vec<Speller> = batch
+                .columns
+                .iter()
+                .zip(&self.columns)
+                .map(|(values, column)| Speller::new(values, column.ty(), &self.clock))
+                .collect();
+            (0..batch.rows)
+                .map(|row| cells.iter().map(|cell| (!cell.is_null(row)).then(|| cell.text(row))).collect())
+                .collect()
         })
     }
 
     /// The first row as a message shows it.
     pub(super) fn first_row(&self) -> Result<Option<String>> {
-        let named = |(column, cell): (&Column, Option<String>)| format!("{column} = {}", cell.map_or("NULL".to_owned(), |text| crate::error::excerpt(&text)));
+        let named = |(column, cell): (&Column, Option<String>)| {
+            format!("{column} = {}", cell.map_or("NULL".to_owned(), |text| crate::error::excerpt(&text)))
+        };
         Ok(self.cells(0..1)?.pop().map(|row| self.columns.iter().zip(row).map(named).collect::<Vec<_>>().join(", ")))
     }
 
     pub(super) fn values(&self) -> Result<Vec<Vec<Value>>> {
-        self.map_rows(0..usize::MAX, |batch| (0..batch.rows).map(|row| batch.columns.iter().map(|column| value_at(column, row)).collect()).collect())
+        self.map_rows(0..usize::MAX, |batch| {
+            (0..batch.rows).map(|row| batch.columns.iter().map(|column| value_at(column, row)).collect()).collect()
+        })
     }
 
     pub fn schema(&self) -> SchemaRef {
-        Arc::new(Schema::new(self.columns.iter().map(|column| Field::new(column.name(), arrow_type(column.ty()), true)).collect::<Vec<_>>()))
+        Arc::new(Schema::new(
+            self.columns
+                .iter()
+                .map(|column| Field::new(column.name(), arrow_type(column.ty()), true))
+                .collect::<Vec<_>>(),
+        ))
     }
 
     /// The rows as Arrow batches, each read when its turn comes.
@@ -84,7 +100,8 @@ impl Rows {
         let schema = self.schema();
         self.stored.clone().into_runs(0).into_iter().map(move |run| {
             let batch = run.load()?.unwrap_or_default();
-            let columns = batch.columns.iter().zip(schema.fields()).map(|(column, field)| export(column, field.data_type()));
+            let columns =
+                batch.columns.iter().zip(schema.fields()).map(|(column, field)| export(column, field.data_type()));
             let rows = RecordBatchOptions::new().with_row_count(Some(batch.rows));
             Ok(RecordBatch::try_new_with_options(schema.clone(), columns.collect::<Result<_>>()?, &rows)?)
         })
@@ -97,7 +114,10 @@ impl Rows {
         out.write_all(&encoder.opening()?).map_err(Error::io(name))?;
         let (mut pending, mut separator): (Vec<Vec<u8>>, &[u8]) = (vec![], b"");
         let mut write = |pieces: Vec<Vec<u8>>| -> io::Result<()> {
-            pieces.iter().try_for_each(|piece| out.write_all(std::mem::replace(&mut separator, encoder.separator())).and_then(|()| out.write_all(piece)))
+            pieces.iter().try_for_each(|piece| {
+                out.write_all(std::mem::replace(&mut separator, encoder.separator()))
+                    .and_then(|()| out.write_all(piece))
+            })
         };
         for run in self.stored.clone().into_runs(1 << 20) {
             let parts: Vec<Batch> = run.load()?.unwrap_or_default().chunks(ROWS_AT_ONCE).collect();

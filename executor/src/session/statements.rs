@@ -25,7 +25,11 @@ pub enum Effect {
 impl State {
     pub fn run(&mut self, statement: &Statement, sql: &str, pool: &Arc<ThreadPool>) -> Result<Option<Rows>> {
         if let Statement::Set { name, value } = statement {
-            return self.settings.set(&name.value, value.as_deref()).map(|()| None).map_err(|error| error.at(name.span));
+            return self
+                .settings
+                .set(&name.value, value.as_deref())
+                .map(|()| None)
+                .map_err(|error| error.at(name.span));
         }
         let execution = Execution::new(self, pool, sql);
         let effect = execution.effect_of(statement)?;
@@ -53,10 +57,14 @@ impl Execution<'_> {
             Statement::Show(listing) => self.show(*listing).map(Effect::Result),
             Statement::Copy { query, path, options } => self.copy(query, path, options).map(|()| Effect::None),
             Statement::CreateTable(table) => self.create_table(table),
-            Statement::CreateView { name, query, conflict, temporary } => self.create_view(name, query, *conflict, *temporary),
+            Statement::CreateView { name, query, conflict, temporary } => {
+                self.create_view(name, query, *conflict, *temporary)
+            }
             Statement::Insert(insert) => self.insert(insert),
             Statement::Drop { view, names, if_exists } => self.drop(names, *view, *if_exists),
-            Statement::SetVariable { name, value } => Ok(Effect::Variable(name.value.to_lowercase(), self.text_of(value)?)),
+            Statement::SetVariable { name, value } => {
+                Ok(Effect::Variable(name.value.to_lowercase(), self.text_of(value)?))
+            }
             Statement::Assert { query, message } => self.assert(query, message).map(|()| Effect::None),
             Statement::Set { .. } => Err(Error::sql("SET has no plan")),
         }
@@ -66,8 +74,12 @@ impl Execution<'_> {
         let value = self.attempts(|| Ok(planner::bind_constant(value, self)?))?;
         match value.as_literal() {
             Some(Value::Null) | None if self.state.rehearsal.is_some() => Ok("NULL".to_owned()),
-            Some(Value::Null) | None => Err(Error::value("a variable cannot be NULL").with_hint("give it a value with coalesce")),
-            Some(literal) => Ok(Speller::new(&from_values([literal], &data_type(&value.ty))?, &value.ty, &self.clock).text(0)),
+            Some(Value::Null) | None => {
+                Err(Error::value("a variable cannot be NULL").with_hint("give it a value with coalesce"))
+            }
+            Some(literal) => {
+                Ok(Speller::new(&from_values([literal], &data_type(&value.ty))?, &value.ty, &self.clock).text(0))
+            }
         }
     }
 
@@ -75,7 +87,11 @@ impl Execution<'_> {
     fn assert(&self, query: &ast::Query, message: &str) -> Result<()> {
         let rows = self.attempts(|| self.result_of(self.bind(query)?))?;
         let is_test = matches!(rows.columns(), [only] if *only.ty() == Type::Boolean);
-        let holds = if is_test { !rows.is_empty() && rows.values()?.iter().all(|row| row[0] == Value::Boolean(true)) } else { rows.is_empty() };
+        let holds = if is_test {
+            !rows.is_empty() && rows.values()?.iter().all(|row| row[0] == Value::Boolean(true))
+        } else {
+            rows.is_empty()
+        };
         if holds || self.state.rehearsal.is_some() {
             return Ok(());
         }

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use mrsql_planner::names::{make_unique, quoted, same};
 use mrsql_planner::syntax::ast::Ident;
-use mrsql_planner::syntax::{ColumnDefinition, Conflict, Constraint, CreateTable, Insert, InsertColumns, parse_expr, parse_query};
+use mrsql_planner::syntax::{
+    ColumnDefinition, Conflict, Constraint, CreateTable, Insert, InsertColumns, parse_expr, parse_query,
+};
 use mrsql_planner::{self as planner, Column, Expr, Query, Type, Value};
 
 use super::copy::{Folder, Target, file_bytes};
@@ -61,10 +63,20 @@ impl Definition {
     fn filled(&self, output: &[Column]) -> Definition {
         let mut filled = self.clone();
         if self.columns.is_empty() {
-            let stored = |column: &Column| ColumnDefinition::new(column.name(), if *column.ty() == Type::Null { Type::Text } else { column.ty().clone() });
+            let stored = |column: &Column| {
+                ColumnDefinition::new(
+                    column.name(),
+                    if *column.ty() == Type::Null { Type::Text } else { column.ty().clone() },
+                )
+            };
             filled.columns = output.iter().map(stored).collect();
             make_unique(filled.columns.iter_mut().map(|column| &mut column.name), 1);
-            filled.doubts = filled.columns.iter().zip(output).filter_map(|(own, column)| Some((own.name.clone(), column.doubt()?.to_owned()))).collect();
+            filled.doubts = filled
+                .columns
+                .iter()
+                .zip(output)
+                .filter_map(|(own, column)| Some((own.name.clone(), column.doubt()?.to_owned())))
+                .collect();
         }
         filled
     }
@@ -100,7 +112,11 @@ fn arranged(mut columns: Vec<ColumnDefinition>, partitions: &[(Ident, Option<Typ
         match (columns.iter().position(|column| same(&column.name, &name.value)), ty) {
             (Some(at), _) => columns[at..].rotate_left(1),
             (None, Some(ty)) => columns.push(ColumnDefinition::new(&name.value, ty.clone())),
-            (None, None) => return Err(planner::Error::unknown("column", &name.value, columns.iter().map(|column| &column.name)).at(|| name.span).into()),
+            (None, None) => {
+                return Err(planner::Error::unknown("column", &name.value, columns.iter().map(|column| &column.name))
+                    .at(|| name.span)
+                    .into());
+            }
         }
     }
     let mut seen = BTreeSet::new();
@@ -119,7 +135,8 @@ impl Execution<'_> {
     }
 
     pub fn table_options(&self, definition: &Definition) -> Result<Options> {
-        let values = definition.options.iter().map(|(_, value)| parse_expr(value)).collect::<planner::Result<Vec<_>>>()?;
+        let values =
+            definition.options.iter().map(|(_, value)| parse_expr(value)).collect::<planner::Result<Vec<_>>>()?;
         self.options(definition.options.iter().map(|(name, _)| name.as_str()).zip(&values))
     }
 
@@ -129,7 +146,10 @@ impl Execution<'_> {
         let (Some(warehouse), Some(rehearsal)) = (warehouse, &self.state.rehearsal) else {
             return Ok(warehouse.map(|warehouse| warehouse.folder(&name.value)));
         };
-        locked(rehearsal).note(if self.state.entry(&name.value)?.is_some() { "replace" } else { "create" }, &warehouse.folder(&name.value));
+        locked(rehearsal).note(
+            if self.state.entry(&name.value)?.is_some() { "replace" } else { "create" },
+            &warehouse.folder(&name.value),
+        );
         Ok(None)
     }
 
@@ -139,13 +159,18 @@ impl Execution<'_> {
             (None, _) | (_, Conflict::Replace) => Ok(true),
             (_, Conflict::Keep) => Ok(false),
             _ if self.was_run_before() => Ok(true),
-            _ => Err(Error::sql(format!("\"{}\" already exists", name.value)).at(name.span).with_hint("say CREATE OR REPLACE, or IF NOT EXISTS")),
+            _ => Err(Error::sql(format!("\"{}\" already exists", name.value))
+                .at(name.span)
+                .with_hint("say CREATE OR REPLACE, or IF NOT EXISTS")),
         }
     }
 
     fn define(&self, definition: Definition, storage: Storage, home: Option<String>) -> Result<Effect> {
         let Some(staging) = home.map(|home| self.lock(&home, true)).transpose()?.flatten() else {
-            return Ok(Effect::Tables(vec![(definition.name.clone(), Some(Entry { definition, storage, home: None }))]));
+            return Ok(Effect::Tables(vec![(
+                definition.name.clone(),
+                Some(Entry { definition, storage, home: None }),
+            )]));
         };
         if !self.is_finished(&staging, false)? {
             self.publish_definition(&staging, &definition.to_json(), vec![])?;
@@ -157,8 +182,11 @@ impl Execution<'_> {
         if !self.may_create(name, conflict, temporary)? {
             return Ok(Effect::None);
         }
-        self.attempts(|| Ok(parse_query(query).and_then(|query| planner::bind(&query, self)).map_err(planner::Error::unplaced)?))?;
-        let definition = Definition { name: name.value.clone(), query: Some(query.to_owned()), ..Definition::default() };
+        self.attempts(|| {
+            Ok(parse_query(query).and_then(|query| planner::bind(&query, self)).map_err(planner::Error::unplaced)?)
+        })?;
+        let definition =
+            Definition { name: name.value.clone(), query: Some(query.to_owned()), ..Definition::default() };
         self.define(definition, Storage::Rows(Partition::default(), String::new()), self.home(name, temporary)?)
     }
 
@@ -169,7 +197,8 @@ impl Execution<'_> {
         if table.external && table.location.is_none() {
             return Err(Error::sql("an external table needs a LOCATION").at(table.name.span));
         }
-        let absolute = |location: &String| std::path::absolute(crate::read::expanded(location)?).map_err(Error::io(location));
+        let absolute =
+            |location: &String| std::path::absolute(crate::read::expanded(location)?).map_err(Error::io(location));
         let given = Definition {
             name: table.name.value.clone(),
             columns: table.columns.clone(),
@@ -190,7 +219,10 @@ impl Execution<'_> {
         let home = self.home(&table.name, table.temporary)?;
         let Some(query) = &table.query else {
             let definition = complete(&[])?;
-            let storage = definition.location.clone().map_or(Storage::Rows(Partition::default(), definition.to_json()), Storage::Files);
+            let storage = definition
+                .location
+                .clone()
+                .map_or(Storage::Rows(Partition::default(), definition.to_json()), Storage::Files);
             self.check_definition(&definition)?;
             return self.define(definition, storage, home);
         };
@@ -198,12 +230,21 @@ impl Execution<'_> {
         let bind = || {
             let output = self.bind(query)?.output;
             let listed = given.filled(&output).columns.into_iter().map(|column| Ident::new(column.name));
-            let columns = if table.columns.is_empty() { InsertColumns::Listed(listed.collect()) } else { InsertColumns::InOrder };
+            let columns =
+                if table.columns.is_empty() { InsertColumns::Listed(listed.collect()) } else { InsertColumns::InOrder };
             definition.replace(complete(&output)?);
-            let insert = Insert { table: table.name.clone(), overwrite: true, partition: vec![], columns, query: query.clone() };
-            self.checked(planner::bind_insert(&insert, &definition.borrow().columns, self)?, &definition.borrow(), false)
+            let insert =
+                Insert { table: table.name.clone(), overwrite: true, partition: vec![], columns, query: query.clone() };
+            self.checked(
+                planner::bind_insert(&insert, &definition.borrow().columns, self)?,
+                &definition.borrow(),
+                false,
+            )
         };
-        let folder = Folder { partitions: table.partitioned_by.iter().map(|(name, _)| name.value.clone()).collect(), ..Folder::new(Mode::Refuse) };
+        let folder = Folder {
+            partitions: table.partitioned_by.iter().map(|(name, _)| name.value.clone()).collect(),
+            ..Folder::new(Mode::Refuse)
+        };
         match (&given.location, &home) {
             (Some(location), _) => {
                 let mode = if table.conflict == Conflict::Replace { Mode::Overwrite } else { Mode::Refuse };
@@ -211,7 +252,11 @@ impl Execution<'_> {
                 self.define(definition.take(), Storage::Files(location.clone()), home)
             }
             (None, Some(home)) => {
-                self.write(&self.target(&given, home, Folder { below: DATA, ..folder })?, Some(&|| definition.borrow().to_json()), bind)?;
+                self.write(
+                    &self.target(&given, home, Folder { below: DATA, ..folder })?,
+                    Some(&|| definition.borrow().to_json()),
+                    bind,
+                )?;
                 Ok(Effect::Tables(vec![(given.name, None)]))
             }
             (None, None) => {
@@ -224,7 +269,11 @@ impl Execution<'_> {
     /// Refuses a constraint or an option that would only fail later.
     fn check_definition(&self, definition: &Definition) -> Result<()> {
         if let Some(location) = definition.location.clone() {
-            self.stored_table(&Entry { definition: definition.clone(), storage: Storage::Files(location), home: None })?;
+            self.stored_table(&Entry {
+                definition: definition.clone(),
+                storage: Storage::Files(location),
+                home: None,
+            })?;
         }
         self.checked(values(definition.typed_columns(), vec![]), definition, false).map(drop)
     }
@@ -236,11 +285,16 @@ impl Execution<'_> {
     fn target<'t>(&self, definition: &Definition, path: &'t str, folder: Folder) -> Result<Target<'t>> {
         let mut options = self.table_options(definition)?;
         if Path::new(path).is_file() || (path.contains(['*', '?']) && !Path::new(path).exists()) {
-            return Err(Error::sql(format!("table \"{}\" cannot be written to, since its location is not a folder", definition.name)));
+            return Err(Error::sql(format!(
+                "table \"{}\" cannot be written to, since its location is not a folder",
+                definition.name
+            )));
         }
         let held = crate::read::list(path, &self.state.spools, &self.context(&[], false)).unwrap_or_default();
-        let usual = held.first().filter(|_| definition.location.is_some()).and_then(|file| FileFormat::of_path(&file.name));
-        let (encoding, file_bytes) = (Encoding::new("", usual.unwrap_or(FileFormat::Parquet), &mut options)?, file_bytes(&mut options)?);
+        let usual =
+            held.first().filter(|_| definition.location.is_some()).and_then(|file| FileFormat::of_path(&file.name));
+        let (encoding, file_bytes) =
+            (Encoding::new("", usual.unwrap_or(FileFormat::Parquet), &mut options)?, file_bytes(&mut options)?);
         let _ = (options.switch("null_padding")?, options.text("rejects")?, options.count("max_rejects")?);
         options.finish().map_err(|error| error.with_hint("a table with this option can be read, but not written"))?;
         Ok(Target { path, encoding, folder: Some(Folder { file_bytes, ..folder }) })
@@ -252,19 +306,30 @@ impl Execution<'_> {
             return Ok(query);
         }
         let new = self.name_rows(&self.result_of(query)?, &definition.typed_columns())?;
-        let all = if keeps_rows { format!("(FROM {new} UNION ALL FROM {})", quoted(&definition.name)) } else { new.clone() };
+        let all =
+            if keeps_rows { format!("(FROM {new} UNION ALL FROM {})", quoted(&definition.name)) } else { new.clone() };
         for constraint in &definition.constraints {
             let (rule, breaches) = match constraint {
-                Constraint::Check(condition) => (condition.clone(), format!("FROM {new} WHERE NOT ({condition}) LIMIT 1")),
+                Constraint::Check(condition) => {
+                    (condition.clone(), format!("FROM {new} WHERE NOT ({condition}) LIMIT 1"))
+                }
                 Constraint::Unique(columns) => {
                     let quoted: Vec<String> = columns.iter().map(|column| quoted(column)).collect();
                     let (key, known) = (quoted.join(", "), quoted.join(" IS NOT NULL AND "));
-                    (format!("UNIQUE ({key})"), format!("SELECT {key} FROM {all} WHERE {known} IS NOT NULL GROUP BY ALL HAVING count(*) > 1 LIMIT 1"))
+                    (
+                        format!("UNIQUE ({key})"),
+                        format!(
+                            "SELECT {key} FROM {all} WHERE {known} IS NOT NULL GROUP BY ALL HAVING count(*) > 1 LIMIT 1"
+                        ),
+                    )
                 }
             };
             let breaches: Rows = self.collect_sql(&breaches)?;
             if let Some(row) = breaches.first_row()? {
-                return Err(Error::value(format!("table \"{}\" requires {rule}, and a row has {row}", definition.name)));
+                return Err(Error::value(format!(
+                    "table \"{}\" requires {rule}, and a row has {row}",
+                    definition.name
+                )));
             }
         }
         self.bind(parse_query(&format!("FROM {new}"))?.as_ref())
@@ -277,8 +342,12 @@ impl Execution<'_> {
             return Err(Error::sql(format!("\"{name}\" {what}, and cannot be written to")).at(insert.table.span));
         }
         let keys = &columns[columns.len() - partitions..];
-        if let Some((key, _)) = insert.partition.iter().find(|(key, _)| !keys.iter().any(|known| same(&known.name, &key.value))) {
-            return Err(planner::Error::unknown("partition column", &key.value, keys.iter().map(|key| &key.name)).at(|| key.span).into());
+        if let Some((key, _)) =
+            insert.partition.iter().find(|(key, _)| !keys.iter().any(|known| same(&known.name, &key.value)))
+        {
+            return Err(planner::Error::unknown("partition column", &key.value, keys.iter().map(|key| &key.name))
+                .at(|| key.span)
+                .into());
         }
         Ok(planner::bind_insert(insert, columns, self)?)
     }
@@ -287,7 +356,9 @@ impl Execution<'_> {
     fn named_partition(&self, insert: &Insert, keys: &[Column]) -> Result<Option<Vec<Value>>> {
         let value = |key: &Column| {
             let written = insert.partition.iter().find(|(name, _)| same(&name.value, key.name()))?.1.as_ref()?;
-            let cast = |value: Expr| eval::constant(&Expr::new(planner::expr::Op::Cast, vec![value], key.ty().clone()), &self.clock);
+            let cast = |value: Expr| {
+                eval::constant(&Expr::new(planner::expr::Op::Cast, vec![value], key.ty().clone()), &self.clock)
+            };
             Some(planner::bind_constant(written, self).map_err(Error::from).and_then(cast))
         };
         keys.iter().map(value).collect::<Option<Result<Vec<_>>>>().filter(|_| !keys.is_empty()).transpose()
@@ -308,7 +379,10 @@ impl Execution<'_> {
                     true if keys.is_empty() => Partition::default(),
                     true => self.other_partitions(definition, &new, keys, named)?,
                 };
-                let storage = Storage::Rows(Partition::chained([&kept, &new.stored]), super::resume::digest(&(self.digest_of_rows() + digest)));
+                let storage = Storage::Rows(
+                    Partition::chained([&kept, &new.stored]),
+                    super::resume::digest(&(self.digest_of_rows() + digest)),
+                );
                 return self.define(entry.definition.clone(), storage, None);
             }
         };
@@ -319,18 +393,30 @@ impl Execution<'_> {
             named: named.map(|values| folder_name(keys, &values, 0, &self.clock)),
             ..Folder::new(if insert.overwrite { Mode::Overwrite } else { Mode::Append })
         };
-        let (path, below) = entry.home.as_ref().filter(|_| definition.location.is_none()).map_or((location, ""), |home| (home, DATA));
+        let (path, below) =
+            entry.home.as_ref().filter(|_| definition.location.is_none()).map_or((location, ""), |home| (home, DATA));
         self.write(&self.target(definition, path, Folder { below, ..folder })?, None, bind).map(|()| Effect::None)
     }
 
     /// The rows of a stored table that are in no partition that an overwrite names or writes.
-    fn other_partitions(&self, definition: &Definition, new: &Rows, keys: &[Column], named: Option<Vec<Value>>) -> Result<Partition> {
+    fn other_partitions(
+        &self,
+        definition: &Definition,
+        new: &Rows,
+        keys: &[Column],
+        named: Option<Vec<Value>>,
+    ) -> Result<Partition> {
         let replaced = match named {
             Some(values) => self.name_rows(&self.listing(keys.to_vec(), vec![values])?, keys)?,
             None => self.name_rows(new, &definition.typed_columns())?,
         };
-        let same: Vec<String> = keys.iter().map(|key| format!("old.{0} IS NOT DISTINCT FROM new.{0}", quoted(key.name()))).collect();
-        let sql = format!("FROM {} AS old WHERE NOT EXISTS (FROM {replaced} AS new WHERE {})", quoted(&definition.name), same.join(" AND "));
+        let same: Vec<String> =
+            keys.iter().map(|key| format!("old.{0} IS NOT DISTINCT FROM new.{0}", quoted(key.name()))).collect();
+        let sql = format!(
+            "FROM {} AS old WHERE NOT EXISTS (FROM {replaced} AS new WHERE {})",
+            quoted(&definition.name),
+            same.join(" AND ")
+        );
         Ok(self.collect_sql(&sql)?.stored)
     }
 
@@ -342,7 +428,8 @@ impl Execution<'_> {
             }
             let entry = self.table_named(name)?;
             if entry.definition.query.is_some() != view {
-                return Err(Error::sql(format!("\"{}\" is a {}", name.value, if view { "table" } else { "view" })).at(name.span));
+                return Err(Error::sql(format!("\"{}\" is a {}", name.value, if view { "table" } else { "view" }))
+                    .at(name.span));
             }
             entries.push(entry);
         }

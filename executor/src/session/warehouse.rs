@@ -6,9 +6,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use mrsql_planner::Type;
 use mrsql_planner::names::quoted;
 use mrsql_planner::syntax::{ColumnDefinition, Constraint, parse_type};
-use mrsql_planner::Type;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +55,8 @@ fn spelled(ty: &Type) -> String {
         Type::Map(key, value) => format!("MAP({}, {})", spelled(key), spelled(value)),
         Type::Struct(fields) => {
             let name = |at: usize, name: &str| if name.is_empty() { format!("v{}", at + 1) } else { quoted(name) };
-            let fields: Vec<String> = fields.iter().enumerate().map(|(at, (own, ty))| format!("{} {}", name(at, own), spelled(ty))).collect();
+            let fields: Vec<String> =
+                fields.iter().enumerate().map(|(at, (own, ty))| format!("{} {}", name(at, own), spelled(ty))).collect();
             format!("STRUCT({})", fields.join(", "))
         }
         plain => plain.to_string(),
@@ -64,11 +65,23 @@ fn spelled(ty: &Type) -> String {
 
 impl Definition {
     pub fn to_json(&self) -> String {
-        let column = |ColumnDefinition { name, ty, default }: &ColumnDefinition| {
-            StoredColumn { name: name.clone(), r#type: spelled(ty), default: default.clone(), doubt: self.doubts.get(name).cloned() }
+        let column = |ColumnDefinition { name, ty, default }: &ColumnDefinition| StoredColumn {
+            name: name.clone(),
+            r#type: spelled(ty),
+            default: default.clone(),
+            doubt: self.doubts.get(name).cloned(),
         };
         let Definition { name, query, partitions, location, options, .. } = self.clone();
-        let mut stored = Stored { version: VERSION, name, query, columns: self.columns.iter().map(column).collect(), partitions, location, options, ..Stored::default() };
+        let mut stored = Stored {
+            version: VERSION,
+            name,
+            query,
+            columns: self.columns.iter().map(column).collect(),
+            partitions,
+            location,
+            options,
+            ..Stored::default()
+        };
         self.constraints.iter().cloned().for_each(|constraint| match constraint {
             Constraint::Check(condition) => stored.checks.push(condition),
             Constraint::Unique(columns) => stored.unique.push(columns),
@@ -81,14 +94,23 @@ impl Definition {
         if any["version"] != VERSION {
             return Err(format!("its format version is {}, and this mrsql reads version {VERSION}", any["version"]));
         }
-        let Stored { name, query, columns, partitions, checks, unique, location, options, .. } = serde_json::from_value(any).map_err(|error| error.to_string())?;
-        let doubts: BTreeMap<_, _> = columns.iter().filter_map(|column| Some((column.name.clone(), column.doubt.clone()?))).collect();
-        let column = |column: StoredColumn| parse_type(&column.r#type).map(|ty| ColumnDefinition { name: column.name, ty, default: column.default });
-        let columns = columns.into_iter().map(column).collect::<std::result::Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
+        let Stored { name, query, columns, partitions, checks, unique, location, options, .. } =
+            serde_json::from_value(any).map_err(|error| error.to_string())?;
+        let doubts: BTreeMap<_, _> =
+            columns.iter().filter_map(|column| Some((column.name.clone(), column.doubt.clone()?))).collect();
+        let column = |column: StoredColumn| {
+            parse_type(&column.r#type).map(|ty| ColumnDefinition { name: column.name, ty, default: column.default })
+        };
+        let columns = columns
+            .into_iter()
+            .map(column)
+            .collect::<std::result::Result<Vec<_>, _>>()
+            .map_err(|error| error.to_string())?;
         if partitions > columns.len() {
             return Err("it has more partition columns than columns".to_owned());
         }
-        let constraints = checks.into_iter().map(Constraint::Check).chain(unique.into_iter().map(Constraint::Unique)).collect();
+        let constraints =
+            checks.into_iter().map(Constraint::Check).chain(unique.into_iter().map(Constraint::Unique)).collect();
         Ok(Definition { name, query, columns, partitions, constraints, location, options, doubts })
     }
 }
@@ -108,8 +130,17 @@ impl Warehouse {
     fn read(&self, folder: &Path) -> Result<Option<Definition>> {
         let path = folder.join(DEFINITION);
         match fs::read_to_string(&path) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename) => Ok(None),
-            text => Definition::from_json(&text.map_err(Error::io(&path))?).map(Some).map_err(|problem| Error::data(path.display(), problem)),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+                ) =>
+            {
+                Ok(None)
+            }
+            text => Definition::from_json(&text.map_err(Error::io(&path))?)
+                .map(Some)
+                .map_err(|problem| Error::data(path.display(), problem)),
         }
     }
 
@@ -122,20 +153,31 @@ impl Warehouse {
     }
 
     pub fn names(&self) -> Result<Vec<String>> {
-        let folders = fs::read_dir(&self.0).into_iter().flatten().flatten().filter(|entry| !is_hidden(&entry.file_name().to_string_lossy()));
-        folders.filter_map(|entry| self.read(&entry.path()).transpose()).map(|definition| Ok(definition?.name)).collect()
+        let folders = fs::read_dir(&self.0)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| !is_hidden(&entry.file_name().to_string_lossy()));
+        folders
+            .filter_map(|entry| self.read(&entry.path()).transpose())
+            .map(|definition| Ok(definition?.name))
+            .collect()
     }
 }
 
 impl Execution<'_> {
     /// Replaces a table's folder by one with this definition and these files.
     pub fn publish_definition(&self, staging: &Staging, definition: &str, data: Vec<Change>) -> Result<()> {
-        if fs::read_dir(&staging.target).is_ok_and(|mut held| held.next().is_some()) && !staging.target.join(DEFINITION).exists() {
+        if fs::read_dir(&staging.target).is_ok_and(|mut held| held.next().is_some())
+            && !staging.target.join(DEFINITION).exists()
+        {
             return Err(Error::resources(format!("{} is in the way, and is not a table", staging.target.display())));
         }
         let staged = staging.folder.join("definition.tmp");
         fs::write(&staged, definition).map_err(Error::io(&staging.target))?;
-        let files = data.into_iter().flat_map(|Change { folder, files, .. }| files.into_iter().map(move |(name, staged)| (folder.join(name), staged)));
+        let files = data.into_iter().flat_map(|Change { folder, files, .. }| {
+            files.into_iter().map(move |(name, staged)| (folder.join(name), staged))
+        });
         let files = files.chain([(DEFINITION.into(), staged)]).collect();
         self.publish_changes(staging, &[Change { folder: PathBuf::new(), files, keeps_files: false }])
     }

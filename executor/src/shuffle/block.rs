@@ -33,7 +33,9 @@ impl Block {
     pub fn read(&self, buckets: &Range<usize>) -> Result<Vec<Batch>> {
         match &self.contents {
             _ if self.rows_in(buckets) == 0 => Ok(vec![]),
-            Contents::Held { rows, .. } => Ok(vec![rows.slice(self.starts[buckets.start] as usize, self.rows_in(buckets))]),
+            Contents::Held { rows, .. } => {
+                Ok(vec![rows.slice(self.starts[buckets.start] as usize, self.rows_in(buckets))])
+            }
             Contents::Spilled(spilled) => spilled.read(buckets),
         }
     }

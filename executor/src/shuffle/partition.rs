@@ -29,12 +29,20 @@ impl Partition {
     /// All the rows of blocks that have so many buckets.
     pub fn new(mut blocks: Vec<Block>, buckets: usize) -> Partition {
         blocks.sort_by_key(|block| block.order);
-        Partition { blocks: blocks.into_iter().map(Arc::new).collect(), buckets: 0..buckets, window: 0..usize::MAX, reducer: 0 }
+        Partition {
+            blocks: blocks.into_iter().map(Arc::new).collect(),
+            buckets: 0..buckets,
+            window: 0..usize::MAX,
+            reducer: 0,
+        }
     }
 
     /// The rows of several whole partitions that have one bucket each, in turn.
     pub fn chained<'a>(parts: impl IntoIterator<Item = &'a Partition>) -> Partition {
-        Partition { blocks: parts.into_iter().flat_map(|part| part.blocks.iter().cloned()).collect(), ..Partition::default() }
+        Partition {
+            blocks: parts.into_iter().flat_map(|part| part.blocks.iter().cloned()).collect(),
+            ..Partition::default()
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -66,7 +74,12 @@ impl Partition {
             (run_bytes, row) = (run_bytes + block.bytes_in(&self.buckets), row + block.rows_in(&self.buckets));
             if run_bytes >= bytes || at + 1 == self.blocks.len() {
                 let window = self.window.start.saturating_sub(run_start)..self.window.end.saturating_sub(run_start);
-                runs.push(Partition { blocks: run.drain(..).collect(), window, buckets: self.buckets(), reducer: self.reducer });
+                runs.push(Partition {
+                    blocks: run.drain(..).collect(),
+                    window,
+                    buckets: self.buckets(),
+                    reducer: self.reducer,
+                });
                 (run_bytes, run_start) = (0, row);
             }
         }
@@ -78,7 +91,8 @@ impl Partition {
         let mut row = 0;
         for block in self.blocks.iter() {
             for piece in block.read(&self.buckets)? {
-                let (start, end) = (self.window.start.saturating_sub(row), self.window.end.saturating_sub(row).min(piece.rows));
+                let (start, end) =
+                    (self.window.start.saturating_sub(row), self.window.end.saturating_sub(row).min(piece.rows));
                 row += piece.rows;
                 if start < end {
                     emit(if end - start == piece.rows { piece } else { piece.slice(start, end - start) })?;

@@ -35,14 +35,23 @@ enum Rule {
 impl Partitioner {
     pub const SINGLE: Partitioner = Partitioner { buckets: 1, rule: Rule::Single };
 
-    pub fn hash(keys: &[Expr], strict: Vec<bool>, level: u64, buckets: usize, columns: &[Column], clock: &Clock) -> Result<Partitioner> {
+    pub fn hash(
+        keys: &[Expr],
+        strict: Vec<bool>,
+        level: u64,
+        buckets: usize,
+        columns: &[Column],
+        clock: &Clock,
+    ) -> Result<Partitioner> {
         Ok(Partitioner { buckets, rule: Rule::Hash { keys: Evaluators::new(keys, columns, clock)?, level, strict } })
     }
 
     pub fn distribute(keys: &[Expr], buckets: usize, columns: &[Column], clock: &Clock) -> Result<Partitioner> {
         match keys {
             [] => Ok(Partitioner { buckets, rule: Rule::BySplit }),
-            [key] if key.ty.is_integer() => Ok(Partitioner { buckets, rule: Rule::Modulo(Evaluators::new(keys, columns, clock)?) }),
+            [key] if key.ty.is_integer() => {
+                Ok(Partitioner { buckets, rule: Rule::Modulo(Evaluators::new(keys, columns, clock)?) })
+            }
             _ => Partitioner::hash(keys, vec![], 0, buckets, columns, clock),
         }
     }
@@ -59,14 +68,23 @@ impl Partitioner {
             Rule::BySplit => out.resize(first + batch.rows, (split % self.buckets) as u16),
             Rule::Range(points) => points.assign(batch, (split, first_row), out)?,
             Rule::Modulo(key) => {
-                out.extend(values::<i64>(&key.columns(batch)?[0]).map(|key| key.unwrap_or(0).rem_euclid(self.buckets as i64) as u16));
+                out.extend(
+                    values::<i64>(&key.columns(batch)?[0])
+                        .map(|key| key.unwrap_or(0).rem_euclid(self.buckets as i64) as u16),
+                );
             }
             Rule::Hash { keys, level, strict } => {
                 let columns = keys.columns(batch)?;
-                let bucket = |hash: u64| (((if *level == 0 { hash } else { mix(hash ^ level) } >> 32) * self.buckets as u64) >> 32) as u16;
+                let bucket = |hash: u64| {
+                    (((if *level == 0 { hash } else { mix(hash ^ level) } >> 32) * self.buckets as u64) >> 32) as u16
+                };
                 out.extend(hashes(&keys_of(&columns)?, batch.rows).into_iter().map(bucket));
-                for nulls in columns.iter().zip(strict).filter_map(|(column, strict)| column.nulls().filter(|_| *strict)) {
-                    (!nulls.inner()).set_indices().for_each(|row| out[first + row] = ((split + first_row + row) % self.buckets) as u16);
+                for nulls in
+                    columns.iter().zip(strict).filter_map(|(column, strict)| column.nulls().filter(|_| *strict))
+                {
+                    (!nulls.inner())
+                        .set_indices()
+                        .for_each(|row| out[first + row] = ((split + first_row + row) % self.buckets) as u16);
                 }
             }
         }

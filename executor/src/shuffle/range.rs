@@ -22,7 +22,8 @@ pub struct Sample {
 impl Sample {
     /// Takes every `stride`th of the keys of a batch that starts at this position.
     pub fn add(&mut self, keys: &Batch, (split, first_row): Position, stride: usize) -> Result<()> {
-        let rows: Vec<u32> = (first_row.next_multiple_of(stride) - first_row..keys.rows).step_by(stride).map(|row| row as u32).collect();
+        let rows: Vec<u32> =
+            (first_row.next_multiple_of(stride) - first_row..keys.rows).step_by(stride).map(|row| row as u32).collect();
         self.positions.extend(rows.iter().map(|row| (split, first_row + *row as usize)));
         self.keys.push(keys.take(&indices(rows))?.compact());
         Ok(())
@@ -89,7 +90,8 @@ impl SplitPoints {
     fn descend(&self, node: &Node, keys: &Words, rows: &[u32], start: Position, out: &mut [u16]) {
         match node {
             Node::Ties(points) => rows.iter().for_each(|row| {
-                let earlier = self.positions[points.clone()].partition_point(|point| *point <= (start.0, start.1 + *row as usize));
+                let earlier = self.positions[points.clone()]
+                    .partition_point(|point| *point <= (start.0, start.1 + *row as usize));
                 out[*row as usize] = (points.start + earlier) as u16;
             }),
             Node::Words { place, words, before, children } => {

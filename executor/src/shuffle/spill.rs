@@ -92,13 +92,21 @@ pub struct Spilled {
 }
 
 fn in_temp_dir(folder: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| Error::io(folder)(error).with_hint("data that does not fit in memory goes here; choose another place with --temp-dir")
+    move |error| {
+        Error::io(folder)(error)
+            .with_hint("data that does not fit in memory goes here; choose another place with --temp-dir")
+    }
 }
 
 impl Spiller {
     pub fn new(folder: &Path, codec: Codec) -> Result<Spiller> {
         let file = tempfile::tempfile_in(folder).map_err(in_temp_dir(folder))?;
-        Ok(Spiller { file: Arc::new(SpillFile { file, folder: folder.to_owned(), codec }), length: 0, encoded: vec![], pending: vec![] })
+        Ok(Spiller {
+            file: Arc::new(SpillFile { file, folder: folder.to_owned(), codec }),
+            length: 0,
+            encoded: vec![],
+            pending: vec![],
+        })
     }
 
     /// Writes the buckets of one block, and also says how many bytes that took.
@@ -120,7 +128,8 @@ impl Spiller {
     }
 
     fn encode(&mut self, bucket: Batch) -> Result<()> {
-        let fields: Vec<Field> = bucket.columns.iter().map(|column| Field::new("", column.data_type().clone(), true)).collect();
+        let fields: Vec<Field> =
+            bucket.columns.iter().map(|column| Field::new("", column.data_type().clone(), true)).collect();
         let rows = RecordBatchOptions::new().with_row_count(Some(bucket.rows));
         let batch = RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), bucket.columns, &rows)?;
         self.encoded.clear();

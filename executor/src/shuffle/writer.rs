@@ -25,9 +25,25 @@ pub struct BlockWriter<'a> {
 }
 
 impl<'a> BlockWriter<'a> {
-    pub fn new(partitioner: &'a Partitioner, context: &'a Context, counters: &'a StageCounters, done: &'a Mutex<Vec<Block>>) -> Self {
+    pub fn new(
+        partitioner: &'a Partitioner,
+        context: &'a Context,
+        counters: &'a StageCounters,
+        done: &'a Mutex<Vec<Block>>,
+    ) -> Self {
         let (batches, buckets) = (vec![], vec![]);
-        BlockWriter { partitioner, context, counters, done, spiller: None, position: (0, 0), blocks: 0, batches, buckets, bytes: 0 }
+        BlockWriter {
+            partitioner,
+            context,
+            counters,
+            done,
+            spiller: None,
+            position: (0, 0),
+            blocks: 0,
+            batches,
+            buckets,
+            bytes: 0,
+        }
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -41,7 +57,8 @@ impl<'a> BlockWriter<'a> {
             let starts = vec![0, rows.rows as u32];
             (rows, starts)
         } else {
-            let (order, starts) = counting_sort(self.buckets.iter().map(|bucket| usize::from(*bucket)), self.partitioner.buckets);
+            let (order, starts) =
+                counting_sort(self.buckets.iter().map(|bucket| usize::from(*bucket)), self.partitioner.buckets);
             (reordered(batches, order, memory.is_some())?, starts)
         };
         self.buckets.clear();
@@ -53,7 +70,13 @@ impl<'a> BlockWriter<'a> {
                     Some(spiller) => spiller,
                     none => none.insert(Spiller::new(&settings.temp_dir, settings.spill_compression)?),
                 };
-                let bucket = |span: &[u32]| if span[0] == span[1] { Batch::default() } else { rows.slice(span[0] as usize, (span[1] - span[0]) as usize).compact() };
+                let bucket = |span: &[u32]| {
+                    if span[0] == span[1] {
+                        Batch::default()
+                    } else {
+                        rows.slice(span[0] as usize, (span[1] - span[0]) as usize).compact()
+                    }
+                };
                 let (spilled, written) = spiller.write(starts.windows(2).map(bucket))?;
                 self.counters.spill_rows.add(rows.rows);
                 self.counters.spill_bytes.add(written);

@@ -72,9 +72,11 @@ fn link_contents(from: &Path, to: &Path) -> io::Result<()> {
 impl Staging {
     /// Locks the target, and undoes and clears whatever a killed writer left.
     pub fn new(path: &Path, temp_dir: &Path) -> Result<Staging> {
-        let is_stream = path.starts_with("/dev") && !path.starts_with("/dev/shm") || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir());
+        let is_stream = path.starts_with("/dev") && !path.starts_with("/dev/shm")
+            || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir());
         let real = if is_stream { Ok(path.to_owned()) } else { fs::canonicalize(path) };
-        let target: PathBuf = real.or_else(|_| std::path::absolute(path)).map_err(Error::io(path))?.components().collect();
+        let target: PathBuf =
+            real.or_else(|_| std::path::absolute(path)).map_err(Error::io(path))?.components().collect();
         let name: String = target.file_name().unwrap_or_default().to_string_lossy().chars().take(60).collect();
         let checksum = crc32fast::hash(target.file_name().unwrap_or_default().as_encoded_bytes());
         let folder = match is_stream {
@@ -82,13 +84,17 @@ impl Staging {
             false => target.with_file_name(format!(".{name}.{checksum:08x}.staging")),
         };
         let lock = loop {
-            fs::create_dir(&folder).or_else(|error| if error.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(error) }).map_err(Error::io(path))?;
+            fs::create_dir(&folder)
+                .or_else(|error| if error.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })
+                .map_err(Error::io(path))?;
             let lock = match File::open(&folder) {
                 Err(error) if error.kind() == ErrorKind::NotFound => continue,
                 opened => opened.map_err(Error::io(&folder))?,
             };
             match lock.try_lock() {
-                Err(fs::TryLockError::WouldBlock) => return Err(Error::resources(format!("another run is writing {}", path.display()))),
+                Err(fs::TryLockError::WouldBlock) => {
+                    return Err(Error::resources(format!("another run is writing {}", path.display())));
+                }
                 Err(fs::TryLockError::Error(error)) => return Err(Error::io(&folder)(error)),
                 // The last holder may have removed the folder since it was opened.
                 Ok(()) if lock.metadata().ok().map(|own| own.ino()) == inode(&folder) => break lock,
@@ -113,14 +119,21 @@ impl Staging {
         if let Ok(journal) = fs::read(self.folder.join(JOURNAL)) {
             for (at, (folder, new)) in serde_json::from_slice::<Journal>(&journal)?.into_iter().enumerate() {
                 let (path, undone) = (self.below(&folder), self.numbered("undone", at));
-                let old = ["new", "old"].map(|kind| self.numbered(kind, at)).into_iter().find(|staged| inode(staged).is_some_and(|own| own != new));
+                let old = ["new", "old"]
+                    .map(|kind| self.numbered(kind, at))
+                    .into_iter()
+                    .find(|staged| inode(staged).is_some_and(|own| own != new));
                 match (inode(&path), old) {
                     (now, Some(old)) if now.is_none_or(|now| now == new) => exchange(&old, &path, &undone)?,
                     (Some(now), None) if now == new => fs::rename(&path, &undone)?,
                     _ => {}
                 }
                 // Only a folder that is empty can be removed so, and such a one was made for the commit.
-                folder.ancestors().skip(1).filter(|above| *above != Path::new("")).for_each(|above| drop(fs::remove_dir(self.below(above))));
+                folder
+                    .ancestors()
+                    .skip(1)
+                    .filter(|above| *above != Path::new(""))
+                    .for_each(|above| drop(fs::remove_dir(self.below(above))));
             }
             fs::remove_file(self.folder.join(JOURNAL))?;
         }
@@ -169,7 +182,8 @@ impl Staging {
     /// Makes all the changes, or none. `proceed` is asked before each step, and stops the commit by failing.
     pub fn publish_folders(&self, changes: &[Change], proceed: &dyn Fn() -> Result<()>) -> Result<()> {
         let step = |work: &dyn Fn() -> io::Result<()>| proceed().and_then(|()| work().map_err(Error::io(&self.target)));
-        let journal = changes.par_iter().enumerate().map(|(at, change)| Ok((change.folder.clone(), self.build(at, change)?)));
+        let journal =
+            changes.par_iter().enumerate().map(|(at, change)| Ok((change.folder.clone(), self.build(at, change)?)));
         let journal: Journal = journal.collect::<io::Result<_>>().map_err(Error::io(&self.target))?;
         let draft = self.folder.join("draft");
         step(&|| fs::write(&draft, serde_json::to_vec(&journal)?).and_then(|()| sync(&draft)))?;
@@ -203,14 +217,20 @@ mod tests {
 
     fn contents(folder: &Path) -> BTreeMap<String, String> {
         let files = glob::glob(&format!("{}/**/part*", folder.display())).unwrap().map(|file| file.unwrap());
-        files.map(|file| (file.strip_prefix(folder).unwrap().display().to_string(), fs::read_to_string(file).unwrap())).collect()
+        files
+            .map(|file| (file.strip_prefix(folder).unwrap().display().to_string(), fs::read_to_string(file).unwrap()))
+            .collect()
     }
 
     /// Writes one file to each day, and fails before step `last`.
     fn write(staging: &Staging, days: &[(&str, bool)], text: &str, last: usize) -> Result<()> {
         let change = |(at, (day, keeps_files)): (usize, &(&str, bool))| {
             fs::write(staging.numbered("tmp", at), text).unwrap();
-            Change { folder: day.into(), files: vec![(format!("part-{text}").into(), staging.numbered("tmp", at))], keeps_files: *keeps_files }
+            Change {
+                folder: day.into(),
+                files: vec![(format!("part-{text}").into(), staging.numbered("tmp", at))],
+                keeps_files: *keeps_files,
+            }
         };
         let steps = Cell::new(0);
         let proceed = || if steps.replace(steps.get() + 1) == last { Err(Error::resources("stopped")) } else { Ok(()) };
@@ -220,9 +240,17 @@ mod tests {
     #[test]
     fn a_commit_that_stops_at_any_step_is_undone() {
         let days = [("m=1/d=1", false), ("m=1/d=2", true), ("m=2/d=1", false)];
-        let pairs = |pairs: &[(&str, &str)]| pairs.iter().map(|(day, text)| (format!("{day}/part-{text}"), text.to_string())).collect::<BTreeMap<_, _>>();
+        let pairs = |pairs: &[(&str, &str)]| {
+            pairs.iter().map(|(day, text)| (format!("{day}/part-{text}"), text.to_string())).collect::<BTreeMap<_, _>>()
+        };
         let old = pairs(&[("m=1/d=1", "old"), ("m=1/d=2", "old"), ("m=1/d=3", "old")]);
-        let new = pairs(&[("m=1/d=1", "new"), ("m=1/d=2", "old"), ("m=1/d=2", "new"), ("m=1/d=3", "old"), ("m=2/d=1", "new")]);
+        let new = pairs(&[
+            ("m=1/d=1", "new"),
+            ("m=1/d=2", "old"),
+            ("m=1/d=2", "new"),
+            ("m=1/d=3", "old"),
+            ("m=2/d=1", "new"),
+        ]);
         for (last, is_killed) in (0..7).flat_map(|last| [(last, false), (last, true)]) {
             let scratch = tempfile::tempdir().unwrap();
             let target = scratch.path().join("out");
@@ -234,8 +262,13 @@ mod tests {
                 staging._lock.unlock().unwrap();
                 std::mem::forget(staging);
                 for day in ["m=1/d=1", "m=1/d=2", "m=1/d=3", "m=2/d=1"] {
-                    let of_day = |all: &BTreeMap<String, String>| all.keys().filter(|file| file.starts_with(day)).cloned().collect::<Vec<_>>();
-                    assert!([of_day(&old), of_day(&new)].contains(&of_day(&contents(&target))), "{day} is mixed after step {last}");
+                    let of_day = |all: &BTreeMap<String, String>| {
+                        all.keys().filter(|file| file.starts_with(day)).cloned().collect::<Vec<_>>()
+                    };
+                    assert!(
+                        [of_day(&old), of_day(&new)].contains(&of_day(&contents(&target))),
+                        "{day} is mixed after step {last}"
+                    );
                 }
             } else {
                 drop(staging);

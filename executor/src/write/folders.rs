@@ -23,7 +23,9 @@ pub enum Mode {
 
 fn escaped(text: &str) -> String {
     let escape = |(at, letter): (usize, char)| {
-        let is_special = letter.is_ascii_control() || "\"#%'*/:=?\\{}[]^+".contains(letter) || (at == 0 && (letter == '.' || text == NULL_FOLDER));
+        let is_special = letter.is_ascii_control()
+            || "\"#%'*/:=?\\{}[]^+".contains(letter)
+            || (at == 0 && (letter == '.' || text == NULL_FOLDER));
         if is_special { format!("%{:02X}", letter as u8) } else { letter.to_string() }
     };
     text.chars().enumerate().map(escape).collect()
@@ -33,7 +35,11 @@ fn escaped(text: &str) -> String {
 pub fn folder_name(columns: &[Column], values: &[ArrayRef], row: usize, clock: &Clock) -> String {
     let level = |(column, values): (&Column, &ArrayRef)| {
         let speller = Speller::new(values, column.ty(), clock);
-        format!("{}={}", escaped(column.name()), if speller.is_null(row) { NULL_FOLDER.to_owned() } else { escaped(&speller.text(row)) })
+        format!(
+            "{}={}",
+            escaped(column.name()),
+            if speller.is_null(row) { NULL_FOLDER.to_owned() } else { escaped(&speller.text(row)) }
+        )
     };
     columns.iter().zip(values).map(level).collect::<Vec<_>>().join("/")
 }
@@ -44,7 +50,9 @@ fn entries(folder: &Path) -> Result<Vec<(String, bool)>> {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(vec![]),
         listing => listing.map_err(Error::io(folder))?,
     };
-    let entry = |entry: std::io::Result<fs::DirEntry>| entry.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path().is_dir()));
+    let entry = |entry: std::io::Result<fs::DirEntry>| {
+        entry.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path().is_dir()))
+    };
     listing.map(entry).collect::<std::io::Result<_>>().map_err(Error::io(folder))
 }
 
@@ -52,9 +60,14 @@ fn entries(folder: &Path) -> Result<Vec<(String, bool)>> {
 fn is_job_output(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name);
     let is_count = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
-    let is_marker = ["_SUCCESS", "_metadata", "_common_metadata", "_committed", "_started", ".DS_Store"].iter().any(|marker| name.starts_with(marker));
-    let is_part = stem.strip_prefix("part-").is_some_and(|rest| rest.trim_start_matches(['m', 'r', '-']).starts_with(|first: char| first.is_ascii_digit()));
-    is_marker || is_part
+    let is_marker = ["_SUCCESS", "_metadata", "_common_metadata", "_committed", "_started", ".DS_Store"]
+        .iter()
+        .any(|marker| name.starts_with(marker));
+    let is_part = stem
+        .strip_prefix("part-")
+        .is_some_and(|rest| rest.trim_start_matches(['m', 'r', '-']).starts_with(|first: char| first.is_ascii_digit()));
+    is_marker
+        || is_part
         || (name.starts_with('.') && name.ends_with(".crc"))
         || stem.strip_prefix("data_").is_some_and(|count| is_count(count) && count.len() < 4)
         || (is_count(&stem.replace("copy", "")) && (stem == "0" || stem.starts_with("000")))
@@ -65,7 +78,10 @@ fn refuse_strangers(folder: &Path) -> Result<()> {
         true if name.contains('=') => refuse_strangers(&folder.join(name)),
         false if is_job_output(&name) => Ok(()),
         _ => {
-            let error = Error::resources(format!("{} is not a job's output, and overwriting would delete it", folder.join(name).display()));
+            let error = Error::resources(format!(
+                "{} is not a job's output, and overwriting would delete it",
+                folder.join(name).display()
+            ));
             Err(error.with_hint("move it away, or write somewhere else"))
         }
     })
@@ -75,19 +91,28 @@ fn refuse_strangers(folder: &Path) -> Result<()> {
 pub fn refuse_conflicts(target: &Path, partitions: &[&str], mode: Mode) -> Result<()> {
     let data: Vec<_> = entries(target)?.into_iter().filter(|(name, _)| !is_hidden(name)).collect();
     if mode == Mode::Refuse && !data.is_empty() {
-        return Err(Error::resources(format!("{} already holds data", target.display())).with_hint("say OVERWRITE or APPEND"));
+        return Err(
+            Error::resources(format!("{} already holds data", target.display())).with_hint("say OVERWRITE or APPEND")
+        );
     }
     if mode != Mode::Append && partitions.is_empty() {
         return refuse_strangers(target);
     }
     let prefix = partitions.first().map(|key| escaped(key).to_lowercase() + "=");
-    let fits = |(name, is_folder): &&(String, bool)| prefix.as_ref().map_or(!is_folder, |prefix| *is_folder && name.to_lowercase().starts_with(prefix));
+    let fits = |(name, is_folder): &&(String, bool)| {
+        prefix.as_ref().map_or(!is_folder, |prefix| *is_folder && name.to_lowercase().starts_with(prefix))
+    };
     if let Some((name, _)) = data.iter().find(|entry| !fits(entry)) {
         let layout = partitions.first().map_or("part files".to_owned(), |key| format!("folders by {key}"));
-        return Err(Error::resources(format!("{} holds {name}, which does not belong among {layout}", target.display())));
+        return Err(Error::resources(format!(
+            "{} holds {name}, which does not belong among {layout}",
+            target.display()
+        )));
     }
     // One path down shows how the rest is laid out.
-    data.first().filter(|_| prefix.is_some()).map_or(Ok(()), |(name, _)| refuse_conflicts(&target.join(name), &partitions[1..], Mode::Append))
+    data.first()
+        .filter(|_| prefix.is_some())
+        .map_or(Ok(()), |(name, _)| refuse_conflicts(&target.join(name), &partitions[1..], Mode::Append))
 }
 
 /// Names each part, and says which folders below `target` change.
@@ -97,8 +122,19 @@ pub fn arrange(target: &Path, mut parts: Vec<Part>, extension: &str, mode: Mode)
     parts.into_iter().for_each(|part| folders.entry(part.place.folder.clone()).or_default().push(part));
     let change = |(folder, parts): (String, Vec<Part>)| {
         let (path, keeps_files) = (target.join(&folder), mode == Mode::Append);
-        let number = |(name, _): (String, bool)| name.strip_prefix("part-")?.trim_start_matches(['m', 'r', '-']).split(['.', '_', '-']).next()?.parse::<usize>().ok();
-        let first = if keeps_files { entries(&path)?.into_iter().filter_map(number).max().map_or(0, |last| last + 1) } else { refuse_strangers(&path).map(|()| 0)? };
+        let number = |(name, _): (String, bool)| {
+            name.strip_prefix("part-")?
+                .trim_start_matches(['m', 'r', '-'])
+                .split(['.', '_', '-'])
+                .next()?
+                .parse::<usize>()
+                .ok()
+        };
+        let first = if keeps_files {
+            entries(&path)?.into_iter().filter_map(number).max().map_or(0, |last| last + 1)
+        } else {
+            refuse_strangers(&path).map(|()| 0)?
+        };
         let mut files = vec![];
         for same in parts.chunk_by(|a, b| a.place == b.place) {
             let name = |at: usize| match same[at].place.reducer {

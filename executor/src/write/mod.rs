@@ -32,14 +32,21 @@ impl Encoding {
     /// Without a format among the options, `path` and then `usual` choose one.
     pub fn new(path: &str, usual: FileFormat, options: &mut Options) -> Result<Encoding> {
         let named = options.text("format")?.map(|name| FileFormat::named(&name)).transpose()?;
-        let (format, compression) = (named.or(FileFormat::of_path(path)).unwrap_or(usual), options.text("compression|codec")?);
+        let (format, compression) =
+            (named.or(FileFormat::of_path(path)).unwrap_or(usual), options.text("compression|codec")?);
         if format == FileFormat::Parquet {
             let group_rows = options.count("row_group_size")?.unwrap_or(122_880).max(1);
-            return Ok(Encoding::Parquet { codec: parquet::codec(compression.as_deref().unwrap_or("snappy"))?, group_rows });
+            return Ok(Encoding::Parquet {
+                codec: parquet::codec(compression.as_deref().unwrap_or("snappy"))?,
+                group_rows,
+            });
         }
         let compression = compression.map_or(Ok(Compression::of_path(path)), |name| Compression::named(&name))?;
         if format == FileFormat::Json {
-            return Ok(Encoding::Text(TextFormat::Json { array: options.switch("array")?.unwrap_or(false) }, compression));
+            return Ok(Encoding::Text(
+                TextFormat::Json { array: options.switch("array")?.unwrap_or(false) },
+                compression,
+            ));
         }
         let is_plain = matches!(format, FileFormat::HiveText | FileFormat::Lines | FileFormat::Log);
         let usual_delimiter = match format {
@@ -54,7 +61,9 @@ impl Encoding {
             one => one.as_text().map(str::to_owned),
         })?;
         let null = null.unwrap_or(if format == FileFormat::HiveText { "\\N" } else { "" }.to_owned());
-        if quote == Some(delimiter) || null.bytes().any(|byte| [Some(delimiter), quote, Some(b'\n')].contains(&Some(byte))) {
+        if quote == Some(delimiter)
+            || null.bytes().any(|byte| [Some(delimiter), quote, Some(b'\n')].contains(&Some(byte)))
+        {
             return Err(Error::sql("the delimiter, the quote and the text for NULL must all differ"));
         }
         let header = options.switch("header")?.unwrap_or(!is_plain);

@@ -58,7 +58,14 @@ struct State {
 }
 
 impl<'a> OrderedWriter<'a> {
-    pub fn new(encoding: &Encoding, encoder: &'a Encoder, files: PartFiles<'a>, partitions: &'a [Column], by_reducer: bool, context: &'a Context) -> Self {
+    pub fn new(
+        encoding: &Encoding,
+        encoder: &'a Encoder,
+        files: PartFiles<'a>,
+        partitions: &'a [Column],
+        by_reducer: bool,
+        context: &'a Context,
+    ) -> Self {
         let sizes = context.sizes();
         let (group_rows, group_bytes) = match encoding {
             Encoding::Text(..) => (usize::MAX, TEXT_GROUP_BYTES),
@@ -66,7 +73,18 @@ impl<'a> OrderedWriter<'a> {
         };
         let (most_held, files) = (sizes.tasks * (sizes.task_bytes / 4), Mutex::new(files));
         let group_bytes = group_bytes.min(usize::try_from(locked(&files).file_bytes()).unwrap_or(usize::MAX));
-        OrderedWriter { encoder, partitions, by_reducer, clock: &context.clock, group_rows, group_bytes, most_held, state: Mutex::default(), changed: Condvar::new(), files }
+        OrderedWriter {
+            encoder,
+            partitions,
+            by_reducer,
+            clock: &context.clock,
+            group_rows,
+            group_bytes,
+            most_held,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+            files,
+        }
     }
 
     /// Writes what is left, once every task has finished.
@@ -85,7 +103,8 @@ impl<'a> OrderedWriter<'a> {
             let batch = rows.batches.remove(0);
             let count = batch.rows.min(self.group_rows - state.open.rows);
             let (bytes, open) = (rows.bytes * count / batch.rows, &mut state.open);
-            (rows.rows, rows.bytes, rows.batches) = (batch.rows - count, rows.bytes - bytes, vec![batch.slice(count, batch.rows - count)]);
+            (rows.rows, rows.bytes, rows.batches) =
+                (batch.rows - count, rows.bytes - bytes, vec![batch.slice(count, batch.rows - count)]);
             (open.place, open.rows, open.bytes) = (rows.place.clone(), open.rows + count, open.bytes + bytes);
             open.batches.push(batch.slice(0, count));
             if open.rows >= self.group_rows || open.bytes >= self.group_bytes {
@@ -114,7 +133,10 @@ impl<'a> OrderedWriter<'a> {
                 let encoded = self.encoder.encode(&std::mem::take(&mut group.batches))?;
                 state = locked(&self.state);
                 state.encoded.insert(number, (group, encoded));
-            } else if state.held > self.most_held && (split > state.turn || state.taken > state.appended) && state.failed.is_none() {
+            } else if state.held > self.most_held
+                && (split > state.turn || state.taken > state.appended)
+                && state.failed.is_none()
+            {
                 state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
             } else {
                 return Ok(());
@@ -125,7 +147,11 @@ impl<'a> OrderedWriter<'a> {
     /// The batch's runs of rows for one folder.
     fn runs(&self, mut batch: Batch, reducer: Option<usize>) -> Result<Vec<Group>> {
         let keys = batch.columns.split_off(batch.columns.len() - self.partitions.len());
-        let ranges = if keys.is_empty() { std::iter::once(0..batch.rows).collect() } else { arrow::compute::partition(&keys)?.ranges() };
+        let ranges = if keys.is_empty() {
+            std::iter::once(0..batch.rows).collect()
+        } else {
+            arrow::compute::partition(&keys)?.ranges()
+        };
         let group = |rows: std::ops::Range<usize>| {
             let (own, bytes) = batch.slice(rows.start, rows.len()).for_holding();
             let place = Place { folder: folder_name(self.partitions, &keys, rows.start, self.clock), reducer };
@@ -165,7 +191,11 @@ impl Sink for TaskSink<'_, '_> {
         let mut state = locked(&writer.state);
         for run in runs {
             state.held += run.bytes;
-            if split == state.turn { writer.admit(&mut state, run) } else { state.early.entry(split).or_default().0.push(run) }
+            if split == state.turn {
+                writer.admit(&mut state, run)
+            } else {
+                state.early.entry(split).or_default().0.push(run)
+            }
         }
         writer.work(state, split)
     }

@@ -19,7 +19,11 @@ const STAGED: &str = "0.tmp";
 impl OutputFile {
     pub fn new(path: &Path) -> Result<OutputFile> {
         let staging = Staging::new(path, &std::env::temp_dir())?;
-        Ok(OutputFile { path: path.to_owned(), file: File::create(staging.folder.join(STAGED)).map_err(Error::io(path))?, staging })
+        Ok(OutputFile {
+            path: path.to_owned(),
+            file: File::create(staging.folder.join(STAGED)).map_err(Error::io(path))?,
+            staging,
+        })
     }
 
     pub fn name(&self) -> String {

@@ -28,7 +28,14 @@ pub fn codec(name: &str) -> Result<Compression> {
         "gzip" => Compression::GZIP(Default::default()),
         "brotli" => Compression::BROTLI(Default::default()),
         "lz4" | "lz4_raw" => Compression::LZ4_RAW,
-        _ => return Err(planner::Error::unknown("compression", name, ["none", "snappy", "zstd", "gzip", "brotli", "lz4"]).into()),
+        _ => {
+            return Err(planner::Error::unknown(
+                "compression",
+                name,
+                ["none", "snappy", "zstd", "gzip", "brotli", "lz4"],
+            )
+            .into());
+        }
     })
 }
 
@@ -48,7 +55,11 @@ fn repeats<'a>(parts: impl Iterator<Item = &'a ArrayRef>, rows: usize) -> Result
     const SAMPLE: usize = 2_048;
     let (mut seen, mut sampled) = (HashSet::<u64, foldhash::fast::RandomState>::default(), 0);
     for part in parts {
-        let chosen: Vec<u32> = (0..part.len()).step_by(rows.div_ceil(SAMPLE)).filter(|row| part.is_valid(*row)).map(|row| row as u32).collect();
+        let chosen: Vec<u32> = (0..part.len())
+            .step_by(rows.div_ceil(SAMPLE))
+            .filter(|row| part.is_valid(*row))
+            .map(|row| row as u32)
+            .collect();
         sampled += chosen.len();
         seen.extend(hashes(&keys_of(&[take(part, &indices(chosen.clone()))?])?, chosen.len()));
     }
@@ -63,9 +74,14 @@ impl ParquetEncoder {
             let error = Error::sql(format!("column \"{column}\" is an interval, which Parquet cannot hold exactly"));
             return Err(error.with_hint("write epoch(...) of it, or cast it to VARCHAR"));
         }
-        let fields: Vec<Field> = names.into_iter().zip(columns).map(|(name, column)| Field::new(name, arrow_type(column.ty()), true)).collect();
+        let fields: Vec<Field> = names
+            .into_iter()
+            .zip(columns)
+            .map(|(name, column)| Field::new(name, arrow_type(column.ty()), true))
+            .collect();
         let arrow = Arc::new(Schema::new(fields));
-        let stored = ArrowSchemaConverter::new().with_coerce_types(true).convert(&arrow).map_err(refused)?.root_schema_ptr();
+        let stored =
+            ArrowSchemaConverter::new().with_coerce_types(true).convert(&arrow).map_err(refused)?.root_schema_ptr();
         Ok(ParquetEncoder { columns: columns.to_vec(), arrow, stored, codec })
     }
 
@@ -88,11 +104,15 @@ impl ParquetEncoder {
         let parts = |at: usize| batches.iter().map(move |batch| &batch.columns[at]);
         for (at, (field, column)) in self.arrow.fields().iter().zip(&self.columns).enumerate() {
             if !matches!(column.ty().layout(), Layout::List | Layout::Struct) && !repeats(parts(at), rows)? {
-                properties = properties.set_column_dictionary_enabled(ColumnPath::new(vec![field.name().clone()]), false);
+                properties =
+                    properties.set_column_dictionary_enabled(ColumnPath::new(vec![field.name().clone()]), false);
             }
         }
-        let file = SerializedFileWriter::new(std::io::sink(), self.stored.clone(), properties.build().into()).map_err(refused)?;
-        let writers = ArrowRowGroupWriterFactory::try_new(&file, self.arrow.clone()).and_then(|factory| factory.create_column_writers(0)).map_err(refused)?;
+        let file = SerializedFileWriter::new(std::io::sink(), self.stored.clone(), properties.build().into())
+            .map_err(refused)?;
+        let writers = ArrowRowGroupWriterFactory::try_new(&file, self.arrow.clone())
+            .and_then(|factory| factory.create_column_writers(0))
+            .map_err(refused)?;
         let (mut writers, mut chunks) = (writers.into_iter(), vec![]);
         for (at, field) in self.arrow.fields().iter().enumerate() {
             let mut own = vec![];

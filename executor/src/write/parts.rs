@@ -49,7 +49,9 @@ impl<'a> Encoder<'a> {
 
     pub fn encode(&self, batches: &[Batch]) -> Result<Encoded> {
         Ok(match self {
-            Encoder::Text(text, compression) => Encoded::Text(compression.compress(text.rows(batches)?).map_err(Error::internal)?),
+            Encoder::Text(text, compression) => {
+                Encoded::Text(compression.compress(text.rows(batches)?).map_err(Error::internal)?)
+            }
             Encoder::Parquet(parquet) => Encoded::RowGroup(parquet.row_group(batches)?),
         })
     }
@@ -70,7 +72,12 @@ impl Write for EagerFile {
         if self.written >= self.started + STEP {
             // On Linux this advice starts the writing of dirty pages, and leaves them in the cache.
             #[cfg(target_os = "linux")]
-            let _ = rustix::fs::fadvise(&self.file, self.started, (self.written - self.started).try_into().ok(), rustix::fs::Advice::DontNeed);
+            let _ = rustix::fs::fadvise(
+                &self.file,
+                self.started,
+                (self.written - self.started).try_into().ok(),
+                rustix::fs::Advice::DontNeed,
+            );
             self.started = self.written;
         }
         Ok(count)
@@ -115,18 +122,26 @@ impl<'a> PartFiles<'a> {
 
     fn write_mark(&self, out: &mut EagerFile, mark: &[u8]) -> io::Result<()> {
         match self.encoder {
-            Encoder::Text(_, compression) if !mark.is_empty() || out.written == 0 => out.write_all(&compression.compress(mark.to_vec())?),
+            Encoder::Text(_, compression) if !mark.is_empty() || out.written == 0 => {
+                out.write_all(&compression.compress(mark.to_vec())?)
+            }
             _ => Ok(()),
         }
     }
 
     fn start(&mut self, place: &Place) -> Result<Open> {
         let staged = self.staging.join(format!("{}.tmp", self.parts.len()));
-        let mut out = EagerFile { file: File::create(&staged).map_err(Error::io(self.target))?, written: 0, started: 0 };
+        let mut out =
+            EagerFile { file: File::create(&staged).map_err(Error::io(self.target))?, written: 0, started: 0 };
         self.parts.push(Part { place: place.clone(), staged });
         match self.encoder {
-            Encoder::Text(text, _) => self.write_mark(&mut out, &text.opening()?).map(|()| Open::Text { out, has_rows: false }),
-            Encoder::Parquet(parquet) => parquet.file(BufWriter::with_capacity(1 << 18, out)).map(|file| Open::Parquet(file.into())).map_err(io_error),
+            Encoder::Text(text, _) => {
+                self.write_mark(&mut out, &text.opening()?).map(|()| Open::Text { out, has_rows: false })
+            }
+            Encoder::Parquet(parquet) => parquet
+                .file(BufWriter::with_capacity(1 << 18, out))
+                .map(|file| Open::Parquet(file.into()))
+                .map_err(io_error),
         }
         .map_err(Error::io(self.target))
     }
@@ -146,17 +161,27 @@ impl<'a> PartFiles<'a> {
             Open::Parquet(file) => file.bytes_written() as u64,
         };
         let mut open = match self.open.take() {
-            Some(open) if self.parts.last().is_some_and(|last| last.place == *place) && size(&open) < self.file_bytes => open,
+            Some(open)
+                if self.parts.last().is_some_and(|last| last.place == *place) && size(&open) < self.file_bytes =>
+            {
+                open
+            }
             other => self.close(other).and_then(|()| self.start(place))?,
         };
         let appended = match (&mut open, encoded, self.encoder) {
             (Open::Text { out, has_rows }, Encoded::Text(bytes), Encoder::Text(text, _)) => {
-                let separator = if std::mem::replace(has_rows, true) { self.write_mark(out, text.separator()) } else { Ok(()) };
+                let separator =
+                    if std::mem::replace(has_rows, true) { self.write_mark(out, text.separator()) } else { Ok(()) };
                 separator.and_then(|()| out.write_all(&bytes))
             }
             (Open::Parquet(file), Encoded::RowGroup(chunks), _) => file
                 .next_row_group()
-                .and_then(|mut group| chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group)).and_then(|()| group.close()))
+                .and_then(|mut group| {
+                    chunks
+                        .into_iter()
+                        .try_for_each(|chunk| chunk.append_to_row_group(&mut group))
+                        .and_then(|()| group.close())
+                })
                 .map(drop)
                 .map_err(io_error),
             _ => Err(io::Error::other("the rows are not in the file's format")),
@@ -169,7 +194,11 @@ impl<'a> PartFiles<'a> {
     pub fn finish(mut self, expected: impl IntoIterator<Item = Place>) -> Result<Vec<Part>> {
         let open = self.open.take();
         self.close(open)?;
-        let has_part = |place: &Place| self.parts.iter().any(|part| part.place.folder == place.folder && (place.reducer.is_none() || part.place == *place));
+        let has_part = |place: &Place| {
+            self.parts
+                .iter()
+                .any(|part| part.place.folder == place.folder && (place.reducer.is_none() || part.place == *place))
+        };
         for place in expected.into_iter().filter(|place| !has_part(place)).collect::<Vec<_>>() {
             let open = self.start(&place)?;
             self.close(Some(open))?;

@@ -10,9 +10,16 @@ use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub enum TextFormat {
-    Delimited { delimiter: u8, quote: Option<u8>, null: String, header: bool },
+    Delimited {
+        delimiter: u8,
+        quote: Option<u8>,
+        null: String,
+        header: bool,
+    },
     /// An object on each line, and perhaps an array around them all.
-    Json { array: bool },
+    Json {
+        array: bool,
+    },
 }
 
 impl TextFormat {
@@ -46,7 +53,8 @@ struct Quoting<'a> {
 
 impl<'a> Quoting<'a> {
     fn new(delimiter: u8, quote: Option<u8>, null: &'a str) -> Quoting<'a> {
-        let is_special = std::array::from_fn(|byte| [Some(delimiter), quote, Some(b'\n'), Some(b'\r')].contains(&Some(byte as u8)));
+        let is_special =
+            std::array::from_fn(|byte| [Some(delimiter), quote, Some(b'\n'), Some(b'\r')].contains(&Some(byte as u8)));
         Quoting { is_special, quote, null: null.as_bytes() }
     }
 
@@ -55,13 +63,22 @@ impl<'a> Quoting<'a> {
     fn protect(&self, out: &mut Vec<u8>, start: usize) -> Result<()> {
         let field = &out[start..];
         let has_special = field.iter().fold(false, |found, byte| found | self.is_special[usize::from(*byte)]);
-        if has_special || (field.len() == self.null.len() && field == self.null) { self.enclose(out, start) } else { Ok(()) }
+        if has_special || (field.len() == self.null.len() && field == self.null) {
+            self.enclose(out, start)
+        } else {
+            Ok(())
+        }
     }
 
     fn enclose(&self, out: &mut Vec<u8>, start: usize) -> Result<()> {
         let Some(quote) = self.quote else {
-            let problem = format!("{} cannot be written without quotes", excerpt(&String::from_utf8_lossy(&out[start..])));
-            return if out.len() == start { Ok(()) } else { Err(Error::value(problem).with_hint("write CSV or Parquet instead")) };
+            let problem =
+                format!("{} cannot be written without quotes", excerpt(&String::from_utf8_lossy(&out[start..])));
+            return if out.len() == start {
+                Ok(())
+            } else {
+                Err(Error::value(problem).with_hint("write CSV or Parquet instead"))
+            };
         };
         let mut at = start;
         while let Some(next) = out[at..].iter().position(|byte| *byte == quote) {
@@ -104,7 +121,12 @@ impl TextEncoder<'_> {
     pub fn rows(&self, batches: &[Batch]) -> Result<Vec<u8>> {
         let mut out = Vec::with_capacity(batches.iter().map(Batch::bytes).sum());
         for batch in batches {
-            let cells: Vec<Speller> = batch.columns.iter().zip(self.columns).map(|(values, column)| Speller::new(values, column.ty(), self.clock)).collect();
+            let cells: Vec<Speller> = batch
+                .columns
+                .iter()
+                .zip(self.columns)
+                .map(|(values, column)| Speller::new(values, column.ty(), self.clock))
+                .collect();
             match self.format {
                 TextFormat::Json { array } => self.objects(&cells, batch.rows, *array, &mut out),
                 TextFormat::Delimited { delimiter, quote, null, .. } => {
@@ -115,9 +137,21 @@ impl TextEncoder<'_> {
         Ok(out)
     }
 
-    fn records(&self, cells: &[Speller], rows: usize, delimiter: u8, quoting: &Quoting, out: &mut Vec<u8>) -> Result<()> {
-        let is_ordinary = b",;|\t\x01".contains(&delimiter) && quoting.quote.is_none_or(|quote| quote == b'"') && quoting.null.is_empty();
-        let is_safe = |column: &Column| is_ordinary && matches!(column.ty().layout(), Layout::Boolean | Layout::Integer | Layout::Wide | Layout::Double);
+    fn records(
+        &self,
+        cells: &[Speller],
+        rows: usize,
+        delimiter: u8,
+        quoting: &Quoting,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let is_ordinary = b",;|\t\x01".contains(&delimiter)
+            && quoting.quote.is_none_or(|quote| quote == b'"')
+            && quoting.null.is_empty();
+        let is_safe = |column: &Column| {
+            is_ordinary
+                && matches!(column.ty().layout(), Layout::Boolean | Layout::Integer | Layout::Wide | Layout::Double)
+        };
         let safe: Vec<bool> = self.columns.iter().map(is_safe).collect();
         for row in 0..rows {
             for (cell, is_safe) in cells.iter().zip(&safe) {

@@ -104,6 +104,15 @@ impl Binder<'_> {
                 let function = format!("list_{}", args.remove(1).as_text().unwrap_or_default());
                 self.call(&function, args)
             }
+            ("regexp_extract", [text, pattern, names]) if let Some(crate::Value::List(names)) = names.as_literal() => {
+                let group = |(at, name): (usize, &crate::Value)| {
+                    let value =
+                        self.call("regexp_extract", vec![text.clone(), pattern.clone(), Expr::integer(at as i64 + 1)])?;
+                    Ok((name.as_text().unwrap_or_default().to_owned(), value))
+                };
+                let fields = names.iter().enumerate().map(group).collect::<Result<_>>()?;
+                self.structure(fields)
+            }
             ("date_part" | "datepart", [part, _])
                 if part.as_text().is_some_and(|part| part.eq_ignore_ascii_case("epoch")) =>
             {

@@ -182,6 +182,10 @@ impl Binder<'_> {
         for step in chain {
             value = match step {
                 _ if let Some(name) = field(step) => self.field(value, &name)?,
+                ast::AccessExpr::Dot(Sql::Function(method)) => {
+                    let rest = self.exprs(super::call::arguments(method)?.into_iter().map(|(_, arg)| arg))?;
+                    self.call(&super::dotted(&method.name), [vec![value], rest].concat())?
+                }
                 ast::AccessExpr::Subscript(ast::Subscript::Index { index }) => {
                     let function = match value.ty {
                         Type::Struct(_) => "struct_extract",

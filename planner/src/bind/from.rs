@@ -10,8 +10,8 @@ use super::{Binder, dotted};
 use crate::catalog::{self, Table};
 use crate::expr::columns_of;
 use crate::names::same;
-use crate::plan::{Node, Plan, Source};
-use crate::syntax::parse_query;
+use crate::plan::{Node, Plan, Source, Stream};
+use crate::syntax::{TRANSFORM_ROWS, parse_query};
 use crate::{Column, Error, Expr, Result, Type};
 
 impl Binder<'_> {
@@ -101,6 +101,9 @@ impl Binder<'_> {
         if name == "unnest" {
             return self.unnested(name, |binder| binder.exprs(args), ordinality);
         }
+        if let (TRANSFORM_ROWS, [ast::Expr::Subquery(query), words @ ..]) = (name, args.as_slice()) {
+            return self.streamed(query, words);
+        }
         let constants = args.iter().map(|arg| self.constant(arg)).collect::<Result<Vec<_>>>();
         let is_series = matches!(name, "range" | "generate_series");
         let counts = |args: &Vec<Expr>| is_series && !ordinality && args.iter().all(|arg| arg.ty.is_integer());
@@ -118,6 +121,24 @@ impl Binder<'_> {
             relation.names.push(Named::new("ordinality", number));
         }
         Ok(relation)
+    }
+
+    /// `words` are the command, and then the names of the fields that it writes.
+    fn streamed(&mut self, query: &ast::Query, words: &[&ast::Expr]) -> Result<Relation> {
+        let (input, words) =
+            (self.query(query)?, words.iter().map(|word| self.constant(word)).collect::<Result<Vec<_>>>()?);
+        let words: Vec<&str> = words.iter().map_while(Expr::as_text).collect();
+        let [command, names @ ..] = words.as_slice() else {
+            return Err(Error::invalid("TRANSFORM takes its command in quotes, as in USING 'python3 mapper.py'"));
+        };
+        if !input.plan.outer_columns().is_empty() {
+            return Err(Error::invalid("TRANSFORM cannot use the columns of an enclosing query"));
+        }
+        let inputs =
+            input.visible().map(|named| self.cast(Expr::from(&named.column), &Type::Text)).collect::<Result<_>>()?;
+        let columns: Vec<Column> = names.iter().map(|name| Column::new(*name, Type::Text)).collect();
+        let stream = Stream { command: command.to_string(), inputs, columns: columns.clone() };
+        Ok(Relation::of(input.plan.then(Node::Stream(stream)), &columns))
     }
 
     fn unnested(

@@ -57,6 +57,11 @@ impl Binder<'_> {
         kind: JoinKind,
         constraint: &JoinConstraint,
     ) -> Result<Relation> {
+        if let JoinConstraint::On(condition) = constraint
+            && let Some(terms) = super::as_of::terms(condition)
+        {
+            return self.as_of(left, right, kind, terms);
+        }
         let shared_names: Vec<ast::Ident> = match constraint {
             JoinConstraint::Using(names) | JoinConstraint::UsingAlias(names, _) => {
                 names.iter().filter_map(|name| name.0.last()?.as_ident().cloned()).collect()

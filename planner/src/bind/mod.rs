@@ -1,6 +1,7 @@
 //! Syntax to plan: resolves names, checks types, and turns subqueries into joins.
 
 mod aggregate;
+mod as_of;
 mod call;
 mod coerce;
 mod cte;

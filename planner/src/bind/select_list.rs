@@ -1,5 +1,7 @@
 //! The select list, and the clauses that can refer to its items by name or by number.
 
+use std::ops::ControlFlow;
+
 use sqlparser::ast::{self, SelectItem, SelectItemQualifiedWildcardKind as Qualifier, Spanned};
 
 use super::coerce::sort_key;
@@ -22,6 +24,17 @@ pub fn name_of(expr: &ast::Expr) -> String {
     }
 }
 
+fn columns_call(expr: &ast::Expr) -> Option<ast::Function> {
+    let found = ast::visit_expressions(expr, |part| match part {
+        ast::Expr::Function(function) if same(&dotted(&function.name), "columns") => {
+            ControlFlow::Break(Some(function.clone()))
+        }
+        ast::Expr::Subquery(_) | ast::Expr::Exists { .. } => ControlFlow::Break(None),
+        _ => ControlFlow::Continue(()),
+    });
+    found.break_value().flatten()
+}
+
 pub fn aliases(projection: &[SelectItem]) -> Vec<Alias> {
     let alias = |item: &SelectItem| match item {
         SelectItem::ExprWithAlias { expr, alias } => {
@@ -40,6 +53,9 @@ impl Binder<'_> {
         let (mut items, mut aliases_seen) = (vec![], 0);
         for item in projection {
             match item {
+                SelectItem::UnnamedExpr(expr) if let Some(call) = columns_call(expr) => {
+                    items.extend(self.for_each_column(expr, &call)?)
+                }
                 SelectItem::UnnamedExpr(expr) => items.extend(self.unnamed_item(expr)?),
                 SelectItem::ExprWithAlias { alias, .. } => {
                     let value = self.bind_alias(self.frames.len() - 1, aliases_seen)?;
@@ -85,6 +101,54 @@ impl Binder<'_> {
         let (written, names) = (name_of(expr), &self.frame().names);
         let own = names.iter().find(|named| Some(&named.column) == value.as_column() && same(&named.name, &written));
         Ok(vec![(own.map_or(written, |named| named.name.clone()), value)])
+    }
+
+    /// The expression once for each column that its `COLUMNS(...)` chooses: by a pattern, a list of names, or `*`.
+    fn for_each_column(&mut self, expr: &ast::Expr, call: &ast::Function) -> Result<Vec<Item>> {
+        let options = match &call.args {
+            ast::FunctionArguments::List(list)
+                if let [ast::FunctionArg::Unnamed(ast::FunctionArgExpr::WildcardWithOptions(options))] =
+                    list.args.as_slice() =>
+            {
+                options
+            }
+            _ => &Default::default(),
+        };
+        let all = self.star(None, options)?;
+        let choice = if *options == Default::default() {
+            call::arguments(call)?.first().map(|(_, choice)| self.constant(choice)).transpose()?
+        } else {
+            None
+        };
+        let mut items = vec![];
+        for (name, value) in all {
+            let is_chosen = match &choice {
+                Some(names) if names.ty != Type::Text => self.formula(
+                    "list_contains([lower(n) FOR n IN names], lower(name))",
+                    vec![("names", names.clone()), ("name", Expr::text(&name))],
+                )?,
+                Some(pattern) => self.call("regexp_matches", vec![Expr::text(&name), pattern.clone()])?,
+                None => Expr::boolean(true),
+            };
+            if self.catalog.evaluate(&is_chosen)? == Value::Boolean(true) {
+                let mut own = expr.clone();
+                let _ = ast::visit_expressions_mut(&mut own, |part| {
+                    if matches!(part, ast::Expr::Function(function) if function == call) {
+                        *part = ast::Expr::Identifier(ast::Ident::new("each column"));
+                    }
+                    ControlFlow::<()>::Continue(())
+                });
+                items.push((
+                    name,
+                    self.with_locals(vec![("each column".to_owned(), value)], |binder| binder.expr(&own))?,
+                ));
+            }
+        }
+        if items.is_empty() {
+            Err(Error::invalid(format!("{call} matches no column")).at(|| call.span()))
+        } else {
+            Ok(items)
+        }
     }
 
     fn fields(&mut self, row: Expr) -> Result<Vec<Item>> {

@@ -54,7 +54,7 @@ impl Pruner {
             Node::Recursion { sources, .. } => wanted = sources.iter().flatten().cloned().collect(),
             Node::Join { kind: JoinKind::Mark(mark), .. } => is_idle = !wanted.contains(mark),
             Node::Sort(_) => is_idle = !ordered,
-            Node::Limit(_) => ordered = true,
+            Node::Limit(_) | Node::Stream(_) => ordered = true,
             Node::Values { .. } | Node::Filter(_) | Node::Unnest(_) | Node::Join { .. } | Node::Distribute { .. } => {}
         }
         if is_idle {

@@ -113,6 +113,7 @@ impl Cutter<'_> {
             Node::Limit(limit) => return self.limit(plan.inputs.remove(0), limit, wanted),
             Node::Filter(conditions) => Step::Filter(conditions),
             Node::Compute(columns) => Step::Compute(columns),
+            Node::Stream(stream) => Step::Stream(stream),
             Node::Unnest(lists) => Step::Unnest(lists),
             Node::Expand { columns, variants } => Step::Expand { columns, variants },
         };

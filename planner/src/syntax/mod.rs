@@ -2,6 +2,7 @@
 
 mod dialect;
 mod parse;
+mod shorthands;
 mod statement;
 mod sugar;
 mod type_names;
@@ -15,9 +16,10 @@ use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
 use crate::{Error, ErrorKind, Result, Span, Type};
 use dialect::Sql;
 
+pub(crate) use shorthands::AS_OF;
 pub use sqlparser::ast;
 pub use statement::*;
-pub(crate) use sugar::PIVOT_GROUPS;
+pub(crate) use sugar::{PIVOT_GROUPS, TRANSFORM_ROWS};
 pub(crate) use type_names::resolve_type;
 
 /// The values of `${name}`, by lower-case name.
@@ -115,7 +117,7 @@ fn next_column(location: Location) -> Location {
 fn parse_tokens<T>(mut tokens: Vec<TokenWithSpan>, parse: impl FnOnce(&mut Parser) -> Result<T>) -> Result<T> {
     tokens.retain(|token| !is_space(&token.token));
     check_size(&tokens)?;
-    let tokens = sugar::expand(tokens)?;
+    let tokens = shorthands::expand(sugar::expand(tokens)?)?;
     let spans: Vec<Span> = tokens.iter().map(|token| token.span).collect();
     let mut parser = Parser::new(&Sql).with_recursion_limit(MAX_DEPTH).with_tokens_with_locations(tokens);
     let parsed = parse(&mut parser).and_then(|parsed| match parser.peek_token_ref() {

@@ -5,16 +5,20 @@ use sqlparser::tokenizer::{Token, TokenWithSpan};
 use super::tokenize;
 use crate::{Error, Result, Span};
 
-type Tokens = Vec<TokenWithSpan>;
+pub type Tokens = Vec<TokenWithSpan>;
 
 /// Stands among a `PIVOT`'s aggregates and holds its `GROUP BY`, for which the standard form has no place.
 pub(crate) const PIVOT_GROUPS: &str = "pivot groups";
+
+/// The table function that `TRANSFORM` becomes. It takes a query, a command, and the name of each field.
+pub(crate) const TRANSFORM_ROWS: &str = "transform rows";
 
 pub fn expand(tokens: Tokens) -> Result<Tokens> {
     let mut tokens = operators(tokens);
     // From the end, so that a nested statement is rewritten before the one around it.
     for start in (0..tokens.len()).rev() {
         let rewrite = match &tokens[start..] {
+            [first, next, ..] if is_word(first, "select") && is_word(next, "transform") => transform,
             [_, next, ..] if next.token == Token::LParen && !is_statement_start(&tokens, start) => continue,
             [first, next, ..]
                 if is_word(first, "unpivot") && (is_word(next, "include") || is_word(next, "exclude")) =>
@@ -33,7 +37,7 @@ pub fn expand(tokens: Tokens) -> Result<Tokens> {
     Ok(tokens)
 }
 
-fn is_word(token: &TokenWithSpan, expected: &str) -> bool {
+pub fn is_word(token: &TokenWithSpan, expected: &str) -> bool {
     matches!(&token.token, Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case(expected))
 }
 
@@ -71,12 +75,13 @@ fn operators(tokens: Tokens) -> Tokens {
     done
 }
 
-/// The position of the first token outside any parentheses that passes the test, or the length.
-fn find_outside_parentheses(tokens: &[TokenWithSpan], test: impl Fn(&TokenWithSpan) -> bool) -> usize {
+/// The position of the first token outside any brackets that passes the test, or the length.
+pub fn find_outside_parentheses(tokens: &[TokenWithSpan], test: impl Fn(&TokenWithSpan) -> bool) -> usize {
     let mut depth = 0;
     let found = tokens.iter().position(|token| {
         let found = depth == 0 && test(token);
-        depth += i32::from(token.token == Token::LParen) - i32::from(token.token == Token::RParen);
+        depth += i32::from(matches!(token.token, Token::LParen | Token::LBracket | Token::LBrace));
+        depth -= i32::from(matches!(token.token, Token::RParen | Token::RBracket | Token::RBrace));
         found
     });
     found.unwrap_or(tokens.len())
@@ -97,7 +102,7 @@ fn clauses<'a, const N: usize>(tokens: &'a [TokenWithSpan], keywords: [&str; N])
 type Parts<'a, const N: usize> = (&'a [TokenWithSpan], [&'a [TokenWithSpan]; N], &'a [TokenWithSpan]);
 
 /// Fills each `?` of the template with the next part.
-fn assemble(template: &str, parts: &[&[TokenWithSpan]]) -> Result<Tokens> {
+pub fn assemble(template: &str, parts: &[&[TokenWithSpan]]) -> Result<Tokens> {
     let (mut tokens, mut parts) = (vec![], parts.iter());
     for piece in template.split('?') {
         let words = tokenize(piece)?.into_iter().filter(|token| !super::is_space(&token.token));
@@ -120,6 +125,49 @@ fn pivot(tokens: &[TokenWithSpan]) -> Result<Option<Tokens>> {
     };
     let parts = [source, &or(using, "count(*)")?, &groups, on, &or(values, "(ANY)")?, tail];
     assemble("SELECT * FROM ? PIVOT (? ? FOR (?) IN ?) ?", &parts).map(Some)
+}
+
+/// `SELECT TRANSFORM (inputs) USING 'command' [AS (name [type], ...)] FROM ...`. What sorts or distributes rows
+/// applies to the program's output.
+fn transform(tokens: &[TokenWithSpan]) -> Result<Option<Tokens>> {
+    let find = |tokens: &[TokenWithSpan], words: &[&str]| {
+        find_outside_parentheses(tokens, |token| words.iter().any(|word| is_word(token, word)))
+    };
+    let (head, rest) = tokens.split_at(find(tokens, &["from", "union", "intersect", "except"]));
+    let is_tail = |pair: &[TokenWithSpan]| {
+        ["limit", "union", "intersect", "except"].iter().any(|word| is_word(&pair[0], word))
+            || pair.get(1).is_some_and(|by| is_word(by, "by")) && !is_word(&pair[0], "group")
+    };
+    let starts: Vec<Span> = (0..rest.len()).filter(|at| is_tail(&rest[*at..])).map(|at| rest[at].span).collect();
+    let (source, tail) = rest
+        .split_at(find_outside_parentheses(rest, |token| token.span != Span::empty() && starts.contains(&token.span)));
+    let ([_, _, inputs @ .., _], [_, command, fields @ ..]) = head.split_at(find(head, &["using"])) else {
+        return Ok(None);
+    };
+    let defaults = assemble("key, value", &[])?;
+    let mut fields = match fields {
+        [] => &defaults[..],
+        [_, open, inside @ .., _] if open.token == Token::LParen => inside,
+        [_, fields @ ..] => fields,
+    };
+    let (mut items, mut names) = (vec![], vec![]);
+    while let (field @ [name, ty @ ..], others) =
+        fields.split_at(find_outside_parentheses(fields, |token| token.token == Token::Comma))
+    {
+        let (name, text) = (
+            &field[..1],
+            if let Token::Word(word) = &name.token { word.value.clone() } else { name.token.to_string() },
+        );
+        items.extend(if ty.is_empty() {
+            assemble("?,", &[name])
+        } else {
+            assemble("CAST(? AS ?) AS ?,", &[name, ty, name])
+        }?);
+        names.extend([Token::Comma, Token::SingleQuotedString(text)].map(TokenWithSpan::wrap));
+        fields = others.get(1..).unwrap_or_default();
+    }
+    let parts = [&items, inputs, source, std::slice::from_ref(command), &names, tail];
+    assemble(&format!("SELECT ? FROM \"{TRANSFORM_ROWS}\"((SELECT ? ?), ? ?) ?"), &parts).map(Some)
 }
 
 /// `UNPIVOT source ON columns [INTO NAME name VALUE value]`

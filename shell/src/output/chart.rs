@@ -20,9 +20,14 @@ pub fn bars(rows: &Rows, screen: Option<Screen>) -> Result<String> {
         (clipped(&escaped(&text[..number].join(" ")), width / 3), text[number].to_owned(), value)
     };
     let entries: Vec<(String, String, f64)> = rows.cells(0..rows.len())?.into_iter().map(entry).collect();
-    let (labels, numbers) = entries.iter().fold((0, 0), |(labels, numbers), (label, text, _)| (label.width().max(labels), text.len().max(numbers)));
-    let (low, high) = entries.iter().fold((0.0_f64, 0.0_f64), |(low, high), (.., value)| (low.min(*value), high.max(*value)));
-    let cells = |value: f64| if high > low { value / (high - low) * width.saturating_sub(labels + numbers + 4) as f64 } else { 0.0 };
+    let (labels, numbers) = entries
+        .iter()
+        .fold((0, 0), |(labels, numbers), (label, text, _)| (label.width().max(labels), text.len().max(numbers)));
+    let (low, high) =
+        entries.iter().fold((0.0_f64, 0.0_f64), |(low, high), (.., value)| (low.min(*value), high.max(*value)));
+    let cells = |value: f64| {
+        if high > low { value / (high - low) * width.saturating_sub(labels + numbers + 4) as f64 } else { 0.0 }
+    };
     let zero = cells(-low).round() as usize;
     let line = |(label, text, value): &(String, String, f64)| {
         let (left, eighths) = ((cells(-value).round() as usize).min(zero), (8.0 * cells(*value)).round() as usize);

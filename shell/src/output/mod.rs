@@ -28,9 +28,16 @@ pub fn has_colour(is_terminal: bool) -> bool {
 
 /// The text with nothing in it that a terminal would obey, or that would reorder what is around it.
 pub fn escaped(text: &str) -> String {
-    let is_code = |letter: char| letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}');
+    let is_code = |letter: char| {
+        letter.is_control()
+            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+    };
     text.chars().fold(String::with_capacity(text.len()), |mut out, letter| {
-        if is_code(letter) { out.extend(letter.escape_default()) } else { out.push(letter) }
+        if is_code(letter) {
+            out.extend(letter.escape_default())
+        } else {
+            out.push(letter)
+        }
         out
     })
 }
@@ -60,7 +67,10 @@ impl Printer {
 
     pub fn print(&mut self, rows: &Rows) -> Result<()> {
         let is_terminal = self.file.is_none() && io::stdout().is_terminal();
-        let screen = is_terminal.then(|| Screen { width: comfy_table::Table::new().width().filter(|width| *width > 0).map_or(80, usize::from), has_colour: has_colour(true) });
+        let screen = is_terminal.then(|| Screen {
+            width: comfy_table::Table::new().width().filter(|width| *width > 0).map_or(80, usize::from),
+            has_colour: has_colour(true),
+        });
         let mut stdout = io::stdout();
         let (name, out): (String, &mut (dyn Write + Send)) = match &mut self.file {
             Some(file) => (file.name(), file),
@@ -68,13 +78,17 @@ impl Printer {
         };
         let mut print = |text: String| out.write_all(text.as_bytes()).map_err(Error::io(&name));
         match self.format {
-            _ if rows.is_report() => print(rows.cells(0..rows.len())?.iter().flatten().flatten().map(|line| escaped(line) + "\n").collect()),
+            _ if rows.is_report() => {
+                print(rows.cells(0..rows.len())?.iter().flatten().flatten().map(|line| escaped(line) + "\n").collect())
+            }
             Format::Table => print(table::boxed(rows, screen)?),
             Format::Markdown => table::markdown(rows, &mut print),
             Format::Chart => print(chart::bars(rows, screen)?),
             Format::Csv => rows.write(&TextFormat::delimited(b','), out, &name),
             Format::Tsv => rows.write(&TextFormat::delimited(b'\t'), out, &name),
-            Format::Json | Format::Jsonl => rows.write(&TextFormat::Json { array: self.format == Format::Json }, out, &name),
+            Format::Json | Format::Jsonl => {
+                rows.write(&TextFormat::Json { array: self.format == Format::Json }, out, &name)
+            }
         }?;
         out.flush().map_err(Error::io(name))
     }

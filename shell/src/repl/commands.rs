@@ -42,10 +42,13 @@ fn function_help(name: &str) -> Outcome {
 
 impl Shell {
     pub fn command(&mut self, line: &str) -> Outcome {
-        let (name, argument) = line.trim_end_matches(';').split_once(char::is_whitespace).unwrap_or((line.trim_end_matches(';'), ""));
+        let (name, argument) =
+            line.trim_end_matches(';').split_once(char::is_whitespace).unwrap_or((line.trim_end_matches(';'), ""));
         match (name.to_lowercase().as_str(), argument.trim().trim_matches(['\'', '"'])) {
             ("help" | "h", "") => {
-                COMMANDS.iter().for_each(|(name, argument, help)| println!("  {:24}{help}", format!(".{name} {argument}")));
+                COMMANDS
+                    .iter()
+                    .for_each(|(name, argument, help)| println!("  {:24}{help}", format!(".{name} {argument}")));
                 println!("{FIRST_STEPS}");
             }
             ("help" | "h", function) => function_help(function)?,
@@ -59,7 +62,10 @@ impl Shell {
             ("mode", "") => println!("{}", format!("{:?}", self.printer.format).to_lowercase()),
             ("mode", format) => self.printer.format = Format::from_str(format, true).map_err(|_| usage("mode"))?,
             ("output", file) => {
-                let (format, file) = (Some(self.printer.format).filter(|format| *format != Format::Table), Some(file).filter(|file| !file.is_empty()));
+                let (format, file) = (
+                    Some(self.printer.format).filter(|format| *format != Format::Table),
+                    Some(file).filter(|file| !file.is_empty()),
+                );
                 let chosen = format.filter(|_| self.printer.is_on_screen());
                 self.printer.finish()?;
                 self.printer = Printer::new(chosen, file.map(text_file).transpose()?.as_deref())?;
@@ -76,17 +82,27 @@ impl Shell {
         println!("{}", escaped(table));
         let columns = self.session.borrow_mut().columns_of(table)?;
         let width = columns.iter().map(|column| column.name().chars().count()).max().unwrap_or(0);
-        columns.iter().for_each(|column| println!("  {:width$}  {}", escaped(column.name()), escaped(&column.ty().to_string())));
+        columns
+            .iter()
+            .for_each(|column| println!("  {:width$}  {}", escaped(column.name()), escaped(&column.ty().to_string())));
         Ok(())
     }
 
     fn edit(&mut self) -> Outcome {
         let file = tempfile::Builder::new().suffix(".sql").tempfile()?;
         std::fs::write(&file, format!("{}\n", self.last_statement))?;
-        let editor = ["VISUAL", "EDITOR"].iter().find_map(|name| std::env::var(name).ok().filter(|editor| !editor.trim().is_empty()));
+        let editor = ["VISUAL", "EDITOR"]
+            .iter()
+            .find_map(|name| std::env::var(name).ok().filter(|editor| !editor.trim().is_empty()));
         let mut words = editor.as_deref().unwrap_or("vi").split_whitespace();
         let program = words.next().unwrap_or_default();
-        if !Command::new(program).args(words).arg(file.path()).status().map_err(|error| format!("{program}: {error}"))?.success() {
+        if !Command::new(program)
+            .args(words)
+            .arg(file.path())
+            .status()
+            .map_err(|error| format!("{program}: {error}"))?
+            .success()
+        {
             return Err(format!("{program} failed, so nothing was run").into());
         }
         self.run(&Script { name: String::new(), text: std::fs::read_to_string(&file)?.trim_end().to_owned() });

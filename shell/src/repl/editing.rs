@@ -50,7 +50,8 @@ fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
 fn paths(typed: &str) -> BTreeSet<String> {
     let (folder, start) = typed.split_at(typed.rfind('/').map_or(0, |at| at + 1));
     let entries = std::fs::read_dir(if folder.is_empty() { "." } else { folder }).into_iter().flatten().flatten();
-    let names = entries.filter_map(|entry| Some(entry.file_name().into_string().ok()? + if entry.path().is_dir() { "/" } else { "" }));
+    let names = entries
+        .filter_map(|entry| Some(entry.file_name().into_string().ok()? + if entry.path().is_dir() { "/" } else { "" }));
     let is_offered = |name: &String| name.starts_with(start) && (!name.starts_with('.') || !start.is_empty());
     names.filter(is_offered).map(|name| folder.to_owned() + &name.replace('\'', "''")).collect()
 }
@@ -66,22 +67,39 @@ impl Assistant {
         let tables = session.query("SHOW TABLES").and_then(|tables| tables.cells(0..tables.len())).unwrap_or_default();
         let mut names: Vec<String> = tables.into_iter().flatten().flatten().collect();
         // A pipe is left alone, since reading it would wait.
-        let is_stored = |path: &str| std::fs::metadata(path).map_or(path.contains('*'), |found| found.is_dir() || (found.is_file() && found.len() > 0));
+        let is_stored = |path: &str| {
+            std::fs::metadata(path)
+                .map_or(path.contains('*'), |found| found.is_dir() || (found.is_file() && found.len() > 0))
+        };
         let is_table = |name: &&str| names.iter().any(|table| table.eq_ignore_ascii_case(name)) || is_stored(name);
-        let used: Vec<&str> = tokens(line).map(|token| token.trim_matches(['\'', '"'])).filter(|name| name.contains(is_word_letter)).filter(is_table).collect();
-        names.extend(used.into_iter().flat_map(|table| session.columns_of(table)).flatten().map(|column| column.name().to_owned()));
+        let used: Vec<&str> = tokens(line)
+            .map(|token| token.trim_matches(['\'', '"']))
+            .filter(|name| name.contains(is_word_letter))
+            .filter(is_table)
+            .collect();
+        names.extend(
+            used.into_iter()
+                .flat_map(|table| session.columns_of(table))
+                .flatten()
+                .map(|column| column.name().to_owned()),
+        );
         names
     }
 
     fn words(&self, typed: &str, line: &str) -> BTreeSet<String> {
         let is_typed = |word: &str| word.to_lowercase().starts_with(&typed.to_lowercase());
-        let spelled = |name: String| if name.chars().all(is_word_letter) { name } else { format!("\"{}\"", name.replace('"', "\"\"")) };
+        let spelled = |name: String| {
+            if name.chars().all(is_word_letter) { name } else { format!("\"{}\"", name.replace('"', "\"\"")) }
+        };
         let own: BTreeSet<String> = self.names(line).into_iter().filter(|name| is_typed(name)).map(spelled).collect();
         if typed.is_empty() || !own.is_empty() {
             return own;
         }
         let is_lower = typed.starts_with(char::is_lowercase);
-        let keywords = KEYWORDS.split(' ').map(|keyword| if is_lower { keyword.to_lowercase() } else { keyword.to_owned() }).filter(|word| is_typed(word));
+        let keywords = KEYWORDS
+            .split(' ')
+            .map(|keyword| if is_lower { keyword.to_lowercase() } else { keyword.to_owned() })
+            .filter(|word| is_typed(word));
         let functions = reference::function_names().into_iter().chain(reference::table_functions());
         let functions = functions.filter(|name| is_typed(name) && is_lower).map(|name| format!("{name}("));
         keywords.chain(functions).collect()
@@ -94,13 +112,26 @@ impl Completer for Assistant {
     fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<Pair>)> {
         let (before, last) = (&line[..cursor], tokens(&line[..cursor]).last().unwrap_or_default());
         let word = if last.starts_with(is_word_letter) { last } else { "" };
-        let (typed, candidates) = match (before.strip_prefix('.').map(|command| command.split_once(' ')), last.strip_prefix('\'')) {
-            (Some(None), _) => (word, COMMANDS.iter().map(|(name, ..)| name.to_string()).filter(|name| name.starts_with(word)).collect()),
-            (Some(Some(("help", _))), _) => (word, reference::function_names().into_iter().filter(|name| name.starts_with(word)).map(str::to_owned).collect()),
-            (Some(Some((_, path))), _) | (_, Some(path)) if !path.ends_with('\'') => (path, paths(path)),
-            _ => (word, self.words(word, line)),
-        };
-        let pairs = candidates.into_iter().map(|candidate| Pair { display: crate::output::escaped(&candidate), replacement: candidate });
+        let (typed, candidates) =
+            match (before.strip_prefix('.').map(|command| command.split_once(' ')), last.strip_prefix('\'')) {
+                (Some(None), _) => (
+                    word,
+                    COMMANDS.iter().map(|(name, ..)| name.to_string()).filter(|name| name.starts_with(word)).collect(),
+                ),
+                (Some(Some(("help", _))), _) => (
+                    word,
+                    reference::function_names()
+                        .into_iter()
+                        .filter(|name| name.starts_with(word))
+                        .map(str::to_owned)
+                        .collect(),
+                ),
+                (Some(Some((_, path))), _) | (_, Some(path)) if !path.ends_with('\'') => (path, paths(path)),
+                _ => (word, self.words(word, line)),
+            };
+        let pairs = candidates
+            .into_iter()
+            .map(|candidate| Pair { display: crate::output::escaped(&candidate), replacement: candidate });
         Ok((cursor - typed.len(), pairs.filter(|pair| pair.display == pair.replacement).collect()))
     }
 }
@@ -117,7 +148,11 @@ impl Highlighter for Assistant {
             };
             format!("\x1b[{code}m{token}\x1b[0m")
         };
-        if self.has_colour && !line.starts_with('.') { tokens(line).map(coloured).collect::<String>().into() } else { line.into() }
+        if self.has_colour && !line.starts_with('.') {
+            tokens(line).map(coloured).collect::<String>().into()
+        } else {
+            line.into()
+        }
     }
 
     fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {

@@ -7,7 +7,17 @@ use serde::{Deserialize, Serialize};
 use crate::column::time::{self, Clock};
 
 const MONTHS: [&str; 12] = [
-    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
     "december",
 ];
 
@@ -62,7 +72,8 @@ impl<'a> Cursor<'a> {
     /// A number, and how many digits it has.
     fn digits(&mut self, most: usize) -> Option<(i64, usize)> {
         let digits = self.run(most, u8::is_ascii_digit);
-        (!digits.is_empty()).then(|| (digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')), digits.len()))
+        (!digits.is_empty())
+            .then(|| (digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')), digits.len()))
     }
 
     fn exactly(&mut self, count: usize) -> Option<i64> {
@@ -77,7 +88,9 @@ impl<'a> Cursor<'a> {
 
     fn month_name(&mut self) -> Option<i64> {
         let word = self.run(9, u8::is_ascii_alphabetic);
-        let is_month = |month: &&str| word.len() >= 3 && month.as_bytes().get(..word.len()).is_some_and(|m| m.eq_ignore_ascii_case(word));
+        let is_month = |month: &&str| {
+            word.len() >= 3 && month.as_bytes().get(..word.len()).is_some_and(|m| m.eq_ignore_ascii_case(word))
+        };
         MONTHS.iter().position(is_month).map(|at| at as i64 + 1)
     }
 
@@ -97,7 +110,9 @@ impl<'a> Cursor<'a> {
         match (length, order) {
             (4, _) => time::days_of(first, second, self.digits(2)?.0),
             (3, _) => None,
-            _ if named || separator == b'.' || order == DayOrder::DayFirst => time::days_of(self.exactly(4)?, second, first),
+            _ if named || separator == b'.' || order == DayOrder::DayFirst => {
+                time::days_of(self.exactly(4)?, second, first)
+            }
             (_, DayOrder::MonthFirst) => time::days_of(self.exactly(4)?, first, second),
             _ => None,
         }
@@ -166,7 +181,8 @@ pub fn formatted_moment(text: &str, format: &str) -> Option<Moment> {
     }
     let date = parsed.to_naive_date().ok().or_else(|| {
         // A field that is already set refuses another value, and so keeps its own.
-        let _ = (parsed.year_mod_100().is_none().then(|| parsed.set_year(1900)), parsed.set_month(1), parsed.set_day(1));
+        let _ =
+            (parsed.year_mod_100().is_none().then(|| parsed.set_year(1900)), parsed.set_month(1), parsed.set_day(1));
         parsed.to_naive_date().ok()
     })?;
     let hour = parsed.hour_div_12().unwrap_or(0) * 12 + parsed.hour_mod_12().unwrap_or(0);

@@ -10,7 +10,11 @@ pub use calendar::{DayOrder, Moment, formatted_moment, moment, time_of_day};
 
 pub fn boolean(text: &str) -> Option<bool> {
     let is_any = |words: [&str; 5]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-    if is_any(["true", "t", "1", "yes", "y"]) { Some(true) } else { is_any(["false", "f", "0", "no", "n"]).then_some(false) }
+    if is_any(["true", "t", "1", "yes", "y"]) {
+        Some(true)
+    } else {
+        is_any(["false", "f", "0", "no", "n"]).then_some(false)
+    }
 }
 
 pub fn double(text: &str) -> Option<f64> {
@@ -20,7 +24,8 @@ pub fn double(text: &str) -> Option<f64> {
 
 /// The number times ten to the `scale`, with halves rounded away from zero.
 pub fn decimal(text: &str, scale: u8) -> Option<i128> {
-    let (negative, text) = text.strip_prefix('-').map_or((false, text.strip_prefix('+').unwrap_or(text)), |rest| (true, rest));
+    let (negative, text) =
+        text.strip_prefix('-').map_or((false, text.strip_prefix('+').unwrap_or(text)), |rest| (true, rest));
     let (digits, exponent) = match text.split_once(['e', 'E']) {
         Some((digits, exponent)) => (digits, exponent.parse::<i16>().ok()?),
         None => (text, 0),
@@ -85,7 +90,8 @@ pub fn interval(text: &str) -> Option<i128> {
         let part = match amount.split_once(':') {
             Some((hours, minutes)) if name.is_empty() => {
                 let within_hour = time_of_day(&format!("00:{minutes}"))?;
-                let micros = hours.parse::<i64>().ok()?.checked_abs()?.checked_mul(MICROS_PER_HOUR)?.checked_add(within_hour)?;
+                let micros =
+                    hours.parse::<i64>().ok()?.checked_abs()?.checked_mul(MICROS_PER_HOUR)?.checked_add(within_hour)?;
                 Interval { months: 0, days: 0, micros: if hours.starts_with('-') { -micros } else { micros } }
             }
             _ => scaled(unit(if name.is_empty() && total.is_none() { "second" } else { name })?, amount.parse().ok()?)?,

@@ -43,5 +43,10 @@ pub fn unquoted(item: &str) -> Option<Cow<'_, str>> {
         return (!item.eq_ignore_ascii_case("null")).then_some(item.into());
     };
     let mut letters = inside.chars();
-    Some(std::iter::from_fn(|| letters.next().and_then(|letter| if letter == '\\' { letters.next() } else { Some(letter) })).collect())
+    Some(
+        std::iter::from_fn(|| {
+            letters.next().and_then(|letter| if letter == '\\' { letters.next() } else { Some(letter) })
+        })
+        .collect(),
+    )
 }

@@ -74,7 +74,12 @@ struct Collect {
     finish: fn(&Collected) -> Result<ArrayRef>,
 }
 
-fn collecting(call: &Call, by_value: bool, skips_nulls: bool, finish: fn(&Collected) -> Result<ArrayRef>) -> Box<dyn Accumulator> {
+fn collecting(
+    call: &Call,
+    by_value: bool,
+    skips_nulls: bool,
+    finish: fn(&Collected) -> Result<ArrayRef>,
+) -> Box<dyn Accumulator> {
     Box::new(Collect { held: Held::default(), result: call.result.clone(), by_value, skips_nulls, finish })
 }
 
@@ -116,7 +121,9 @@ pub fn joined(call: &Call) -> Box<dyn Accumulator> {
         collect(all.groups.iter().map(|group| {
             let rows = all.sorted.rows[group.clone()].iter().map(|row| *row as usize);
             (!group.is_empty() && separators.null_count() == 0).then_some(Written(move |out: &mut String| {
-                rows.enumerate().for_each(|(at, row)| out.extend([if at > 0 { separators.value(row) } else { "" }, texts.value(row)]));
+                rows.enumerate().for_each(|(at, row)| {
+                    out.extend([if at > 0 { separators.value(row) } else { "" }, texts.value(row)])
+                });
                 Ok(())
             }))
         }))
@@ -125,7 +132,8 @@ pub fn joined(call: &Call) -> Box<dyn Accumulator> {
 
 pub fn mode(call: &Call) -> Box<dyn Accumulator> {
     collecting(call, true, true, |all| {
-        let commonest = |group| all.runs(group).min_by_key(|(first, length)| (std::cmp::Reverse(*length), *first)).map(|run| run.0);
+        let commonest =
+            |group| all.runs(group).min_by_key(|(first, length)| (std::cmp::Reverse(*length), *first)).map(|run| run.0);
         take(&all.args[0], &all.groups.iter().map(commonest).collect::<UInt32Array>())
     })
 }
@@ -133,7 +141,8 @@ pub fn mode(call: &Call) -> Box<dyn Accumulator> {
 pub fn histogram(call: &Call) -> Box<dyn Accumulator> {
     collecting(call, true, true, |all| {
         let (rows, lengths): (Vec<u32>, Vec<usize>) = all.groups.iter().flat_map(|group| all.runs(group)).unzip();
-        let entries = vec![take(&all.args[0], &indices(rows))?, collect(lengths.into_iter().map(|length| length as i64))?];
+        let entries =
+            vec![take(&all.args[0], &indices(rows))?, collect(lengths.into_iter().map(|length| length as i64))?];
         Ok(shape(all.groups.iter().map(|group| all.runs(group).count()))?.around(nested::structure(entries, None)))
     })
 }

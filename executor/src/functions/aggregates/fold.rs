@@ -150,7 +150,9 @@ impl<T: Numbers + for<'a> Element<'a>, const N: usize> Numbers for [T; N] {
     fn load(column: &ArrayRef) -> Vec<Option<Self>> {
         let fields = column.as_struct().columns();
         let readers: [_; N] = std::array::from_fn(|at| T::reader(&fields[at]));
-        (0..column.len()).map(|row| fields[0].is_valid(row).then(|| readers.map(|reader| T::read(reader, row)))).collect()
+        (0..column.len())
+            .map(|row| fields[0].is_valid(row).then(|| readers.map(|reader| T::read(reader, row))))
+            .collect()
     }
 }
 
@@ -185,7 +187,8 @@ where
 
     fn add(&mut self, states: &mut [Option<S>], groups: &[u32], args: &[ArrayRef]) -> Result<()> {
         let readers: [_; N] = std::array::from_fn(|at| I::reader(&args[at]));
-        let nulls = args.iter().fold(None, |all, arg| arrow::buffer::NullBuffer::union(Option::as_ref(&all), arg.nulls()));
+        let nulls =
+            args.iter().fold(None, |all, arg| arrow::buffer::NullBuffer::union(Option::as_ref(&all), arg.nulls()));
         let add = |state: &mut Option<S>, row: usize| {
             let lifted = (self.lift)(readers.map(|reader| I::read(reader, row)));
             *state = Some(state.map_or(lifted, |state| (self.merge)(state, lifted)));

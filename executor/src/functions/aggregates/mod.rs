@@ -66,7 +66,8 @@ pub fn accumulator(aggregate: &Aggregate) -> Result<Box<dyn Accumulator>> {
     let Kernel::Aggregate(make) = super::by_id(aggregate.function.id).kernel else {
         return Err(Error::internal(format!("{} is not an aggregate", aggregate.function.name)));
     };
-    let plain = make(&Call { types: aggregate.args.iter().map(|arg| arg.ty.clone()).collect(), result: aggregate.ty.clone() });
+    let plain =
+        make(&Call { types: aggregate.args.iter().map(|arg| arg.ty.clone()).collect(), result: aggregate.ty.clone() });
     Ok(modifiers::wrap(plain, aggregate))
 }
 
@@ -108,8 +109,10 @@ pub const FUNCTIONS: &[Declaration] = &[
     composed("avg(x timestamp) -> timestamp", "make_timestamp((sum(epoch_us(x)) // count(x))::BIGINT)"),
     combining("product(x double) -> double", numeric::product).help("The product.", "product(x)", "28.0"),
     composed("geomean(x double) -> double", "exp(avg(ln(x)))").help("The geometric mean.", "round(geomean(x), 2)", "2.3"),
-    combining("min(x O) -> O", min).help("The least value.", "min(k)", "a"),
-    combining("max(x O) -> O", max).help("The greatest value.", "max(x)", "7"),
+    combining("min(x O) -> O", min).help("The least value, or a list of the `n` least.", "min(k)", "a"),
+    composed("min(x O, n bigint) -> O[]", "list_slice(list_sort(list_filter(list(x), lambda v: v IS NOT NULL)), 1, n)"),
+    combining("max(x O) -> O", max).help("The greatest value, or a list of the `n` greatest.", "max(x)", "7"),
+    composed("max(x O, n bigint) -> O[]", "list_slice(list_reverse_sort(list_filter(list(x), lambda v: v IS NOT NULL)), 1, n)"),
     combining("arg_min|argmin|min_by(value T, rank O) -> T", |call| pick(call, Rank::Least)).help("The value in a row where `rank` is least.", "arg_min(k, x)", "a"),
     combining("arg_max|argmax|max_by(value T, rank O) -> T", |call| pick(call, Rank::Greatest)).help("The value in a row where `rank` is greatest.", "arg_max(k, x)", "d"),
     declare("any_value(x T) -> T", Role::Aggregate { combines: true, ordered: true }, Kernel::Aggregate(|call| pick(call, Rank::FirstKnown)))
@@ -131,6 +134,9 @@ pub const FUNCTIONS: &[Declaration] = &[
     combining("regr_slope(y double, x double) -> double", |_| comoments(|m| Some(m.xy / m.xx))).help("The slope of the least-squares line.", "regr_slope(2 * x + 1, x)", "2.0"),
     combining("regr_intercept(y double, x double) -> double", |_| comoments(|m| (m.xx != 0.0).then(|| m.mean_y - m.xy / m.xx * m.mean_x)))
         .help("Where that line meets the y axis.", "regr_intercept(2 * x + 1, x)", "1.0"),
+    composed("regr_count(y double, x double) -> bigint", "count(y + x)").help("How many pairs have no NULL.", "regr_count(x, x)", "4"),
+    composed("regr_avgx(y double, x double) -> double", "avg(CASE WHEN y IS NOT NULL THEN x END)").help("The mean of `x` over those pairs.", "regr_avgx(1, x)", "3.0"),
+    composed("regr_avgy(y double, x double) -> double", "regr_avgx(x, y)").help("The mean of `y` over those pairs.", "regr_avgy(1, x)", "1.0"),
     composed("regr_r2(y double, x double) -> double", "pow(corr(y, x), 2)").help("The share of variance that the line explains.", "round(regr_r2(2 * x, x), 2)", "1.0"),
     composed("median(x double) -> double", "quantile_cont(x, 0.5)").help("The middle value, between two if need be.", "median(x)", "2.0"),
     composed("median(x timestamp) -> timestamp", "quantile_cont(x, 0.5)"),

@@ -20,7 +20,11 @@ pub fn wrap(mut inner: Box<dyn Accumulator>, call: &Aggregate) -> Box<dyn Accumu
         inner = Box::new(Distinct { inner, seen: KeyTable::default(), counts: call.function.name == "count" });
     }
     if !call.order.is_empty() {
-        inner = Box::new(Ordered { inner, held: Held::default(), directions: call.order.iter().map(Direction::from).collect() });
+        inner = Box::new(Ordered {
+            inner,
+            held: Held::default(),
+            directions: call.order.iter().map(Direction::from).collect(),
+        });
     }
     inner
 }
@@ -43,7 +47,8 @@ impl Accumulator for Distinct {
             (numbers[row] as usize).checked_sub(known).is_some_and(|at| !std::mem::replace(&mut met[at], true))
         });
         let ids: Vec<u32> = is_new.set_indices().map(|row| groups.ids[row]).collect();
-        self.inner.update(Groups { ids: &ids, ..groups }, &Batch::new(args.to_vec(), numbers.len()).filter(&is_new)?.columns)
+        self.inner
+            .update(Groups { ids: &ids, ..groups }, &Batch::new(args.to_vec(), numbers.len()).filter(&is_new)?.columns)
     }
 
     fn finish(&mut self, count: usize) -> Result<ArrayRef> {

@@ -71,15 +71,23 @@ fn add_wide(a: i128, b: i128) -> i128 {
 
 fn fitting(digits: Option<i128>) -> Result<i128> {
     const LIMIT: u128 = 10_u128.pow(Type::MAX_PRECISION as u32);
-    digits.filter(|digits| digits.unsigned_abs() < LIMIT).ok_or_else(|| Error::value("overflow: a sum has more than 38 digits"))
+    digits
+        .filter(|digits| digits.unsigned_abs() < LIMIT)
+        .ok_or_else(|| Error::value("overflow: a sum has more than 38 digits"))
 }
 
 pub fn sum(call: &Call) -> Box<dyn Accumulator> {
     let exact = |sums: Vec<Option<i128>>| collect(sums.into_iter().map(|sum| sum.map(|sum| fitting(Some(sum)))));
     match call.types[0].layout() {
-        Layout::Double => monoid(|[x]: [f64; 1]| [x, 0.0], add_compensated, |sums| {
-            collect(sums.into_iter().map(|sum| sum.map(|[sum, lost]| if sum.is_finite() { sum + lost } else { sum })))
-        }),
+        Layout::Double => monoid(
+            |[x]: [f64; 1]| [x, 0.0],
+            add_compensated,
+            |sums| {
+                collect(
+                    sums.into_iter().map(|sum| sum.map(|[sum, lost]| if sum.is_finite() { sum + lost } else { sum })),
+                )
+            },
+        ),
         Layout::Wide => monoid(|[x]: [i128; 1]| x, add_wide, exact),
         // It would take 2^64 rows to overflow this.
         _ => monoid(|[x]: [i64; 1]| i128::from(x), i128::wrapping_add, exact),
@@ -96,8 +104,12 @@ fn add_compensated([a, a_lost]: [f64; 2], [b, b_lost]: [f64; 2]) -> [f64; 2] {
 
 pub fn decimal_mean_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
     Ok(match args[0].ty {
-        Type::Decimal(precision, scale) if precision > DOUBLE_DIGITS && scale > 0 => Type::Decimal(Type::MAX_PRECISION, (scale + 10).min(18).max(scale)),
-        Type::Decimal(precision, 0) if precision > DOUBLE_DIGITS && precision < Type::MAX_PRECISION => Type::Decimal(Type::MAX_PRECISION, (Type::MAX_PRECISION - precision).min(10)),
+        Type::Decimal(precision, scale) if precision > DOUBLE_DIGITS && scale > 0 => {
+            Type::Decimal(Type::MAX_PRECISION, (scale + 10).min(18).max(scale))
+        }
+        Type::Decimal(precision, 0) if precision > DOUBLE_DIGITS && precision < Type::MAX_PRECISION => {
+            Type::Decimal(Type::MAX_PRECISION, (Type::MAX_PRECISION - precision).min(10))
+        }
         _ => Type::Double,
     })
 }
@@ -108,12 +120,15 @@ pub fn decimal_mean(call: &Call) -> Box<dyn Accumulator> {
         let states = states.into_iter();
         if result == Type::Double {
             let unit = power_of_ten(scale) as f64;
-            return collect(states.map(|state| state.map(|[sum, count]| fitting(Some(sum)).map(|sum| sum as f64 / (count as f64 * unit)))));
+            return collect(states.map(|state| {
+                state.map(|[sum, count]| fitting(Some(sum)).map(|sum| sum as f64 / (count as f64 * unit)))
+            }));
         }
         // Further digits are cut off and not rounded, so that a cast back rounds just once.
         let unit = power_of_ten(result.scale() - scale);
         let mean = |[sum, count]: [i128; 2]| {
-            let rest = (sum % count).checked_mul(unit).map(|rest| if unit > 1 { rest / count } else { 2 * rest / count });
+            let rest =
+                (sum % count).checked_mul(unit).map(|rest| if unit > 1 { rest / count } else { 2 * rest / count });
             fitting((fitting(Some(sum))? / count).checked_mul(unit).zip(rest).map(|(whole, rest)| whole + rest))
         };
         collect(states.map(|state| state.map(mean)))
@@ -139,9 +154,11 @@ pub fn moments(finish: fn(f64, f64) -> Option<f64>) -> Box<dyn Accumulator> {
         let (share, gap) = (n2 / (n1 + n2), mean2 - mean1);
         [n1 + n2, mean1 + gap * share, squares1 + squares2 + gap * gap * n1 * share]
     };
-    monoid(|[x]: [f64; 1]| [1.0, x, 0.0], merge, move |states| {
-        collect(states.into_iter().map(|state| state.and_then(|[n, _, squares]| finish(n, squares))))
-    })
+    monoid(
+        |[x]: [f64; 1]| [1.0, x, 0.0],
+        merge,
+        move |states| collect(states.into_iter().map(|state| state.and_then(|[n, _, squares]| finish(n, squares)))),
+    )
 }
 
 /// The count, the means, and the sums of products of deviations.
@@ -161,9 +178,18 @@ pub fn comoments(finish: fn(Comoments) -> Option<f64>) -> Box<dyn Accumulator> {
         let (share, dx, dy) = (b.n / (a.n + b.n), b.mean_x - a.mean_x, b.mean_y - a.mean_y);
         let weight = a.n * share;
         let (mean_x, mean_y) = (a.mean_x + dx * share, a.mean_y + dy * share);
-        [a.n + b.n, mean_x, mean_y, a.xx + b.xx + dx * dx * weight, a.yy + b.yy + dy * dy * weight, a.xy + b.xy + dx * dy * weight]
+        [
+            a.n + b.n,
+            mean_x,
+            mean_y,
+            a.xx + b.xx + dx * dx * weight,
+            a.yy + b.yy + dy * dy * weight,
+            a.xy + b.xy + dx * dy * weight,
+        ]
     };
-    monoid(|[y, x]: [f64; 2]| [1.0, x, y, 0.0, 0.0, 0.0], merge, move |states| {
-        collect(states.into_iter().map(|state| state.map(named).and_then(finish)))
-    })
+    monoid(
+        |[y, x]: [f64; 2]| [1.0, x, y, 0.0, 0.0, 0.0],
+        merge,
+        move |states| collect(states.into_iter().map(|state| state.map(named).and_then(finish))),
+    )
 }

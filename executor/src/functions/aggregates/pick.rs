@@ -74,7 +74,9 @@ fn heap_bytes(value: &Value) -> usize {
     match value {
         Value::Text(text) => text.len(),
         Value::Binary(bytes) => bytes.len(),
-        Value::List(values) | Value::Struct(values) => values.iter().map(|value| size_of::<Value>() + heap_bytes(value)).sum(),
+        Value::List(values) | Value::Struct(values) => {
+            values.iter().map(|value| size_of::<Value>() + heap_bytes(value)).sum()
+        }
         _ => 0,
     }
 }
@@ -87,7 +89,9 @@ impl Fold for Pick {
         let keys = matches!(self.rank, Rank::Least | Rank::Greatest).then(|| Key::whole(ranks)).transpose()?;
         let keeps_nulls = matches!(self.rank, Rank::First | Rank::Last);
         let nulls = arrow::buffer::NullBuffer::union(values.nulls(), ranks.nulls()).filter(|_| !keeps_nulls);
-        for (row, group) in groups.iter().enumerate().filter(|(row, _)| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(*row))) {
+        for (row, group) in
+            groups.iter().enumerate().filter(|(row, _)| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(*row)))
+        {
             let state = &mut states[*group as usize];
             let order = |best: &Picked| match (&keys, &best.key) {
                 (Some(Key::Words(words)), Value::Integer(best)) => words.value(row).cmp(best),
@@ -101,7 +105,8 @@ impl Fold for Pick {
                     None => Value::Integer(0),
                 };
                 let picked = Picked { key, value: value_at(values, row) };
-                self.heap_bytes += if state.is_none() { heap_bytes(&picked.key) + heap_bytes(&picked.value) } else { 0 };
+                self.heap_bytes +=
+                    if state.is_none() { heap_bytes(&picked.key) + heap_bytes(&picked.value) } else { 0 };
                 *state = Some(picked);
             }
         }

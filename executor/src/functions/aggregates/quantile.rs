@@ -118,7 +118,8 @@ impl Quantile {
         self.results(column, |picks| {
             for frame in frames {
                 for (rows, change) in moved(std::mem::replace(&mut held, frame.clone()), frame) {
-                    rows.filter(|row| column.is_valid(*row as usize)).for_each(|row| tree.add(ranks[row as usize], change));
+                    rows.filter(|row| column.is_valid(*row as usize))
+                        .for_each(|row| tree.add(ranks[row as usize], change));
                 }
                 self.pick(picks, tree.total as usize, |place| by_rank[tree.nth(place)])?;
             }
@@ -164,7 +165,9 @@ impl Accumulator for Quantile {
         let Some(rows) = self.held.take()? else { return Ok(nulls(&self.result, count)) };
         let all = Collected::new(rows, count, true)?;
         self.results(&all.args[0], |picks| {
-            all.groups.iter().try_for_each(|group| self.pick(picks, group.len(), |place| all.sorted.rows[group.start + place]))
+            all.groups
+                .iter()
+                .try_for_each(|group| self.pick(picks, group.len(), |place| all.sorted.rows[group.start + place]))
         })
     }
 

@@ -66,7 +66,8 @@ impl Part {
             (_, Some(Interval { months, .. })) => Part::Months(months.into()),
             _ => {
                 let error = Error::sql(format!("{} is not a part of a date", excerpt(name)));
-                return Err(error.with_hint("choose from year, quarter, month, week, day, dow, isodow, doy, hour, minute, second"));
+                return Err(error
+                    .with_hint("choose from year, quarter, month, week, day, dow, isodow, doy, hour, minute, second"));
             }
         })
     }
@@ -118,7 +119,9 @@ impl Part {
                 let month = month_number(calendar_day(days)?).div_euclid(unit) * unit;
                 time::days_of(month.div_euclid(12), month.rem_euclid(12) + 1, 1)?
             }
-            Part::IsoYear => time::days(NaiveDate::from_isoywd_opt(calendar_day(days)?.iso_week().year(), 1, chrono::Weekday::Mon)?),
+            Part::IsoYear => {
+                time::days(NaiveDate::from_isoywd_opt(calendar_day(days)?.iso_week().year(), 1, chrono::Weekday::Mon)?)
+            }
             _ => days,
         };
         time::join(start, 0)
@@ -138,7 +141,8 @@ impl Part {
         let months = |unit: i64| {
             let (early, late) = (first.min(last), first.max(last));
             let months = Part::Months(1).boundaries(early, late)?;
-            let reached = time::add_interval(early, Interval { months: months.try_into().ok()?, ..Interval::default() })?;
+            let reached =
+                time::add_interval(early, Interval { months: months.try_into().ok()?, ..Interval::default() })?;
             Some((months - i64::from(reached > late)) / unit * if last < first { -1 } else { 1 })
         };
         match self {
@@ -164,7 +168,11 @@ fn within_next_unit(micros: i64, unit: i64) -> i64 {
 /// Subtracts part by part, borrowing days from the earlier month.
 pub fn age(later: i64, earlier: i64) -> Option<Interval> {
     if later < earlier {
-        return age(earlier, later).map(|span| Interval { months: -span.months, days: -span.days, micros: -span.micros });
+        return age(earlier, later).map(|span| Interval {
+            months: -span.months,
+            days: -span.days,
+            micros: -span.micros,
+        });
     }
     let ((late_days, late_time), (early_days, early_time)) = (time::split(later), time::split(earlier));
     let (late, early) = (calendar_day(late_days)?, calendar_day(early_days)?);

@@ -18,7 +18,12 @@ enum Matcher {
 }
 
 pub fn like(args: &Args, any_case: bool) -> Result<ArrayRef> {
-    with_prepared(args, 2, |pattern, escape| Matcher::new(pattern, escape, any_case), |matcher, text, _| matcher.matches(text))
+    with_prepared(
+        args,
+        2,
+        |pattern, escape| Matcher::new(pattern, escape, any_case),
+        |matcher, text, _| matcher.matches(text),
+    )
 }
 
 impl Matcher {
@@ -30,9 +35,9 @@ impl Matcher {
         let mut letters = pattern.chars();
         while let Some(letter) = letters.next() {
             let literal = match letter {
-                _ if escape.starts_with(letter) => {
-                    letters.next().ok_or_else(|| Error::sql(format!("the pattern {} ends with its escape", excerpt(pattern))))?
-                }
+                _ if escape.starts_with(letter) => letters
+                    .next()
+                    .ok_or_else(|| Error::sql(format!("the pattern {} ends with its escape", excerpt(pattern))))?,
                 '%' => {
                     parts.push(std::mem::take(&mut part));
                     regex += ".*";
@@ -50,10 +55,12 @@ impl Matcher {
         }
         Ok(match parts.split_first() {
             // Without a wildcard at either end to match, the matcher can skip ahead to the pattern's literals.
-            _ if !is_plain => match regex.strip_prefix(".*").and_then(|rest| rest.strip_suffix(".*")).filter(|_| part.is_empty()) {
-                Some(inner) => Matcher::Regex(cached(inner, if any_case { "si" } else { "s" })?),
-                None => Matcher::Regex(cached(&regex, &format!("{WHOLE}s{}", if any_case { "i" } else { "" }))?),
-            },
+            _ if !is_plain => {
+                match regex.strip_prefix(".*").and_then(|rest| rest.strip_suffix(".*")).filter(|_| part.is_empty()) {
+                    Some(inner) => Matcher::Regex(cached(inner, if any_case { "si" } else { "s" })?),
+                    None => Matcher::Regex(cached(&regex, &format!("{WHOLE}s{}", if any_case { "i" } else { "" }))?),
+                }
+            }
             None => Matcher::Equals(part),
             Some((prefix, middle)) => {
                 let middle = middle.iter().map(|part| Finder::new(part).into_owned()).collect();
@@ -69,9 +76,14 @@ impl Matcher {
             Matcher::Regex(pattern) => pattern.compiled.is_match(text),
             Matcher::Parts { prefix, middle, suffix } => {
                 let inside = if prefix.is_empty() { Some(text) } else { text.strip_prefix(prefix.as_str()) };
-                let inside = if suffix.is_empty() { inside } else { inside.and_then(|rest| rest.strip_suffix(suffix.as_str())) };
+                let inside =
+                    if suffix.is_empty() { inside } else { inside.and_then(|rest| rest.strip_suffix(suffix.as_str())) };
                 let after = |rest: &'_ [u8], part: &Finder| part.find(rest).map(|at| at + part.needle().len());
-                inside.and_then(|inside| middle.iter().try_fold(inside.as_bytes(), |rest, part| Some(&rest[after(rest, part)?..]))).is_some()
+                inside
+                    .and_then(|inside| {
+                        middle.iter().try_fold(inside.as_bytes(), |rest, part| Some(&rest[after(rest, part)?..]))
+                    })
+                    .is_some()
             }
         }
     }

@@ -12,13 +12,15 @@ use crate::functions::Args;
 use crate::{Error, Result};
 
 static PRINTF: LazyLock<Regex> = LazyLock::new(|| {
-    let field = r"%(?:(?<position>\d+)\$)?(?<flags>[-+0,]*)(?<width>\d{0,4})(?:\.(?<precision>\d{1,3}))?l*(?<kind>[sdifexXob])";
+    let field =
+        r"%(?:(?<position>\d+)\$)?(?<flags>[-+0,]*)(?<width>\d{0,4})(?:\.(?<precision>\d{1,3}))?l*(?<kind>[sdifexXob])";
     Regex::new(&format!("(?<escape>%%)|{field}|(?<stray>%)")).expect("the pattern is valid")
 });
 
 static FORMAT: LazyLock<Regex> = LazyLock::new(|| {
     let spec = r"(?:(?<fill>[^{}])?(?<align>[<>^]))?(?<flags>\+?0?)(?<width>\d{0,4})(?<comma>,)?(?:\.(?<precision>\d{1,3}))?(?<kind>[sdfexXob])?";
-    Regex::new(&format!(r"(?<escape>\{{\{{|\}}\}})|\{{(?<position>\d+)?(?::{spec})?\}}|(?<stray>[{{}}])")).expect("the pattern is valid")
+    Regex::new(&format!(r"(?<escape>\{{\{{|\}}\}})|\{{(?<position>\d+)?(?::{spec})?\}}|(?<stray>[{{}}])"))
+        .expect("the pattern is valid")
 });
 
 enum Piece {
@@ -46,7 +48,8 @@ pub fn format(args: &Args) -> Result<ArrayRef> {
 
 fn fill(args: &Args, syntax: &Regex, first_position: usize, align: Option<char>) -> Result<ArrayRef> {
     let columns = args.columns()?;
-    let values: Vec<_> = (1..columns.len()).map(|at| (Speller::new(&columns[at], args.types[at], args.clock), args.types[at])).collect();
+    let values: Vec<_> =
+        (1..columns.len()).map(|at| (Speller::new(&columns[at], args.types[at], args.clock), args.types[at])).collect();
     let (template, mut parsed) = (args.reader::<&str>(0), ("", vec![]));
     args.each_row(|row| {
         let template = template(row).unwrap_or_default();
@@ -58,7 +61,8 @@ fn fill(args: &Args, syntax: &Regex, first_position: usize, align: Option<char>)
             match piece {
                 Piece::Text(text) => out += text,
                 Piece::Field(field) => {
-                    let missing = || Error::value(format!("the format {} has more fields than values", excerpt(template)));
+                    let missing =
+                        || Error::value(format!("the format {} has more fields than values", excerpt(template)));
                     let (speller, ty) = values.get(field.position).ok_or_else(missing)?;
                     out += &field.spell(speller.text(row), ty)?;
                 }
@@ -79,7 +83,9 @@ fn pieces(template: &str, syntax: &Regex, first_position: usize, align: Option<c
         }
         let flags = [part("flags"), part("comma")].concat();
         let mut field = || Field {
-            position: part("position").parse().map_or_else(|_| positions.next().unwrap_or(0), |at: usize| at.wrapping_sub(first_position)),
+            position: part("position")
+                .parse()
+                .map_or_else(|_| positions.next().unwrap_or(0), |at: usize| at.wrapping_sub(first_position)),
             fill: part("fill").chars().next().unwrap_or(' '),
             align: if flags.contains('-') { Some('<') } else { part("align").chars().next().or(align) },
             flags: flags.clone(),
@@ -87,7 +93,11 @@ fn pieces(template: &str, syntax: &Regex, first_position: usize, align: Option<c
             precision: part("precision").parse().ok(),
             kind: part("kind").chars().next().unwrap_or('s'),
         };
-        pieces.push(if part("escape").is_empty() { Piece::Field(field()) } else { Piece::Text(part("escape")[..1].to_owned()) });
+        pieces.push(if part("escape").is_empty() {
+            Piece::Field(field())
+        } else {
+            Piece::Text(part("escape")[..1].to_owned())
+        });
     }
     pieces.push(Piece::Text(template[done..].to_owned()));
     Ok(pieces)
@@ -99,7 +109,9 @@ fn text_of<'a>(found: &Captures<'a>, name: &str) -> &'a str {
 
 impl Field {
     fn spell(&self, value: String, ty: &Type) -> Result<String> {
-        let mut text = self.converted(&value, ty).ok_or_else(|| Error::value(format!("{} cannot be formatted as \"{}\"", excerpt(&value), self.kind)))?;
+        let mut text = self
+            .converted(&value, ty)
+            .ok_or_else(|| Error::value(format!("{} cannot be formatted as \"{}\"", excerpt(&value), self.kind)))?;
         if ty.is_number() {
             if self.flags.contains('+') && !text.starts_with('-') {
                 text.insert(0, '+');

@@ -57,7 +57,11 @@ impl<'a> Roles<'a> {
             JoinKind::Mark(_) => (Singles::Marked, Singles::None),
         };
         let left = Side { columns: left_columns, keys: join.keys.iter().map(|key| &key.left).collect(), singles: left };
-        let right = Side { columns: &join.right_columns, keys: join.keys.iter().map(|key| &key.right).collect(), singles: right };
+        let right = Side {
+            columns: &join.right_columns,
+            keys: join.keys.iter().map(|key| &key.right).collect(),
+            singles: right,
+        };
         let (probe, build) = if swapped { (right, left) } else { (left, right) };
         Roles { join, probe, build, gives_pairs: join.kind.gives_left() && join.kind.gives_right() }
     }
@@ -172,7 +176,10 @@ impl Joiner {
         for (row, group) in groups.iter().enumerate().filter(|(_, group)| **group != ABSENT) {
             let members = table.members(*group);
             // With no condition to pass, a group's rows all match the first time that any does.
-            if !self.gives_pairs && self.conditions.is_empty() && self.matched[1].get(members[0] as usize) == Some(&true) {
+            if !self.gives_pairs
+                && self.conditions.is_empty()
+                && self.matched[1].get(members[0] as usize) == Some(&true)
+            {
                 continue;
             }
             for part in members.chunks(self.batch_rows) {
@@ -194,15 +201,19 @@ impl Joiner {
     fn pairs(&mut self, batch: &Batch, probes: Vec<u32>, builds: Vec<u32>, one_each: bool, emit: Emit) -> Result<()> {
         let (mut probes, mut builds) = (indices(probes), indices(builds));
         let gather = |origins: &[Origin], probes: &UInt32Array, builds: &UInt32Array| {
-            let probe = if one_each && probes.len() == batch.rows { Rows::All(batch) } else { Rows::Some(batch, probes) };
+            let probe =
+                if one_each && probes.len() == batch.rows { Rows::All(batch) } else { Rows::Some(batch, probes) };
             assemble(origins, probe, Rows::Some(&self.table.rows, builds), None, probes.len())
         };
         if !self.conditions.is_empty() && !probes.is_empty() {
             let passed = self.conditions.all_true(&gather(&self.tested, &probes, &builds)?)?;
-            [probes, builds] = [probes, builds].map(|rows| indices(passed.set_indices().map(|at| rows.value(at)).collect::<Vec<_>>()));
+            [probes, builds] =
+                [probes, builds].map(|rows| indices(passed.set_indices().map(|at| rows.value(at)).collect::<Vec<_>>()));
         }
         let paired = (self.gives_pairs && !probes.is_empty()).then(|| gather(&self.output, &probes, &builds));
-        for (matched, rows) in self.matched.iter_mut().zip([&probes, &builds]).filter(|(matched, _)| !matched.is_empty()) {
+        for (matched, rows) in
+            self.matched.iter_mut().zip([&probes, &builds]).filter(|(matched, _)| !matched.is_empty())
+        {
             rows.values().iter().for_each(|row| matched[*row as usize] = true);
         }
         paired.map_or(Ok(()), |paired| emit(paired?))
@@ -216,7 +227,8 @@ impl Joiner {
             Singles::Matched => Some(indices(matched.set_indices_u32().collect::<Vec<_>>())),
             Singles::Unmatched => Some(indices((!&matched).set_indices_u32().collect::<Vec<_>>())),
         };
-        let (own, rows) = chosen.as_ref().map_or((Rows::All(batch), batch.rows), |chosen| (Rows::Some(batch, chosen), chosen.len()));
+        let (own, rows) =
+            chosen.as_ref().map_or((Rows::All(batch), batch.rows), |chosen| (Rows::Some(batch, chosen), chosen.len()));
         let (probe, build) = if side == 0 { (own, Rows::Absent) } else { (Rows::Absent, own) };
         emit(assemble(&self.output, probe, build, Some(&matched), rows)?)
     }

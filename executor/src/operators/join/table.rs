@@ -39,12 +39,20 @@ enum Groups {
     OnlyKeys,
     /// Each group is one row, and has that row's number.
     Single,
-    Listed { starts: Vec<u32>, members: Vec<u32> },
+    Listed {
+        starts: Vec<u32>,
+        members: Vec<u32>,
+    },
 }
 
 impl JoinTable {
     /// `reserve` makes room for about so many bytes.
-    pub fn new(roles: &Roles, side: &Partition, reserve: impl Fn(usize) -> Result<Reservation>, context: &Context) -> Result<JoinTable> {
+    pub fn new(
+        roles: &Roles,
+        side: &Partition,
+        reserve: impl Fn(usize) -> Result<Reservation>,
+        context: &Context,
+    ) -> Result<JoinTable> {
         let keys = Evaluators::new(roles.build.keys.iter().copied(), roles.build.columns, &context.clock)?;
         let nulls_match: Vec<bool> = roles.join.keys.iter().map(|key| key.nulls_match).collect();
         if roles.builds_only_keys() && side.bytes() > context.sizes().largest_partition {
@@ -94,7 +102,9 @@ impl JoinTable {
     #[inline]
     pub fn members(&self, group: u32) -> &[u32] {
         match &self.groups {
-            Groups::Listed { starts, members } => &members[starts[group as usize] as usize..starts[group as usize + 1] as usize],
+            Groups::Listed { starts, members } => {
+                &members[starts[group as usize] as usize..starts[group as usize + 1] as usize]
+            }
             _ => &[],
         }
     }
@@ -103,13 +113,16 @@ impl JoinTable {
     pub fn find(&self, keys: &[ArrayRef], rows: usize) -> Result<Vec<u32>> {
         let mut found = match &self.index {
             Index::Hashed(table) => table.find(&keys_of(keys)?, rows),
-            Index::Dense { least, groups } => {
-                i64::reader(&keys[0]).iter().map(|key| *groups.get(key.wrapping_sub(*least) as usize).unwrap_or(&ABSENT)).collect()
-            }
+            Index::Dense { least, groups } => i64::reader(&keys[0])
+                .iter()
+                .map(|key| *groups.get(key.wrapping_sub(*least) as usize).unwrap_or(&ABSENT))
+                .collect(),
         };
         let is_dense = matches!(self.index, Index::Dense { .. });
         let strict = keys.iter().zip(&self.nulls_match).filter(|(_, nulls_match)| is_dense || !**nulls_match);
-        if let Some(nulls) = strict.fold(None, |all: Option<NullBuffer>, (key, _)| NullBuffer::union(all.as_ref(), key.nulls())) {
+        if let Some(nulls) =
+            strict.fold(None, |all: Option<NullBuffer>, (key, _)| NullBuffer::union(all.as_ref(), key.nulls()))
+        {
             (!nulls.inner()).set_indices().for_each(|row| found[row] = ABSENT);
         }
         Ok(found)
@@ -122,7 +135,8 @@ type Numbered = (Index, Vec<u32>, usize);
 fn dense(key: &ArrayRef) -> Option<Numbered> {
     let words = key.as_primitive_opt::<Int64Type>()?;
     let (least, greatest) = (arrow::compute::min(words)?, arrow::compute::max(words)?);
-    let span = Some(greatest.abs_diff(least)).filter(|span| *span < SMALL_ARRAY.max(PLACES_PER_ROW * key.len() as u64))?;
+    let span =
+        Some(greatest.abs_diff(least)).filter(|span| *span < SMALL_ARRAY.max(PLACES_PER_ROW * key.len() as u64))?;
     let (mut groups, mut count) = (vec![ABSENT; span as usize + 1], 0);
     let number = |key: Option<i64>| {
         // A NULL is a group of its own, which no key leads to.

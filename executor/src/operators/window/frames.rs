@@ -20,19 +20,24 @@ impl Sorted<'_> {
     /// For each row, its frame's first row or, if `is_end`, the row after its last.
     fn edges(&self, bound: &Bound, is_end: bool) -> Result<Vec<u32>> {
         let edge = |rows: &Range<u32>| if is_end { rows.end } else { rows.start };
-        let within = |position: i64, partition: &Range<u32>| position.clamp(partition.start.into(), partition.end.into()) as u32;
+        let within =
+            |position: i64, partition: &Range<u32>| position.clamp(partition.start.into(), partition.end.into()) as u32;
         let partitions = self.partitions.iter();
         Ok(match bound {
             Bound::Unbounded => partitions.map(edge).collect(),
             Bound::Peers => self.peers.iter().map(edge).collect(),
-            Bound::Rows(offset) => partitions.zip(i64::from(is_end)..).map(|(all, row)| within(offset.saturating_add(row), all)).collect(),
+            Bound::Rows(offset) => {
+                partitions.zip(i64::from(is_end)..).map(|(all, row)| within(offset.saturating_add(row), all)).collect()
+            }
             Bound::Groups(offset) => {
-                let mut starts: Vec<u32> = self.peers.iter().map(|peers| peers.start).chain([self.peers.len() as u32]).collect();
+                let mut starts: Vec<u32> =
+                    self.peers.iter().map(|peers| peers.start).chain([self.peers.len() as u32]).collect();
                 starts.dedup();
                 let mut group = 0;
                 let edges = partitions.zip(&self.peers).map(|(all, peers)| {
                     group += usize::from(starts[group] < peers.start);
-                    let target = offset.saturating_add(group as i64 + i64::from(is_end)).clamp(0, starts.len() as i64 - 1);
+                    let target =
+                        offset.saturating_add(group as i64 + i64::from(is_end)).clamp(0, starts.len() as i64 - 1);
                     within(starts[target as usize].into(), all)
                 });
                 edges.collect()
@@ -62,7 +67,10 @@ impl Sorted<'_> {
             if is_null(row as u32) {
                 edge = if is_end { peers.end } else { peers.start };
             }
-            while !is_null(row as u32) && edge < all.end && (standing(edge, row).is_lt() || is_end && standing(edge, row).is_eq()) {
+            while !is_null(row as u32)
+                && edge < all.end
+                && (standing(edge, row).is_lt() || is_end && standing(edge, row).is_eq())
+            {
                 edge += 1;
             }
             edge

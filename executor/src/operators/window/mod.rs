@@ -64,10 +64,18 @@ fn runs(differs_at: &[u32], continues: impl Fn(u32) -> bool) -> Vec<Range<u32>> 
 
 impl Sorted<'_> {
     fn call(&self, call: &WindowCall) -> Result<ArrayRef> {
-        let Kernel::Window(kernel) = functions::by_id(call.call.function.id).kernel else { return self.aggregate(call) };
+        let Kernel::Window(kernel) = functions::by_id(call.call.function.id).kernel else {
+            return self.aggregate(call);
+        };
         let values = Evaluators::new(&call.call.args, self.columns, self.clock)?.columns(&self.rows)?;
         let frames = &|| self.frames(&call.frame);
-        kernel(&WindowArgs { values: &values, partitions: &self.partitions, peers: &self.peers, frames, ignore_nulls: call.ignore_nulls })
+        kernel(&WindowArgs {
+            values: &values,
+            partitions: &self.partitions,
+            peers: &self.peers,
+            frames,
+            ignore_nulls: call.ignore_nulls,
+        })
     }
 
     fn aggregate(&self, call: &WindowCall) -> Result<ArrayRef> {
@@ -82,10 +90,11 @@ impl Sorted<'_> {
             frame_of.push(frames.len() as u32 - 1);
         }
         let overlap = frames.windows(2).any(|pair| pair[1].start < pair[0].end);
-        let results = match overlap.then(|| aggregate.accumulator.slide(&inputs.columns, inputs.rows, &frames)).flatten() {
-            Some(results) => results?,
-            None => one_by_one(&mut aggregate, &inputs, &frames)?,
-        };
+        let results =
+            match overlap.then(|| aggregate.accumulator.slide(&inputs.columns, inputs.rows, &frames)).flatten() {
+                Some(results) => results?,
+                None => one_by_one(&mut aggregate, &inputs, &frames)?,
+            };
         if frames.len() == self.rows.rows { Ok(results) } else { take(&results, &indices(frame_of)) }
     }
 }

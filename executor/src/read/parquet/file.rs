@@ -71,7 +71,9 @@ fn decoded_as(field: &Field, physical: &mut impl Iterator<Item = Physical>, bina
         leaf => match (leaf, physical.next()) {
             (DataType::Binary, _) if !binary_as_text => DataType::BinaryView,
             (DataType::Utf8 | DataType::Binary, _) => DataType::Utf8View,
-            (DataType::Decimal128(precision, scale), Some(Physical::INT32 | Physical::INT64)) => DataType::Decimal64(*precision, *scale),
+            (DataType::Decimal128(precision, scale), Some(Physical::INT32 | Physical::INT64)) => {
+                DataType::Decimal64(*precision, *scale)
+            }
             // Nanoseconds would wrap around outside the years 1677 to 2262.
             (_, Some(Physical::INT96)) => DataType::Timestamp(TimeUnit::Microsecond, None),
             _ => leaf.clone(),
@@ -85,12 +87,16 @@ impl ParquetFile {
         let footer = guarded(file, || {
             let plain = ArrowReaderMetadata::load(&bytes, options.clone())?;
             let mut physical = plain.parquet_schema().columns().iter().map(|column| column.physical_type());
-            let fields: Vec<Field> = plain.schema().fields().iter().map(|field| decoded_as(field, &mut physical, binary_as_text)).collect();
+            let fields: Vec<Field> =
+                plain.schema().fields().iter().map(|field| decoded_as(field, &mut physical, binary_as_text)).collect();
             ArrowReaderMetadata::try_new(plain.metadata().clone(), options.with_schema(Arc::new(Schema::new(fields))))
         })?;
         let column = |field: &Arc<Field>| match sql_type(field.data_type()) {
             Some(ty) => Ok((field.name().clone(), ty)),
-            None => Err(Error::data(&file.name, format!("column \"{}\" has a type that mrsql lacks: {}", field.name(), field.data_type()))),
+            None => Err(Error::data(
+                &file.name,
+                format!("column \"{}\" has a type that mrsql lacks: {}", field.name(), field.data_type()),
+            )),
         };
         let mut columns = footer.schema().fields().iter().map(column).collect::<Result<Vec<_>>>()?;
         make_unique(columns.iter_mut().map(|(name, _)| name), 2);
@@ -127,7 +133,8 @@ impl ParquetFile {
 
     /// Reads some rows of one row group. The fields are in rising order.
     pub fn read(&self, fields: &[usize], rows: Range<u64>, batch_rows: usize, emit: Emit) -> Result<()> {
-        let (group, count) = (self.starts.partition_point(|start| *start <= rows.start) - 1, (rows.end - rows.start) as usize);
+        let (group, count) =
+            (self.starts.partition_point(|start| *start <= rows.start) - 1, (rows.end - rows.start) as usize);
         if fields.is_empty() {
             return Batch::new(vec![], count).chunks(batch_rows).try_for_each(emit);
         }
@@ -140,10 +147,18 @@ impl ParquetFile {
         }
         let (mut batches, mut given) = (guarded(&self.file, || builder.build())?, 0);
         while let Some(batch) = guarded(&self.file, || batches.next().transpose())? {
-            let columns = batch.columns().iter().zip(fields).map(|(column, field)| import(column, &self.columns[*field].1));
+            let columns =
+                batch.columns().iter().zip(fields).map(|(column, field)| import(column, &self.columns[*field].1));
             given += batch.num_rows();
-            emit(Batch::new(columns.collect::<Result<_>>().map_err(|error| Error::data(&self.file.name, error))?, batch.num_rows()))?;
+            emit(Batch::new(
+                columns.collect::<Result<_>>().map_err(|error| Error::data(&self.file.name, error))?,
+                batch.num_rows(),
+            ))?;
         }
-        if given == count { Ok(()) } else { Err(Error::data(&self.file.name, "it does not hold the rows that its footer says")) }
+        if given == count {
+            Ok(())
+        } else {
+            Err(Error::data(&self.file.name, "it does not hold the rows that its footer says"))
+        }
     }
 }

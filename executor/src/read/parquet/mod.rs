@@ -34,7 +34,12 @@ fn union(footers: &[ParquetFile]) -> Result<Vec<(String, Type)>> {
                 continue;
             };
             let known = &mut columns[at].1;
-            let conflict = || Error::data(&footer.file.name, format!("column \"{name}\" is {ty} here, and {known} in an earlier file"));
+            let conflict = || {
+                Error::data(
+                    &footer.file.name,
+                    format!("column \"{name}\" is {ty} here, and {known} in an earlier file"),
+                )
+            };
             *known = known.common(ty).ok_or_else(|| conflict().with_hint("declare its type with columns => {...}"))?;
         }
     }
@@ -43,7 +48,8 @@ fn union(footers: &[ParquetFile]) -> Result<Vec<(String, Type)>> {
 
 impl ParquetSource {
     pub fn open(mut files: Files, mut options: Options, declared: Option<Vec<(String, Type)>>) -> Result<Self> {
-        let (declared, binary_as_text) = (options.types("columns")?.or(declared), options.switch("binary_as_string")?.unwrap_or(false));
+        let (declared, binary_as_text) =
+            (options.types("columns")?.or(declared), options.switch("binary_as_string")?.unwrap_or(false));
         options.finish()?;
         let footers: Vec<_> = files.list.par_iter().map(|file| ParquetFile::open(file, binary_as_text)).collect();
         let footers = footers.into_iter().collect::<Result<Vec<_>>>()?;
@@ -57,7 +63,11 @@ impl ParquetSource {
         }
         let mut columns = declared.map_or_else(|| union(&footers), Ok)?.into_iter().map(describe).collect();
         files.complete(&mut columns);
-        Ok(ParquetSource { files, footers, profile: Profile { columns, estimated_rows: rows, seekable: true, ..Profile::default() } })
+        Ok(ParquetSource {
+            files,
+            footers,
+            profile: Profile { columns, estimated_rows: rows, seekable: true, ..Profile::default() },
+        })
     }
 
     /// Where each of the scan's columns is in a file, if it is there.
@@ -75,10 +85,13 @@ impl Source for ParquetSource {
         let pieces_of = |file: usize| {
             let (footer, places) = (&self.footers[file], self.places(scan, file));
             let row_bytes = footer.row_bytes(places.iter().flatten().copied());
-            let piece = |rows: std::ops::Range<u64>| Piece::new(file, rows.clone(), ((rows.end - rows.start) as f64 * row_bytes) as usize);
+            let piece = |rows: std::ops::Range<u64>| {
+                Piece::new(file, rows.clone(), ((rows.end - rows.start) as f64 * row_bytes) as usize)
+            };
             Ok(prune::candidate_rows(footer, scan, &places)?.into_iter().map(piece).collect())
         };
-        let pieces = self.files.kept(scan)?.into_par_iter().map(pieces_of).collect::<Result<Vec<Vec<Piece>>>>()?.concat();
+        let pieces =
+            self.files.kept(scan)?.into_par_iter().map(pieces_of).collect::<Result<Vec<Vec<Piece>>>>()?.concat();
         let bytes = scan.plan(pieces.iter().map(|piece| piece.bytes).sum());
         // Each part of a row group reads its dictionaries again, so only a very large one is cut.
         let pieces = pieces.into_iter().flat_map(|piece| piece.cut(4 * scan.context.sizes().split_bytes));
@@ -93,10 +106,16 @@ impl Source for ParquetSource {
         footer.read(&fields, piece.range, scan.context.sizes().batch_rows, &mut |stored| {
             let column = |((at, column), place): (&(usize, Column), &Option<usize>)| -> Result<ArrayRef> {
                 let Some(place) = place else {
-                    return self.files.column(*at, piece.part, stored.rows).unwrap_or_else(|| Ok(nulls(column.ty(), stored.rows)));
+                    return self
+                        .files
+                        .column(*at, piece.part, stored.rows)
+                        .unwrap_or_else(|| Ok(nulls(column.ty(), stored.rows)));
                 };
-                let (values, ty) = (&stored.columns[fields.partition_point(|field| field < place)], &footer.columns[*place].1);
-                let refused = |problem: &dyn ToString| Error::data(&footer.file.name, format!("column \"{column}\": {}", problem.to_string()));
+                let (values, ty) =
+                    (&stored.columns[fields.partition_point(|field| field < place)], &footer.columns[*place].1);
+                let refused = |problem: &dyn ToString| {
+                    Error::data(&footer.file.name, format!("column \"{column}\": {}", problem.to_string()))
+                };
                 if !ty.casts_to(column.ty()) || (column.ty().is_integer() && (ty.is_float() || ty.scale() > 0)) {
                     return Err(refused(&format!("it holds {ty}, and is declared as {}", column.ty())));
                 }

@@ -29,7 +29,10 @@ struct Test {
 fn spans(term: &Expr) -> Option<(&Column, Vec<[Value; 2]>)> {
     if let Op::In(values) = &term.op {
         let spans = values.iter().map(|value| [value.clone(), value.clone()]);
-        return term.args[0].as_column().filter(|_| values.len() <= MOST_VALUES_TESTED).map(|column| (column, spans.collect()));
+        return term.args[0]
+            .as_column()
+            .filter(|_| values.len() <= MOST_VALUES_TESTED)
+            .map(|column| (column, spans.collect()));
     }
     let (column, comparison, value) = term.as_column_test()?;
     let span = match comparison {
@@ -55,7 +58,8 @@ fn is_less(a: &Value, b: &Value) -> bool {
 
 impl Test {
     fn may_pass(&self, [least, greatest]: &[Value; 2]) -> bool {
-        is_less(greatest, least) || self.spans.iter().any(|[low, high]| !is_less(high, least) && !is_less(greatest, low))
+        is_less(greatest, least)
+            || self.spans.iter().any(|[low, high]| !is_less(high, least) && !is_less(greatest, low))
     }
 }
 
@@ -64,16 +68,24 @@ impl ParquetFile {
     fn bounded(&self, field: usize) -> Option<(usize, StatisticsConverter<'_>)> {
         let (leaf, ty) = (self.leaves(field).next()?, &self.columns[field].1);
         let (schema, file) = (self.footer.parquet_schema(), self.footer.metadata().file_metadata());
-        let is_signed = matches!(schema.column(leaf).physical_type(), Physical::INT32 | Physical::INT64 | Physical::DOUBLE)
-            && !self.footer.schema().field(field).data_type().is_unsigned_integer();
+        let is_signed =
+            matches!(schema.column(leaf).physical_type(), Physical::INT32 | Physical::INT64 | Physical::DOUBLE)
+                && !self.footer.schema().field(field).data_type().is_unsigned_integer();
         let is_flat = !matches!(ty.layout(), Layout::List | Layout::Struct) && *ty != Type::Interval;
-        if !is_flat || schema.column(leaf).physical_type() == Physical::INT96 || (!is_signed && file.column_orders().is_none()) {
+        if !is_flat
+            || schema.column(leaf).physical_type() == Physical::INT96
+            || (!is_signed && file.column_orders().is_none())
+        {
             return None;
         }
         Some((leaf, StatisticsConverter::from_column_index(leaf, self.footer.schema().field(field), schema).ok()?))
     }
 
-    fn bounds(&self, field: usize, ends: impl FnOnce() -> [parquet::errors::Result<ArrayRef>; 2]) -> Option<Vec<[Value; 2]>> {
+    fn bounds(
+        &self,
+        field: usize,
+        ends: impl FnOnce() -> [parquet::errors::Result<ArrayRef>; 2],
+    ) -> Option<Vec<[Value; 2]>> {
         let ends = guarded(&self.file, || Ok::<_, String>(ends())).ok()?;
         let [least, greatest] = ends.map(|values| import(&values.ok()?, &self.columns[field].1).ok());
         let (least, greatest) = least.zip(greatest).filter(|(least, greatest)| least.len() == greatest.len())?;
@@ -105,14 +117,19 @@ impl ParquetFile {
         let tested: Vec<_> = tests.iter().filter_map(|test| Some((test, self.bounded(test.field)?))).collect();
         let first = metadata.row_group(*groups.first()?);
         tested.iter().find_map(|(_, (leaf, _))| first.column(*leaf).column_index_offset())?;
-        let mut reader = ParquetMetaDataReader::new_with_metadata(metadata.as_ref().clone()).with_page_index_policy(PageIndexPolicy::Optional);
+        let mut reader = ParquetMetaDataReader::new_with_metadata(metadata.as_ref().clone())
+            .with_page_index_policy(PageIndexPolicy::Optional);
         let bytes = self.file.open().ok()?;
         let indexed = guarded(&self.file, || reader.read_page_indexes(&bytes).and_then(|()| reader.finish())).ok()?;
         let (index, mut failing) = (indexed.page_index()?.as_ref(), vec![]);
         for (test, (_, converter)) in &tested {
             for group in groups {
-                let bounds = self.bounds(test.field, || [converter.data_page_mins(index, [group]), converter.data_page_maxes(index, [group])])?;
-                let counts = guarded(&self.file, || converter.data_page_row_counts(index, metadata.row_groups(), [group])).ok()??;
+                let bounds = self.bounds(test.field, || {
+                    [converter.data_page_mins(index, [group]), converter.data_page_maxes(index, [group])]
+                })?;
+                let counts =
+                    guarded(&self.file, || converter.data_page_row_counts(index, metadata.row_groups(), [group]))
+                        .ok()??;
                 let mut start = self.starts[*group];
                 for (bounds, rows) in bounds.iter().zip(counts.values()).filter(|_| bounds.len() == counts.len()) {
                     failing.extend((!test.may_pass(bounds)).then_some(start..start + rows));
@@ -127,7 +144,8 @@ impl ParquetFile {
 
 /// Ranges, each within one row group, outside which no row passes the scan's conditions.
 pub fn candidate_rows(file: &ParquetFile, scan: &Scan, places: &[Option<usize>]) -> Result<Vec<Range<u64>>> {
-    let ranges = scan.key_filters.iter().filter(|(column, filter)| !filter.has_null && column.ty().layout() == Layout::Integer);
+    let ranges =
+        scan.key_filters.iter().filter(|(column, filter)| !filter.has_null && column.ty().layout() == Layout::Integer);
     let ranges = ranges.filter_map(|(column, filter)| {
         Some((*column, vec![filter.range.as_ref().map(|range| [*range.start(), *range.end()].map(Value::Integer))?]))
     });
@@ -135,7 +153,8 @@ pub fn candidate_rows(file: &ParquetFile, scan: &Scan, places: &[Option<usize>])
         let field = places[scan.columns.iter().position(|(_, own)| own == column)?]?;
         file.columns[field].1.fits_unchanged(column.ty()).then_some(Test { field, spans })
     };
-    let tests: Vec<Test> = scan.conditions.iter().filter_map(|term| spans(term)).chain(ranges).filter_map(test).collect();
+    let tests: Vec<Test> =
+        scan.conditions.iter().filter_map(|term| spans(term)).chain(ranges).filter_map(test).collect();
     let mut groups: Vec<usize> = (0..file.starts.len() - 1).collect();
     for test in &tests {
         if let Some(bounds) = file.group_bounds(test.field) {
@@ -143,7 +162,8 @@ pub fn candidate_rows(file: &ParquetFile, scan: &Scan, places: &[Option<usize>])
         }
         groups.retain(|group| file.lacks(test, *group) != Some(true));
     }
-    let (mut failing, mut kept) = (file.failing_pages(&tests, &groups).unwrap_or_default().into_iter().peekable(), vec![]);
+    let (mut failing, mut kept) =
+        (file.failing_pages(&tests, &groups).unwrap_or_default().into_iter().peekable(), vec![]);
     for group in groups {
         let (mut start, end) = (file.starts[group], file.starts[group + 1]);
         while let Some(mut skipped) = failing.next_if(|rows| rows.start < end) {
@@ -167,12 +187,22 @@ pub fn statistics(files: &[ParquetFile], name: &str, ty: &Type) -> Statistics {
     let asked = files.iter().step_by(files.len().div_ceil(MOST_FILES).max(1)).chain(files.iter().skip(1).last());
     let mut own = asked.filter_map(|file| Some((file, file.position(name, 0)?)));
     if ty.layout() == Layout::Text {
-        let first = own.next().and_then(|(file, field)| Some((file, file.footer.metadata().row_groups().first()?.column(file.leaves(field).next()?))));
-        let bytes = first.map(|(_, chunk)| chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()) as f64 / chunk.num_values().max(1) as f64);
-        let counted = first.and_then(|(_, chunk)| chunk.statistics()?.distinct_count_opt().filter(|count| (*count as i64) < chunk.num_values() / 10));
+        let first = own.next().and_then(|(file, field)| {
+            Some((file, file.footer.metadata().row_groups().first()?.column(file.leaves(field).next()?)))
+        });
+        let bytes = first.map(|(_, chunk)| {
+            chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()) as f64
+                / chunk.num_values().max(1) as f64
+        });
+        let counted = first.and_then(|(_, chunk)| {
+            chunk.statistics()?.distinct_count_opt().filter(|count| (*count as i64) < chunk.num_values() / 10)
+        });
         return Statistics { bytes, distinct: counted.map(|count| count as f64), ..Statistics::default() };
     }
-    let ends = own.filter_map(|(file, field)| file.group_bounds(field)).flatten().flatten().filter_map(|end| end.as_f64());
-    let range = ends.fold(None, |range: Option<(f64, f64)>, end| Some(range.map_or((end, end), |(low, high)| (low.min(end), high.max(end)))));
+    let ends =
+        own.filter_map(|(file, field)| file.group_bounds(field)).flatten().flatten().filter_map(|end| end.as_f64());
+    let range = ends.fold(None, |range: Option<(f64, f64)>, end| {
+        Some(range.map_or((end, end), |(low, high)| (low.min(end), high.max(end))))
+    });
     Statistics { range, ..Statistics::default() }
 }

@@ -12,7 +12,11 @@ pub enum Syntax {
     /// As it is.
     Raw,
     /// Perhaps in quotes, within which `escape` goes before a quote. An empty field is NULL.
-    Quoted { quote: Option<u8>, escape: u8, skips_space: bool },
+    Quoted {
+        quote: Option<u8>,
+        escape: u8,
+        skips_space: bool,
+    },
     Json,
 }
 
@@ -89,7 +93,8 @@ impl Records {
 
     pub fn cells<'a>(&'a self, field: usize, text: SharedText<'a>, syntax: Syntax) -> Cells<'a> {
         let first = if self.packed { field } else { 2 * field + 2 };
-        let (bounds, ends_line) = (self.bounds.get(first..).unwrap_or_default(), self.packed && field + 1 == self.fields);
+        let (bounds, ends_line) =
+            (self.bounds.get(first..).unwrap_or_default(), self.packed && field + 1 == self.fields);
         Cells { text, bounds, stride: self.stride(), rows: self.rows, syntax, ends_line }
     }
 }
@@ -139,7 +144,9 @@ impl Syntax {
             Syntax::Raw => Token::Bare(raw),
             Syntax::Quoted { quote, escape, skips_space } => {
                 let raw = if skips_space { raw.trim_matches(' ') } else { raw };
-                match quote.and_then(|quote| raw.strip_prefix(char::from(quote))?.trim_end_matches(' ').strip_suffix(char::from(quote))) {
+                match quote.and_then(|quote| {
+                    raw.strip_prefix(char::from(quote))?.trim_end_matches(' ').strip_suffix(char::from(quote))
+                }) {
                     Some(inside) => Token::Quoted(unescaped(inside, quote.unwrap_or(escape).into(), escape.into())),
                     None => Token::Bare(raw),
                 }
@@ -148,7 +155,9 @@ impl Syntax {
                 Some(b'{') => Token::Object(raw),
                 Some(b'[') => Token::Array(raw),
                 // A string that is no valid Unicode stays as it is spelled.
-                Some(b'"') => Token::Quoted(json::unquoted(raw).ok().flatten().unwrap_or_else(|| raw[1..raw.len() - 1].into())),
+                Some(b'"') => {
+                    Token::Quoted(json::unquoted(raw).ok().flatten().unwrap_or_else(|| raw[1..raw.len() - 1].into()))
+                }
                 Some(b'n') => Token::Missing,
                 _ => Token::Bare(raw),
             },
@@ -161,6 +170,10 @@ fn unescaped(text: &str, quote: char, escape: char) -> Cow<'_, str> {
         return text.into();
     }
     let mut letters = text.chars().peekable();
-    let next = || letters.next().map(|letter| letters.next_if(|next| letter == escape && [quote, escape].contains(next)).unwrap_or(letter));
+    let next = || {
+        letters
+            .next()
+            .map(|letter| letters.next_if(|next| letter == escape && [quote, escape].contains(next)).unwrap_or(letter))
+    };
     std::iter::from_fn(next).collect()
 }

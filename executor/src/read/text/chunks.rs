@@ -49,7 +49,8 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn new(data: &DataFile, encoding: Option<&'static Encoding>) -> Result<TextFile> {
-        let mut file = TextFile { data: data.clone(), compression: Compression::of_contents(&data.head(8)?), encoding: None };
+        let mut file =
+            TextFile { data: data.clone(), compression: Compression::of_contents(&data.head(8)?), encoding: None };
         let marked = Encoding::for_bom(&file.head(3)?.0).map(|(marked, _)| marked);
         file.encoding = marked.or(encoding).filter(|encoding| *encoding != encoding_rs::UTF_8);
         Ok(file)
@@ -70,7 +71,9 @@ impl TextFile {
 
     pub fn failure(&self, error: io::Error) -> Error {
         match error.raw_os_error() {
-            None if self.compression != Compression::None => Error::data(&self.data.name, format!("the compressed data is damaged: {error}")),
+            None if self.compression != Compression::None => {
+                Error::data(&self.data.name, format!("the compressed data is damaged: {error}"))
+            }
             _ => Error::io(&self.data.name)(error),
         }
     }
@@ -79,7 +82,9 @@ impl TextFile {
     pub fn stream(&self) -> Result<Box<dyn Read + Send>> {
         let bytes = self.compression.decoder(self.data.open()?).map_err(|error| self.failure(error))?;
         Ok(match self.encoding {
-            Some(encoding) => Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).strip_bom(true).build(bytes)),
+            Some(encoding) => {
+                Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).strip_bom(true).build(bytes))
+            }
             None => bytes,
         })
     }
@@ -121,7 +126,9 @@ impl TextFile {
         let whole = self.data.open()?;
         let line_from = |at: u64| match at {
             _ if at <= first || at >= whole.end => Ok(at.max(first).min(whole.end)),
-            _ => BufReader::with_capacity(1_024, whole.from(at - 1)).skip_until(b'\n').map(|skipped| at - 1 + skipped as u64),
+            _ => BufReader::with_capacity(1_024, whole.from(at - 1))
+                .skip_until(b'\n')
+                .map(|skipped| at - 1 + skipped as u64),
         };
         let [start, end] = [range.start, range.end].map(|at| line_from(at).map_err(|error| self.failure(error)));
         let mut lines = whole.from(start?);
@@ -133,13 +140,21 @@ impl TextFile {
     /// An error about the record that starts at this offset.
     pub fn error_at(&self, offset: u64, column: Option<&str>, problem: &str) -> Error {
         let line = self.stream().ok().and_then(|text| LineCounter::new(text).line_at(offset).ok());
-        ErrorKind::Data { file: self.data.name.clone(), line, column: column.map(str::to_owned), problem: problem.to_owned() }.into()
+        ErrorKind::Data {
+            file: self.data.name.clone(),
+            line,
+            column: column.map(str::to_owned),
+            problem: problem.to_owned(),
+        }
+        .into()
     }
 }
 
 /// The position after each line break: LF, CRLF or a lone CR.
 pub fn line_ends(text: &[u8]) -> impl Iterator<Item = usize> {
-    memchr::memchr2_iter(b'\n', b'\r', text).filter(|at| text[*at] == b'\n' || text.get(at + 1).is_some_and(|next| *next != b'\n')).map(|at| at + 1)
+    memchr::memchr2_iter(b'\n', b'\r', text)
+        .filter(|at| text[*at] == b'\n' || text.get(at + 1).is_some_and(|next| *next != b'\n'))
+        .map(|at| at + 1)
 }
 
 /// Finds line numbers by reading a file again. They are needed only for what goes wrong, so no scan counts them.
@@ -186,7 +201,14 @@ pub struct Chunks<'a> {
 }
 
 impl<'a> Chunks<'a> {
-    fn new(file: &'a TextFile, reader: Box<dyn Read + Send>, offset: u64, format: Option<&'a Format>, ends_file: bool, bytes: usize) -> Self {
+    fn new(
+        file: &'a TextFile,
+        reader: Box<dyn Read + Send>,
+        offset: u64,
+        format: Option<&'a Format>,
+        ends_file: bool,
+        bytes: usize,
+    ) -> Self {
         Chunks { file, reader: Some(reader), offset, format, ends_file, bytes, previous: None }
     }
 
@@ -211,12 +233,18 @@ impl<'a> Chunks<'a> {
             if filled < buffer.len() {
                 continue;
             }
-            match self.format.map_or_else(|| memchr::memrchr(b'\n', &buffer).map(|at| at + 1), |format| format.whole_records(&buffer)) {
+            match self.format.map_or_else(
+                || memchr::memrchr(b'\n', &buffer).map(|at| at + 1),
+                |format| format.whole_records(&buffer),
+            ) {
                 Some(end) => break Some(end),
                 None if filled < MAX_RECORD_BYTES => buffer.resize(2 * filled, 0),
                 None => {
                     let problem = format!("a record is longer than {} MiB", MAX_RECORD_BYTES >> 20);
-                    return Err(self.file.error_at(self.offset, None, &problem).with_hint("a quote here may never be closed"));
+                    return Err(self
+                        .file
+                        .error_at(self.offset, None, &problem)
+                        .with_hint("a quote here may never be closed"));
                 }
             }
         };
@@ -225,8 +253,13 @@ impl<'a> Chunks<'a> {
             filled += 1;
         }
         let (buffer, length) = (Buffer::from(buffer), end.unwrap_or(filled));
-        let chunk = Chunk { offset: self.offset, bytes: buffer.slice_with_length(0, length), ends_file: self.ends_file && end.is_none() };
-        (self.offset, self.previous, self.reader) = (self.offset + length as u64, Some((buffer, length..filled)), end.map(|_| reader));
+        let chunk = Chunk {
+            offset: self.offset,
+            bytes: buffer.slice_with_length(0, length),
+            ends_file: self.ends_file && end.is_none(),
+        };
+        (self.offset, self.previous, self.reader) =
+            (self.offset + length as u64, Some((buffer, length..filled)), end.map(|_| reader));
         Ok(chunk)
     }
 }

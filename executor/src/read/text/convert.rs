@@ -11,10 +11,12 @@ use mrsql_planner::Type;
 use super::cells::{Cells, Records, Syntax, Token, span_of};
 use super::evidence::{is_null_marker, strict_boolean, strict_time};
 use super::keyed::{Keys, Surprise};
+use super::logs::yearless;
 use super::numerals::*;
 use super::options::Conventions;
 use super::reading::Reading;
 use crate::column::nested::{self, Shape};
+use crate::column::parse::Moment;
 use crate::column::text::TextBuilder;
 use crate::column::time::Clock;
 use crate::column::typed::{Outcome, collect};
@@ -25,6 +27,8 @@ use crate::{Result, json};
 pub struct Converter<'a> {
     pub conventions: &'a Conventions,
     pub clock: &'a Clock,
+    /// When the file was last written, if it is a syslog.
+    pub logged: Option<i64>,
     /// The rows that did not fit.
     pub misfits: Vec<usize>,
 }
@@ -38,6 +42,7 @@ impl Converter<'_> {
             numeral(text, marks.unwrap_or(Marks::Point)).filter(|_| is_readable).map(Cow::into_owned)
         };
         let moment = |text: &str| conventions.moment(text, reading.order);
+        let logged = self.logged;
         let is_iso = !conventions.has_formats();
         Ok(match &reading.ty {
             Type::Text => self.text(cells),
@@ -47,19 +52,43 @@ impl Converter<'_> {
             }),
             Type::Double => {
                 let point = marks.map_or(0xff, |marks| b".,"[marks as usize]);
-                self.quickly::<Float64Type>(cells, reading, |window, length| quick_double(window, length, point), |text| {
-                    let is_exact = |plain: &str| plain.contains(['.', 'e', 'E']) || plain.parse::<i64>().is_ok_and(|whole| whole.unsigned_abs() <= EXACT_DOUBLE);
-                    let read = |plain: &str| parse::double(plain).filter(|_| is_declared || is_exact(plain));
-                    let as_it_is = (marks == Some(Marks::Point) && !is_code(text)).then(|| read(text)).flatten();
-                    as_it_is.or_else(|| special_double(text)).or_else(|| read(&number(text)?))
-                })
+                self.quickly::<Float64Type>(
+                    cells,
+                    reading,
+                    |window, length| quick_double(window, length, point),
+                    |text| {
+                        let is_exact = |plain: &str| {
+                            plain.contains(['.', 'e', 'E'])
+                                || plain.parse::<i64>().is_ok_and(|whole| whole.unsigned_abs() <= EXACT_DOUBLE)
+                        };
+                        let read = |plain: &str| parse::double(plain).filter(|_| is_declared || is_exact(plain));
+                        let as_it_is = (marks == Some(Marks::Point) && !is_code(text)).then(|| read(text)).flatten();
+                        as_it_is.or_else(|| special_double(text)).or_else(|| read(&number(text)?))
+                    },
+                )
             }
-            Type::Date => self.quickly::<Int64Type>(cells, reading, |window, length| quick_date(window, length).filter(|_| is_iso), |text| {
-                moment(text).filter(|moment| moment.time.is_none() || (is_declared && moment.time == Some(0))).map(|moment| moment.days)
-            }),
-            Type::Timestamp => self.quickly::<Int64Type>(cells, reading, |window, length| quick_timestamp(window, length).filter(|_| is_iso), |text| {
-                moment(text).filter(|moment| moment.offset.is_none() || (is_declared && moment.offset == Some(0)))?.local()
-            }),
+            Type::Date => self.quickly::<Int64Type>(
+                cells,
+                reading,
+                |window, length| quick_date(window, length).filter(|_| is_iso),
+                |text| {
+                    moment(text)
+                        .filter(|moment| moment.time.is_none() || (is_declared && moment.time == Some(0)))
+                        .map(|moment| moment.days)
+                },
+            ),
+            Type::Timestamp => self.quickly::<Int64Type>(
+                cells,
+                reading,
+                |window, length| quick_timestamp(window, length).filter(|_| is_iso),
+                |text| match (moment(text), logged) {
+                    (Some(zoned @ Moment { offset: Some(_), .. }), Some(_)) => clock.to_local(zoned.instant(clock)?),
+                    (None, Some(modified)) => yearless(text, modified),
+                    (moment, _) => moment
+                        .filter(|moment| moment.offset.is_none() || (is_declared && moment.offset == Some(0)))?
+                        .local(),
+                },
+            ),
             Type::TimestampTz => {
                 // Neighbouring lines of a log often have the same second.
                 let mut last = (String::new(), None);
@@ -72,9 +101,12 @@ impl Converter<'_> {
                 })?
             }
             Type::Time => self.carefully(cells, reading, if is_declared { parse::time_of_day } else { strict_time })?,
-            Type::Boolean => self.carefully(cells, reading, if is_declared { parse::boolean } else { strict_boolean })?,
+            Type::Boolean => {
+                self.carefully(cells, reading, if is_declared { parse::boolean } else { strict_boolean })?
+            }
             Type::Null => {
-                self.misfits.extend((0..cells.rows).filter(|row| !conventions.is_null(&cells.token(*row), cells.syntax)));
+                self.misfits
+                    .extend((0..cells.rows).filter(|row| !conventions.is_null(&cells.token(*row), cells.syntax)));
                 nulls(&Type::Null, cells.rows)
             }
             Type::Struct(_) if cells.syntax == Syntax::Json => self.structs(cells, reading)?,
@@ -84,10 +116,13 @@ impl Converter<'_> {
                 self.narrowed(&doubles, &Type::Double, &reading.ty)?
             }
             ty if ty.is_number() => {
-                let digits = self.carefully(cells, reading, |text| match (number(text)?, ty.scale()) {
-                    (plain, 0) => whole(&plain).filter(|_| is_declared || !plain.contains(['.', 'e', 'E'])),
-                    (plain, scale) => parse::decimal(&plain, scale),
-                }.filter(|digits| digits.abs() < power_of_ten(Type::MAX_PRECISION)))?;
+                let digits = self.carefully(cells, reading, |text| {
+                    match (number(text)?, ty.scale()) {
+                        (plain, 0) => whole(&plain).filter(|_| is_declared || !plain.contains(['.', 'e', 'E'])),
+                        (plain, scale) => parse::decimal(&plain, scale),
+                    }
+                    .filter(|digits| digits.abs() < power_of_ten(Type::MAX_PRECISION))
+                })?;
                 self.narrowed(&digits, &Type::Decimal(Type::MAX_PRECISION, ty.scale()), ty)?
             }
             ty => {
@@ -105,13 +140,25 @@ impl Converter<'_> {
 
     /// One cell's value, by the whole of the rules.
     #[inline(never)]
-    fn cell<T>(&mut self, cells: &Cells, row: usize, reading: &Reading, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+    fn cell<T>(
+        &mut self,
+        cells: &Cells,
+        row: usize,
+        reading: &Reading,
+        read: impl FnOnce(&str) -> Option<T>,
+    ) -> Option<T> {
         let token = cells.token(row);
         let (text, may_fit) = match &token {
             _ if self.conventions.is_null(&token, cells.syntax) => return None,
             Token::Bare(text) => (text.trim(), true),
             // A JSON string says that it is no number.
-            Token::Quoted(text) => (text.trim(), cells.syntax != Syntax::Json || reading.is_declared || reading.ty.is_instant() || reading.ty == Type::Time),
+            Token::Quoted(text) => (
+                text.trim(),
+                cells.syntax != Syntax::Json
+                    || reading.is_declared
+                    || reading.ty.is_instant()
+                    || reading.ty == Type::Time,
+            ),
             _ => ("{}", false),
         };
         let value = may_fit.then(|| read(text)).flatten();
@@ -119,7 +166,12 @@ impl Converter<'_> {
         value
     }
 
-    fn carefully<T: Outcome>(&mut self, cells: &Cells, reading: &Reading, mut read: impl FnMut(&str) -> Option<T>) -> Result<ArrayRef> {
+    fn carefully<T: Outcome>(
+        &mut self,
+        cells: &Cells,
+        reading: &Reading,
+        mut read: impl FnMut(&str) -> Option<T>,
+    ) -> Result<ArrayRef> {
         collect((0..cells.rows).map(|row| self.cell(cells, row, reading, &mut read)))
     }
 
@@ -132,7 +184,8 @@ impl Converter<'_> {
         quick: impl Fn(&Window, usize) -> Option<T::Native>,
         careful: impl Fn(&str) -> Option<T::Native>,
     ) -> ArrayRef {
-        let could_be_null = self.conventions.nulls.iter().flatten().any(|null| null.contains(|letter: char| letter.is_ascii_digit()));
+        let could_be_null =
+            self.conventions.nulls.iter().flatten().any(|null| null.contains(|letter: char| letter.is_ascii_digit()));
         let bytes = if could_be_null { &[] } else { cells.text.as_str().as_bytes() };
         let quote = match cells.syntax {
             Syntax::Quoted { quote, .. } => quote,
@@ -140,7 +193,8 @@ impl Converter<'_> {
             Syntax::Raw => None,
         };
         let attempt = |start: usize, length: usize| quick(bytes.get(start..)?.first_chunk()?, length);
-        let (mut values, mut valid) = (vec![T::Native::default(); cells.rows], Vec::with_capacity(cells.rows.div_ceil(64)));
+        let (mut values, mut valid) =
+            (vec![T::Native::default(); cells.rows], Vec::with_capacity(cells.rows.div_ceil(64)));
         for (block, values) in values.chunks_mut(64).enumerate() {
             let mut bits = 0_u64;
             for (bit, value) in values.iter_mut().enumerate() {
@@ -149,7 +203,9 @@ impl Converter<'_> {
                     (*value, bits) = (read, bits | u64::from(length != 0) << bit);
                     continue;
                 }
-                let is_quoted = quote.is_some() && (3..40).contains(&length) && [start, start + length - 1].iter().all(|at| bytes.get(*at).copied() == quote);
+                let is_quoted = quote.is_some()
+                    && (3..40).contains(&length)
+                    && [start, start + length - 1].iter().all(|at| bytes.get(*at).copied() == quote);
                 let unquoted = is_quoted.then(|| attempt(start + 1, length - 2)).flatten();
                 if let Some(read) = unquoted.or_else(|| self.cell(cells, 64 * block + bit, reading, &careful)) {
                     (*value, bits) = (read, bits | 1 << bit);
@@ -178,7 +234,11 @@ impl Converter<'_> {
                     column.push_shared(start, start + length);
                     continue;
                 }
-                if is_quoted && Some(bytes[start + length - 1]) == quote && length > 1 && !has_byte(&bytes[start + 1..], length - 2, escape) {
+                if is_quoted
+                    && Some(bytes[start + length - 1]) == quote
+                    && length > 1
+                    && !has_byte(&bytes[start + 1..], length - 2, escape)
+                {
                     column.push_shared(start + 1, start + length - 1);
                     continue;
                 }
@@ -186,7 +246,9 @@ impl Converter<'_> {
             match cells.token(row) {
                 token if self.conventions.is_null(&token, cells.syntax) => column.push_null(),
                 Token::Quoted(text) => column.push(&text),
-                Token::Bare(text) | Token::Object(text) | Token::Array(text) if cells.syntax == Syntax::Json => column.push(&json::minified(text)),
+                Token::Bare(text) | Token::Object(text) | Token::Array(text) if cells.syntax == Syntax::Json => {
+                    column.push(&json::minified(text))
+                }
                 Token::Bare(text) => column.push(text),
                 _ => column.push_null(),
             }
@@ -196,12 +258,24 @@ impl Converter<'_> {
 
     fn structs(&mut self, cells: &Cells, reading: &Reading) -> Result<ArrayRef> {
         let mut fields = Records::default();
-        Keys::new(reading.children.iter().map(|(key, _)| (key.as_str(), true))).cut(cells, &mut fields, |row, surprise| {
-            self.misfits.extend((!reading.is_declared || matches!(surprise, Surprise::Malformed(_))).then_some(row));
-        });
-        let columns = reading.children.iter().enumerate().map(|(at, (_, field))| self.column(&fields.cells(at, cells.text, Syntax::Json), field));
+        Keys::new(reading.children.iter().map(|(key, _)| (key.as_str(), true))).cut(
+            cells,
+            &mut fields,
+            |row, surprise| {
+                self.misfits
+                    .extend((!reading.is_declared || matches!(surprise, Surprise::Malformed(_))).then_some(row));
+            },
+        );
+        let columns = reading
+            .children
+            .iter()
+            .enumerate()
+            .map(|(at, (_, field))| self.column(&fields.cells(at, cells.text, Syntax::Json), field));
         let columns = columns.collect::<Result<_>>()?;
-        Ok(nested::structure(columns, Some((0..cells.rows).map(|row| matches!(cells.token(row), Token::Object(_))).collect())))
+        Ok(nested::structure(
+            columns,
+            Some((0..cells.rows).map(|row| matches!(cells.token(row), Token::Object(_))).collect()),
+        ))
     }
 
     fn lists(&mut self, cells: &Cells, element: &Reading) -> Result<ArrayRef> {
@@ -237,7 +311,9 @@ fn whole(plain: &str) -> Option<i128> {
 #[inline(always)]
 fn has_byte(bytes: &[u8], length: usize, wanted: u8) -> bool {
     match bytes.first_chunk::<32>() {
-        Some(window) if length <= 32 => window.iter().zip(0..32).fold(false, |found, (byte, at)| found | ((*byte == wanted) & (at < length as u8))),
+        Some(window) if length <= 32 => {
+            window.iter().zip(0..32).fold(false, |found, (byte, at)| found | ((*byte == wanted) & (at < length as u8)))
+        }
         _ => memchr::memchr(wanted, &bytes[..length]).is_some(),
     }
 }

@@ -85,7 +85,8 @@ impl Conventions {
 
     pub fn moment(&self, text: &str, order: DayOrder) -> Option<Moment> {
         let by = |format: &Option<String>| parse::formatted_moment(text, format.as_ref()?);
-        let date = || by(&self.date_format).map(|moment| Moment { time: moment.time.filter(|time| *time != 0), ..moment });
+        let date =
+            || by(&self.date_format).map(|moment| Moment { time: moment.time.filter(|time| *time != 0), ..moment });
         by(&self.timestamp_format).or_else(date).or_else(|| parse::moment(text, order))
     }
 
@@ -115,11 +116,13 @@ pub fn number_needs(text: &str) -> Option<[u8; 3]> {
 }
 
 pub fn date_needs(text: &str, conventions: &Conventions) -> Option<[u8; 3]> {
-    let needs = |moment: Moment| (TIME * u8::from(moment.time.is_some())) | (OFFSET * u8::from(moment.offset.is_some()));
+    let needs =
+        |moment: Moment| (TIME * u8::from(moment.time.is_some())) | (OFFSET * u8::from(moment.offset.is_some()));
     if let Some(moment) = conventions.moment(text, DayOrder::Unknown) {
         return Some([needs(moment); 3]);
     }
-    let [day_first, month_first] = [DayOrder::DayFirst, DayOrder::MonthFirst].map(|order| parse::moment(text, order).map_or(UNREADABLE, needs));
+    let [day_first, month_first] =
+        [DayOrder::DayFirst, DayOrder::MonthFirst].map(|order| parse::moment(text, order).map_or(UNREADABLE, needs));
     Some([day_first, month_first, UNREADABLE]).filter(|all| *all != [UNREADABLE; 3])
 }
 
@@ -208,7 +211,9 @@ impl Evidence {
             Token::Array(array) => {
                 (self.values, self.arrays) = (self.values + 1, self.arrays + 1);
                 let element = self.element.get_or_insert_default();
-                json::elements(array).flatten().for_each(|value| element.see_json(value, place, conventions, depth + 1));
+                json::elements(array)
+                    .flatten()
+                    .for_each(|value| element.see_json(value, place, conventions, depth + 1));
             }
         }
     }
@@ -232,7 +237,9 @@ impl Evidence {
         let date = may_be_date.then(|| date_needs(text, conventions)).flatten();
         self.has_codes |= bare && has_digit && is_code(text);
         self.has_commas |= number.is_some() && text.contains(',');
-        self.wordy_numbers += u64::from(number.is_some_and(|needs| !has_digit || (needs[2] == 0 && text.len() > 10 && text.contains(' '))));
+        self.wordy_numbers += u64::from(
+            number.is_some_and(|needs| !has_digit || (needs[2] == 0 && text.len() > 10 && text.contains(' '))),
+        );
         self.numbers.see(number, || bare && has_digit && is_dressed_number(text), text, place);
         self.dates.see(date, || may_be_date && is_short_date(text), text, place);
         self.booleans += u64::from(bare && strict_boolean(text).is_some());

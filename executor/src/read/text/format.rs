@@ -16,7 +16,9 @@ pub enum Format {
     Csv(Dialect),
     Lines,
     /// A web server's access log, with or without the referer and the agent.
-    Access { combined: bool },
+    Access {
+        combined: bool,
+    },
     Pattern(Pattern),
     Json(Framing),
     Logfmt,
@@ -75,7 +77,9 @@ impl Format {
             Format::Csv(dialect) => dialect.cut(text.as_bytes(), ends_file, records),
             Format::Access { combined } => logs::cut_access(text, *combined, records),
             Format::Pattern(pattern) => pattern.cut(text, records),
-            Format::Json(framing @ (Framing::Array | Framing::Values)) => json::cut_values(text, *framing, ends_file, records),
+            Format::Json(framing @ (Framing::Array | Framing::Values)) => {
+                json::cut_values(text, *framing, ends_file, records)
+            }
             Format::Lines | Format::Logfmt | Format::Json(Framing::Lines) => {
                 records.reset(1);
                 for_each_line(text, |line| {
@@ -118,7 +122,10 @@ impl Layout {
         if text.starts_with("PK\u{3}\u{4}") || head.bytes.starts_with(b"\xd0\xcf\x11\xe0") || text.starts_with("PAR1") {
             return Err(Error::data(&file.data.name, "it is a spreadsheet, an archive or Parquet, and not text"));
         }
-        let is_json = || text.trim_start().strip_prefix('[').unwrap_or(&text).trim_start().starts_with("{\"") || text.starts_with("{\n");
+        let is_json = || {
+            text.trim_start().strip_prefix('[').unwrap_or(&text).trim_start().starts_with("{\"")
+                || text.starts_with("{\n")
+        };
         let is_declared = options.csv.delimiter.is_some() || options.csv.header.is_some() || options.columns.is_some();
         let log = || options.log.clone().or_else(|| logs::detect(&text));
         Ok(match (options.kind, first.map(|first| &first.format)) {

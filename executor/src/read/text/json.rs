@@ -18,9 +18,11 @@ pub fn layout(head: &Chunk) -> Layout {
     if text.starts_with(b"[") {
         return Layout::of(Format::Json(Framing::Array), head.offset + (head.bytes.len() - text.len()) as u64 + 1);
     }
-    let lines: Vec<&[u8]> = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).take(20).collect();
+    let lines: Vec<&[u8]> =
+        text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).take(20).collect();
     let whole = lines.iter().filter(|line| line.starts_with(b"{") && value_end(line, 0) == Some(line.len())).count();
-    let is_indented = lines.first().is_some_and(|first| first.len() == 1) || (2 * whole < lines.len() && value_end(text, 0).is_some());
+    let is_indented = lines.first().is_some_and(|first| first.len() == 1)
+        || (2 * whole < lines.len() && value_end(text, 0).is_some());
     Layout::of(Format::Json(if is_indented { Framing::Values } else { Framing::Lines }), head.offset)
 }
 

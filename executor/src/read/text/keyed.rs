@@ -9,10 +9,15 @@ use crate::json;
 
 /// Gives each key and value of a record, or says why it is none.
 #[inline]
-pub fn for_each_member<'a>(record: &'a str, syntax: Syntax, mut each: impl FnMut(Cow<'a, str>, &'a str)) -> Result<(), String> {
+pub fn for_each_member<'a>(
+    record: &'a str,
+    syntax: Syntax,
+    mut each: impl FnMut(Cow<'a, str>, &'a str),
+) -> Result<(), String> {
     if syntax != Syntax::Json {
         // A key that stands alone is its own value, so that it is not lost.
-        return pairs(record).map(|pairs| pairs.into_iter().for_each(|(key, value)| each(key.into(), value.unwrap_or(key))));
+        return pairs(record)
+            .map(|pairs| pairs.into_iter().for_each(|(key, value)| each(key.into(), value.unwrap_or(key))));
     }
     json::for_each_member(record, &mut each).map_err(|reason| format!("it is not a JSON object: {reason}"))
 }
@@ -33,8 +38,13 @@ pub enum Surprise {
 impl<'a> Keys<'a> {
     pub fn new(keys: impl Iterator<Item = (&'a str, bool)>) -> Keys<'a> {
         let mut fields = 0..;
-        let in_order: Vec<_> = keys.map(|(key, is_wanted)| (key, if is_wanted { fields.next() } else { None })).collect();
-        Keys { positions: in_order.iter().enumerate().map(|(at, (key, _))| (*key, at)).collect(), in_order, fields: fields.start }
+        let in_order: Vec<_> =
+            keys.map(|(key, is_wanted)| (key, if is_wanted { fields.next() } else { None })).collect();
+        Keys {
+            positions: in_order.iter().enumerate().map(|(at, (key, _))| (*key, at)).collect(),
+            in_order,
+            fields: fields.start,
+        }
     }
 
     /// The wanted values of each cell's record, as fields in the order of their keys.

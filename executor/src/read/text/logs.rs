@@ -2,11 +2,15 @@
 
 use std::ops::Range;
 
+use chrono::Datelike;
 use mrsql_planner::Type;
+use mrsql_planner::spelling::MICROS_PER_DAY;
 use regex::Regex;
 
 use super::cells::{Fault, Records};
 use super::format::{Format, for_each_line};
+use crate::column::parse::{self, DayOrder};
+use crate::column::time;
 use crate::functions::compile_regex;
 use crate::{Error, Result};
 
@@ -20,7 +24,11 @@ const LOG4J: &str = r"(?x-u) ^ \[? (?P<ts> \d{4}-\d\d-\d\d[\ T]\d\d:\d\d:\d\d(?:
 pub fn named(name: &str) -> Option<Format> {
     let built_in = |name, pattern, spans_lines| {
         let mut pattern = Pattern { name, spans_lines, ..Pattern::new(pattern).ok()? };
-        let type_of = |name: &str| (name != "ts").then(|| if name == "pid" { Type::BigInt } else { Type::Text });
+        let type_of = |field: &str| match field {
+            "ts" => Some(Type::Timestamp),
+            "pid" => Some(Type::BigInt),
+            _ => Some(Type::Text),
+        };
         pattern.fields.iter_mut().for_each(|(name, ty)| *ty = type_of(name));
         Some(Format::Pattern(pattern))
     };
@@ -33,13 +41,24 @@ pub fn named(name: &str) -> Option<Format> {
     }
 }
 
+/// A syslog stamp such as `Jan  2 10:00:00`. It has no year, and takes the last one that does not put it after the
+/// day on which its file was `modified`.
+pub fn yearless(text: &str, modified: i64) -> Option<i64> {
+    let (latest, words) = (time::moment(modified + MICROS_PER_DAY)?, text.split_whitespace().collect::<Vec<_>>());
+    let [month, day, clock] = words[..] else { return None };
+    let in_year = |year: i32| parse::moment(&format!("{month} {day} {year} {clock}"), DayOrder::Unknown)?.local();
+    (latest.year() - 8..=latest.year()).rev().filter_map(in_year).find(|moment| *moment <= modified + MICROS_PER_DAY)
+}
+
 /// The named format that nearly all of the text fits.
 pub fn detect(text: &str) -> Option<Format> {
     let lines = || text.lines().filter(|line| !line.trim().is_empty());
     NAMES.into_iter().filter_map(named).find(|format| {
         let mut records = Records::default();
         format.cut(text, false, &mut records);
-        let is_pairs = |line: &&str| pairs(line).is_ok_and(|pairs| pairs.len() > 1 && pairs.iter().all(|(_, value)| value.is_some()));
+        let is_pairs = |line: &&str| {
+            pairs(line).is_ok_and(|pairs| pairs.len() > 1 && pairs.iter().all(|(_, value)| value.is_some()))
+        };
         let fitting = if matches!(format, Format::Logfmt) { lines().filter(is_pairs).count() } else { records.rows };
         fitting > 0 && 10 * fitting >= 9 * (records.rows + records.faults.len())
     })
@@ -64,7 +83,10 @@ pub fn cut_access(text: &str, combined: bool, records: &mut Records) {
             let missing = access_fields(true).swap_remove(cursor.field.min(10)).0;
             let problem = match cursor.field == records.fields {
                 true => "the line goes on past its last field".to_owned(),
-                false => format!("the line does not fit the {} log format at its {missing}", if combined { "combined" } else { "common" }),
+                false => format!(
+                    "the line does not fit the {} log format at its {missing}",
+                    if combined { "combined" } else { "common" }
+                ),
             };
             records.pop();
             records.faults.extend((!text[line.clone()].trim().is_empty()).then(|| Fault::new(line, problem)));
@@ -127,7 +149,9 @@ impl Cursor<'_> {
             self.records.set(self.field, span.start..span.start + method);
         }
         self.field += 1;
-        self.store(span.start + if has_method { method + 1 } else { 0 }..protocol.map_or(span.end, |at| span.start + at));
+        self.store(
+            span.start + if has_method { method + 1 } else { 0 }..protocol.map_or(span.end, |at| span.start + at),
+        );
         protocol.into_iter().for_each(|at| self.records.set(self.field, span.start + at + 1..span.end));
         self.field += 1;
     }
@@ -182,7 +206,8 @@ pub struct Pattern {
 impl Pattern {
     pub fn new(pattern: &str) -> Result<Pattern> {
         let regex = compile_regex(pattern, "")?;
-        let named = regex.capture_names().enumerate().filter_map(|(group, name)| Some((group, (name?.to_owned(), None))));
+        let named =
+            regex.capture_names().enumerate().filter_map(|(group, name)| Some((group, (name?.to_owned(), None))));
         let (groups, fields): (Vec<usize>, _) = named.unzip();
         if groups.is_empty() {
             return Err(Error::sql("the pattern has no named group").with_hint("write each column as (?P<name>...)"));
@@ -194,7 +219,9 @@ impl Pattern {
     pub fn last_entry(&self, text: &[u8]) -> Option<usize> {
         let mut ends = memchr::memrchr_iter(b'\n', text);
         let mut end = ends.next()?;
-        ends.map(|before| before + 1).find(|start| self.regex.is_match(&String::from_utf8_lossy(&text[*start..std::mem::replace(&mut end, start - 1)])))
+        ends.map(|before| before + 1).find(|start| {
+            self.regex.is_match(&String::from_utf8_lossy(&text[*start..std::mem::replace(&mut end, start - 1)]))
+        })
     }
 
     pub fn cut(&self, text: &str, records: &mut Records) {
@@ -212,7 +239,9 @@ impl Pattern {
             } else if text[line.clone()].trim().is_empty() {
                 return;
             } else if message.is_none() {
-                records.faults.push(Fault::new(line.clone(), format!("the line does not fit the {} format", self.name)));
+                records
+                    .faults
+                    .push(Fault::new(line.clone(), format!("the line does not fit the {} format", self.name)));
             }
             message.into_iter().for_each(|start| records.set(self.fields.len() - 1, start..line.end));
         });
@@ -229,10 +258,10 @@ pub fn pairs(line: &str) -> std::result::Result<Vec<(&str, Option<&str>)>, Strin
             [b'=', b'"', quoted @ ..] => {
                 let mut escaped = false;
                 let closes = |byte: &u8| {
- let closes = *byte == b'"' && !escaped;
- escaped = *byte == b'\\' && !escaped;
- closes
- };
+                    let closes = *byte == b'"' && !escaped;
+                    escaped = *byte == b'\\' && !escaped;
+                    closes
+                };
                 quoted.iter().position(closes).map(|at| at + 3)
             }
             [b'"', ..] => None,

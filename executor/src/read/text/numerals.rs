@@ -18,7 +18,8 @@ pub const EXACT_DOUBLE: u64 = 1 << 53;
 pub fn numeral(text: &str, marks: Marks) -> Option<Cow<'_, str>> {
     let (point, group) = if marks == Marks::Point { ('.', ',') } else { (',', '.') };
     let unsigned = text.strip_prefix(['-', '+', '−']).unwrap_or(text);
-    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).map_or((unsigned, None), |(mantissa, exponent)| (mantissa, Some(exponent)));
+    let (mantissa, exponent) =
+        unsigned.split_once(['e', 'E']).map_or((unsigned, None), |(mantissa, exponent)| (mantissa, Some(exponent)));
     let (whole, fraction) = mantissa.split_once(point).unwrap_or((mantissa, ""));
     let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
     let is_exponent = |text: &str| text.parse::<i16>().is_ok();
@@ -30,21 +31,29 @@ pub fn numeral(text: &str, marks: Marks) -> Option<Cow<'_, str>> {
     }
     let is_gap = |letter: char| letter == group || [' ', '\u{a0}', '\u{202f}', '\'', '’'].contains(&letter);
     let groups: Vec<&str> = whole.split(is_gap).collect();
-    let is_grouped = (1..=3).contains(&groups[0].len()) && !whole.starts_with('0') && groups[1..].iter().all(|group| group.len() == 3);
+    let is_grouped = (1..=3).contains(&groups[0].len())
+        && !whole.starts_with('0')
+        && groups[1..].iter().all(|group| group.len() == 3);
     let is_address = whole == mantissa && whole.parse::<std::net::Ipv4Addr>().is_ok();
     let plain = |letter| match letter {
         '−' => Some('-'),
         _ if letter == point => Some('.'),
         _ => (!is_gap(letter)).then_some(letter),
     };
-    (groups.iter().all(|group| is_digits(group)) && (groups.len() == 1 || is_grouped) && !is_address).then(|| text.chars().filter_map(plain).collect())
+    (groups.iter().all(|group| is_digits(group)) && (groups.len() == 1 || is_grouped) && !is_address)
+        .then(|| text.chars().filter_map(plain).collect())
 }
 
 /// Whether reading the numeral as a number would lose something: it has leading zeros, or is a phone number.
 pub fn is_code(text: &str) -> bool {
     let has_leading_zero = matches!(text.trim_start_matches(['-', '+']).as_bytes(), [b'0', b'0'..=b'9', ..]);
-    let is_phone = text.strip_prefix('+').is_some_and(|digits| digits.len() >= 8 && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b' '));
-    is_phone || (has_leading_zero && text[1..].bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte)) && text.matches('.').count() < 2)
+    let is_phone = text
+        .strip_prefix('+')
+        .is_some_and(|digits| digits.len() >= 8 && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b' '));
+    is_phone
+        || (has_leading_zero
+            && text[1..].bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte))
+            && text.matches('.').count() < 2)
 }
 
 pub fn special_double(text: &str) -> Option<f64> {
@@ -89,7 +98,8 @@ fn whole_number(window: &Window, start: usize, length: usize) -> Option<u64> {
 #[inline(always)]
 pub fn quick_integer(window: &Window, length: usize) -> Option<i64> {
     let sign = usize::from((window[0] == b'-') & (length > 1));
-    whole_number(window, sign, length - sign).map(|magnitude| if sign == 1 { -(magnitude as i64) } else { magnitude as i64 })
+    whole_number(window, sign, length - sign)
+        .map(|magnitude| if sign == 1 { -(magnitude as i64) } else { magnitude as i64 })
 }
 
 #[inline(always)]
@@ -138,7 +148,11 @@ pub fn quick_timestamp(window: &Window, length: usize) -> Option<i64> {
     };
     let [hour, minute, second] = triple(word(window, 11), b':')?;
     let is_valid = (hour < 24) & (minute < 60) & (second < 60) & matches!(window[10], b' ' | b'T');
-    Some((iso_day(window).filter(|_| is_valid)? * 86_400 + i64::from((hour * 60 + minute) * 60 + second)) * MICROS_PER_SECOND + micros)
+    Some(
+        (iso_day(window).filter(|_| is_valid)? * 86_400 + i64::from((hour * 60 + minute) * 60 + second))
+            * MICROS_PER_SECOND
+            + micros,
+    )
 }
 
 #[cfg(test)]

@@ -57,15 +57,24 @@ pub struct Conventions {
 
 impl TextOptions {
     /// `shape` names a log's format. `declared` are the columns of a table.
-    pub fn new(kind: Option<FileFormat>, shape: Option<&str>, mut given: Options, declared: Option<Vec<(String, Type)>>) -> Result<Self> {
+    pub fn new(
+        kind: Option<FileFormat>,
+        shape: Option<&str>,
+        mut given: Options,
+        declared: Option<Vec<(String, Type)>>,
+    ) -> Result<Self> {
         let is_delimited = !matches!(kind, Some(FileFormat::Json | FileFormat::Lines | FileFormat::Log));
         let encoding = given.take("encoding", "the name of an encoding, such as 'latin1'", |name, _| {
             let name = name.as_text()?;
-            [name.to_owned(), name.replace('-', "")].iter().find_map(|name| Encoding::for_label_no_replacement(name.as_bytes()))
+            [name.to_owned(), name.replace('-', "")]
+                .iter()
+                .find_map(|name| Encoding::for_label_no_replacement(name.as_bytes()))
         })?;
         let pattern = if kind == Some(FileFormat::Log) { given.text("pattern")? } else { None };
         let rejects = match (given.text("rejects")?, given.count("max_rejects")?) {
-            (None, Some(_)) => return Err(Error::sql("max_rejects needs rejects => 'file.csv', so that no row is lost")),
+            (None, Some(_)) => {
+                return Err(Error::sql("max_rejects needs rejects => 'file.csv', so that no row is lost"));
+            }
             (path, most) => path.map(|path| (path, most.unwrap_or(DEFAULT_MAX_REJECTS))),
         };
         let mut options = TextOptions {
@@ -129,11 +138,14 @@ impl Conventions {
             (Some(".") | None, None | Some("," | " " | "'" | "")) => Some(Marks::Point),
             (decimal, thousands) => {
                 let [decimal, thousands] = [decimal.unwrap_or("."), thousands.unwrap_or("")].map(excerpt);
-                return Err(Error::sql(format!("numbers cannot have {decimal} before decimals and {thousands} between thousands")));
+                return Err(Error::sql(format!(
+                    "numbers cannot have {decimal} before decimals and {thousands} between thousands"
+                )));
             }
         };
         let mut format = |names| given.text(names)?.map(|format| chrono_format(&format, true)).transpose();
-        let (date_format, timestamp_format) = (format("dateformat|date_format")?, format("timestampformat|timestamp_format")?);
+        let (date_format, timestamp_format) =
+            (format("dateformat|date_format")?, format("timestampformat|timestamp_format")?);
         Ok(Conventions { nulls: given.texts("nullstr|null")?, marks, date_format, timestamp_format })
     }
 }

@@ -40,14 +40,23 @@ fn readable(family: &Family) -> [bool; 2] {
 }
 
 impl Habits {
-    pub fn of<'a>(columns: impl Iterator<Item = &'a Evidence> + Clone, conventions: &Conventions, points_may_group: bool) -> Habits {
+    pub fn of<'a>(
+        columns: impl Iterator<Item = &'a Evidence> + Clone,
+        conventions: &Conventions,
+        points_may_group: bool,
+    ) -> Habits {
         let shown = |family: fn(&Evidence) -> &Family| {
-            let families = columns.clone().filter(|column| !column.has_codes).map(family).filter(|family| family.odd.is_none());
+            let families =
+                columns.clone().filter(|column| !column.has_codes).map(family).filter(|family| family.odd.is_none());
             let mut settled = families.map(readable).filter(|[first, second]| first != second);
             settled.next().filter(|first| settled.all(|other| other == *first)).map(|[_, second]| usize::from(second))
         };
         let marks = conventions.marks.or(shown(|column| &column.numbers).map(|at| [Marks::Point, Marks::Comma][at]));
-        Habits { marks, order: shown(|column| &column.dates).map_or(DayOrder::Unknown, |at| ORDERS[at]), points_may_group }
+        Habits {
+            marks,
+            order: shown(|column| &column.dates).map_or(DayOrder::Unknown, |at| ORDERS[at]),
+            points_may_group,
+        }
     }
 }
 
@@ -65,7 +74,15 @@ impl Reading {
             [false, false] => DayOrder::Unknown,
             [_, month_first] => ORDERS[usize::from(month_first)],
         };
-        let mut reading = Reading { ty: Type::Text, marks, order, is_declared: false, is_unsure: false, doubt: None, children: vec![] };
+        let mut reading = Reading {
+            ty: Type::Text,
+            marks,
+            order,
+            is_declared: false,
+            is_unsure: false,
+            doubt: None,
+            children: vec![],
+        };
         match declared {
             Some(ty) => reading.declare(ty, evidence, habits, conventions),
             None => reading.infer(evidence, habits, conventions),
@@ -75,15 +92,23 @@ impl Reading {
 
     fn declare(&mut self, ty: &Type, evidence: &Evidence, habits: Habits, conventions: &Conventions) {
         let none = Evidence::default();
-        let child = |evidence: Option<&Evidence>, ty| Reading::new(evidence.unwrap_or(&none), Some(ty), habits, conventions);
+        let child =
+            |evidence: Option<&Evidence>, ty| Reading::new(evidence.unwrap_or(&none), Some(ty), habits, conventions);
         let field = |name: &String| evidence.fields.iter().find(|(key, _)| mrsql_planner::names::same(key, name));
         self.children = match ty {
             Type::List(element) => vec![(String::new(), child(evidence.element.as_deref(), element))],
-            Type::Struct(fields) => fields.iter().map(|(name, ty)| (field(name).map_or(name, |found| &found.0).clone(), child(field(name).map(|found| &found.1), ty))).collect(),
+            Type::Struct(fields) => fields
+                .iter()
+                .map(|(name, ty)| {
+                    (field(name).map_or(name, |found| &found.0).clone(), child(field(name).map(|found| &found.1), ty))
+                })
+                .collect(),
             _ => vec![],
         };
         // A lone point is a decimal point, unless the file's ways say otherwise.
-        self.marks = self.marks.or((!evidence.has_commas && !habits.points_may_group && evidence.numbers.marked.is_some()).then_some(Marks::Point));
+        self.marks =
+            self.marks.or((!evidence.has_commas && !habits.points_may_group && evidence.numbers.marked.is_some())
+                .then_some(Marks::Point));
         (self.ty, self.is_declared) = (ty.clone(), true);
     }
 
@@ -92,10 +117,12 @@ impl Reading {
         let child = |evidence: &Evidence| Reading::new(evidence, None, habits, conventions);
         let is_most = |count: u64| 5 * count >= 4 * values;
         if *values == 0 {
-            (self.ty, self.is_unsure) = (if evidence.has_markers { Type::Text } else { Type::Null }, evidence.has_markers);
+            (self.ty, self.is_unsure) =
+                (if evidence.has_markers { Type::Text } else { Type::Null }, evidence.has_markers);
         } else if evidence.objects == *values && (1..=MOST_NESTED_KEYS).contains(&evidence.fields.len()) {
             self.children = evidence.fields.iter().map(|(key, field)| (key.clone(), child(field))).collect();
-            let mut fields: Vec<(String, Type)> = self.children.iter().map(|(key, field)| (key.clone(), field.ty.clone())).collect();
+            let mut fields: Vec<(String, Type)> =
+                self.children.iter().map(|(key, field)| (key.clone(), field.ty.clone())).collect();
             make_unique(fields.iter_mut().map(|(name, _)| name), 2);
             self.ty = Type::Struct(fields.into());
         } else if let Some(element) = evidence.element.as_deref().filter(|_| evidence.arrays == *values).map(child) {
@@ -104,7 +131,13 @@ impl Reading {
             self.ty = Type::Boolean;
         } else if is_most(dates.count) {
             let needs = dates.needs[ORDERS.iter().position(|order| *order == self.order).unwrap_or(2)];
-            let ty = if needs & OFFSET != 0 { Type::TimestampTz } else if needs & TIME != 0 { Type::Timestamp } else { Type::Date };
+            let ty = if needs & OFFSET != 0 {
+                Type::TimestampTz
+            } else if needs & TIME != 0 {
+                Type::Timestamp
+            } else {
+                Type::Date
+            };
             let problems = ["is no date that mrsql can be sure of", "may have the day or the month first"];
             self.settle(dates, (needs & UNREADABLE == 0).then_some(ty), problems);
         } else if evidence.times == *values {
@@ -116,7 +149,11 @@ impl Reading {
                 needs => (needs & (UNREADABLE | FRACTION) == 0).then_some(Type::HUGE_INT),
             };
             let is_ambiguous = readable(numbers) == [true, true] && self.marks.is_none();
-            let unsettled = if is_ambiguous { "may have thousands or decimals" } else { "and the column's other numbers fit no one type" };
+            let unsettled = if is_ambiguous {
+                "may have thousands or decimals"
+            } else {
+                "and the column's other numbers fit no one type"
+            };
             self.settle(numbers, ty, ["is no plain number", unsettled]);
         }
     }

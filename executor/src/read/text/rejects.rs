@@ -18,7 +18,10 @@ pub struct Rejects(Mutex<BTreeMap<Place, (usize, String)>>);
 impl Rejects {
     /// Says how many there are now.
     pub fn add(&self, place: Place, fault: &Fault) -> usize {
-        let reason = fault.column.as_ref().map_or(fault.problem.clone(), |column| format!("column \"{column}\": {}", fault.problem));
+        let reason = fault
+            .column
+            .as_ref()
+            .map_or(fault.problem.clone(), |column| format!("column \"{column}\": {}", fault.problem));
         let mut all = locked(&self.0);
         all.entry(place).or_insert((fault.record.len(), reason));
         all.len()
@@ -33,7 +36,8 @@ impl Rejects {
                 None => open.insert((*part, LineCounter::new(file.stream()?))),
             };
             let line = text.line_at(*offset).map_err(|error| file.failure(error))?;
-            text.read_to(offset + *length as u64, |bytes| raw.extend_from_slice(bytes)).map_err(|error| file.failure(error))?;
+            text.read_to(offset + *length as u64, |bytes| raw.extend_from_slice(bytes))
+                .map_err(|error| file.failure(error))?;
             let raw = String::from_utf8_lossy(&raw).trim_end_matches(['\r', '\n']).to_owned();
             emit(Reject { file: file.data.name.clone(), line, reason: reason.clone(), raw })?;
         }

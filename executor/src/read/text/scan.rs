@@ -7,6 +7,7 @@ use super::cells::{Cells, Fault, Records};
 use super::chunks::{CHUNK_BYTES, Chunk};
 use super::convert::Converter;
 use super::evidence::{date_needs, number_needs};
+use super::format::Format;
 use super::keyed::{Keys, Surprise};
 use super::{NAME_THE_ENCODING, NOT_UTF8, Part, TextSource};
 use crate::column::text::SharedText;
@@ -27,17 +28,31 @@ impl TextSource {
         let is_streamed = move |at: usize| !self.is_seekable(&self.parts[at]) && bytes(at) > share.max(split_bytes);
         let streamed_bytes = (context.sizes().task_bytes / 8).min(split_bytes).min(4_000_000);
         let splits_of = |run: &[usize]| -> Splits<'a, Split> {
-            let whole = |at: usize| Piece::new(at, self.parts[at].layout.start..self.parts[at].file.data.size, bytes(at));
+            let whole =
+                |at: usize| Piece::new(at, self.parts[at].layout.start..self.parts[at].file.data.size, bytes(at));
             if !is_streamed(run[0]) {
-                let pieces = run.iter().flat_map(|at| if self.is_seekable(&self.parts[*at]) { whole(*at).cut(split_bytes).collect() } else { vec![whole(*at)] });
+                let pieces = run.iter().flat_map(|at| {
+                    if self.is_seekable(&self.parts[*at]) {
+                        whole(*at).cut(split_bytes).collect()
+                    } else {
+                        vec![whole(*at)]
+                    }
+                });
                 return Box::new(Split::pack(pieces, split_bytes).into_iter().map(Ok));
             }
             let (at, part) = (run[0], &self.parts[run[0]]);
             let open = move |()| part.file.chunks(part.layout.start, &part.layout.format, CHUNK_BYTES.min(split_bytes));
-            let mut chunks = std::iter::once(()).map(open).flat_map(|chunks| chunks.map_or_else(|error| Box::new([Err(error)].into_iter()) as Chunks, |chunks| Box::new(chunks)));
+            let mut chunks = std::iter::once(()).map(open).flat_map(|chunks| {
+                chunks.map_or_else(|error| Box::new([Err(error)].into_iter()) as Chunks, |chunks| Box::new(chunks))
+            });
             Box::new(std::iter::from_fn(move || {
-                let piece = |chunk: Chunk| Piece { part: at, range: 0..0, bytes: chunk.bytes.len(), chunk: Some(chunk) };
-                let pieces = chunks.by_ref().take(streamed_bytes.div_ceil(CHUNK_BYTES)).map(|chunk| chunk.map(piece)).collect::<Result<Vec<_>>>();
+                let piece =
+                    |chunk: Chunk| Piece { part: at, range: 0..0, bytes: chunk.bytes.len(), chunk: Some(chunk) };
+                let pieces = chunks
+                    .by_ref()
+                    .take(streamed_bytes.div_ceil(CHUNK_BYTES))
+                    .map(|chunk| chunk.map(piece))
+                    .collect::<Result<Vec<_>>>();
                 pieces.map(|pieces| (!pieces.is_empty()).then_some(Split { pieces })).transpose()
             }))
         };
@@ -50,7 +65,9 @@ impl TextSource {
         Ok(match piece.chunk {
             Some(chunk) => Box::new([Ok(chunk)].into_iter()),
             None if self.is_seekable(part) => Box::new(part.file.lines_in(piece.range, part.layout.start)?),
-            None => Box::new(part.file.chunks(part.layout.start, &part.layout.format, CHUNK_BYTES.min(piece.bytes + 64))?),
+            None => {
+                Box::new(part.file.chunks(part.layout.start, &part.layout.format, CHUNK_BYTES.min(piece.bytes + 64))?)
+            }
         })
     }
 }
@@ -58,17 +75,36 @@ impl TextSource {
 pub fn read(source: &TextSource, scan: &Scan, piece: Piece, emit: Emit) -> Result<()> {
     let part = &source.parts[piece.part];
     // Whether a record is set aside must not depend on the columns that the query uses.
-    let is_wanted = |at: &usize| scan.columns.iter().any(|(own, _)| own == at) || (scan.must_read_all() && source.columns[*at].1.is_declared);
+    let is_wanted = |at: &usize| {
+        scan.columns.iter().any(|(own, _)| own == at) || (scan.must_read_all() && source.columns[*at].1.is_declared)
+    };
     let wanted: Vec<usize> = (0..source.columns.len()).filter(is_wanted).collect();
-    let keys = part.layout.format.has_keys().then(|| Keys::new(source.columns.iter().enumerate().map(|(at, (key, _))| (key.as_str(), wanted.binary_search(&at).is_ok()))));
+    let keys = part.layout.format.has_keys().then(|| {
+        Keys::new(
+            source.columns.iter().enumerate().map(|(at, (key, _))| (key.as_str(), wanted.binary_search(&at).is_ok())),
+        )
+    });
     let field = |(place, at): (usize, &usize)| match &keys {
         Some(_) => Some(place),
         None if part.keys.get(*at) == Some(&source.columns[*at].0) => Some(*at),
         None => part.keys.iter().position(|key| *key == source.columns[*at].0),
     };
-    let reader = Reader { source, scan, part, number: piece.part, fields: wanted.iter().enumerate().map(field).collect(), wanted, keys };
+    let reader = Reader {
+        source,
+        scan,
+        part,
+        number: piece.part,
+        fields: wanted.iter().enumerate().map(field).collect(),
+        wanted,
+        keys,
+    };
     let (mut records, mut members) = (Records::default(), Records::default());
-    source.chunks(piece)?.try_for_each(|chunk| reader.batch(&chunk?, &mut records, &mut members)?.chunks(scan.context.sizes().batch_rows).try_for_each(&mut *emit))
+    source.chunks(piece)?.try_for_each(|chunk| {
+        reader
+            .batch(&chunk?, &mut records, &mut members)?
+            .chunks(scan.context.sizes().batch_rows)
+            .try_for_each(&mut *emit)
+    })
 }
 
 struct Reader<'a> {
@@ -87,12 +123,15 @@ impl Reader<'_> {
         let (source, format) = (self.source, &self.part.layout.format);
         let valid = SharedText::new(&chunk.bytes).filter(|_| !self.part.file.is_transcoded());
         let mended = valid.is_none().then(|| chunk.mended(self.part.file.is_transcoded()));
-        let text = valid.or_else(|| SharedText::new(&mended.as_ref()?.0)).ok_or_else(|| Error::internal("mended text is not UTF-8"))?;
+        let text = valid
+            .or_else(|| SharedText::new(&mended.as_ref()?.0))
+            .ok_or_else(|| Error::internal("mended text is not UTF-8"))?;
         format.cut(text.as_str(), chunk.ends_file, records);
         if records.is_unfinished && !chunk.ends_file {
             return Err(Stop::WrongBoundary { table: self.scan.table }.into());
         }
-        let mut bad_rows: Vec<(usize, Fault)> = mended.iter().flat_map(|(_, places)| self.undecodable(places, records)).collect();
+        let mut bad_rows: Vec<(usize, Fault)> =
+            mended.iter().flat_map(|(_, places)| self.undecodable(places, records)).collect();
         let fields = match &self.keys {
             None => &*records,
             Some(keys) => {
@@ -101,7 +140,11 @@ impl Reader<'_> {
                     Surprise::Malformed(problem) => bad_rows.push((row, Fault::new(records.record(row), problem))),
                     Surprise::NewKey => has_new_key = true,
                 });
-                if has_new_key && self.scan.context.open_ended && !source.is_surveyed && source.options.columns.is_none() {
+                if has_new_key
+                    && self.scan.context.open_ended
+                    && !source.is_surveyed
+                    && source.options.columns.is_none()
+                {
                     return Err(Stop::WrongTypes { table: self.scan.table }.into());
                 }
                 &*members
@@ -113,7 +156,10 @@ impl Reader<'_> {
         });
         let converted = converted.collect::<Result<Vec<_>>>()?;
         let column = |(at, _): &(usize, _)| {
-            source.files.column(*at, self.number, records.rows).unwrap_or_else(|| Ok(converted[self.wanted.partition_point(|own| own < at)].clone()))
+            source
+                .files
+                .column(*at, self.number, records.rows)
+                .unwrap_or_else(|| Ok(converted[self.wanted.partition_point(|own| own < at)].clone()))
         };
         let batch = Batch::new(self.scan.columns.iter().map(column).collect::<Result<_>>()?, records.rows);
         self.without_faults(batch, chunk, bad_rows, std::mem::take(&mut records.faults))
@@ -121,18 +167,33 @@ impl Reader<'_> {
 
     /// The rows that hold the bytes at these places.
     fn undecodable(&self, places: &[usize], records: &Records) -> Vec<(usize, Fault)> {
-        let problem = if self.part.file.is_transcoded() { "the text is not in the encoding that was named" } else { NOT_UTF8 };
+        let problem =
+            if self.part.file.is_transcoded() { "the text is not in the encoding that was named" } else { NOT_UTF8 };
         let is_hit = |row: &usize| {
-            let end = if row + 1 < records.rows && self.part.layout.spans_lines { records.record(row + 1).start } else { records.record(*row).end };
-            places.get(places.partition_point(|place| *place < records.record(*row).start)).is_some_and(|place| *place < end)
+            let end = if row + 1 < records.rows && self.part.layout.spans_lines {
+                records.record(row + 1).start
+            } else {
+                records.record(*row).end
+            };
+            places
+                .get(places.partition_point(|place| *place < records.record(*row).start))
+                .is_some_and(|place| *place < end)
         };
         let fault = |row| (row, Fault { hint: Some(NAME_THE_ENCODING), ..Fault::new(records.record(row), problem) });
         (0..records.rows).filter(is_hit).map(fault).collect()
     }
 
-    fn column(&self, at: usize, cells: &Cells, records: &Records, bad_rows: &mut Vec<(usize, Fault)>) -> Result<ArrayRef> {
+    fn column(
+        &self,
+        at: usize,
+        cells: &Cells,
+        records: &Records,
+        bad_rows: &mut Vec<(usize, Fault)>,
+    ) -> Result<ArrayRef> {
         let ((name, reading), conventions) = (&self.source.columns[at], &self.source.options.conventions);
-        let mut converter = Converter { conventions, clock: &self.scan.context.clock, misfits: vec![] };
+        let logged = matches!(&self.part.layout.format, Format::Pattern(pattern) if pattern.name == "syslog")
+            .then_some(self.part.file.data.modified);
+        let mut converter = Converter { conventions, clock: &self.scan.context.clock, logged, misfits: vec![] };
         let column = converter.column(cells, reading)?;
         for row in converter.misfits {
             let value = cells.raw(row).unwrap_or_default().trim_matches([' ', '"']);
@@ -144,7 +205,8 @@ impl Reader<'_> {
             }
             let hint = match reading.ty.is_instant() {
                 true => Some("say how dates are written, such as dateformat => '%d/%m/%Y' or timestampformat => '...'"),
-                false => (is_spelling && reading.marks.is_none()).then_some("say how numbers are written, with decimal_separator => '.' or ','"),
+                false => (is_spelling && reading.marks.is_none())
+                    .then_some("say how numbers are written, with decimal_separator => '.' or ','"),
             };
             let problem = format!("{} is not of type {}", excerpt(value), reading.ty);
             bad_rows.push((row, Fault { record: records.record(row), column: Some(name.clone()), problem, hint }));
@@ -152,20 +214,34 @@ impl Reader<'_> {
         Ok(column)
     }
 
-    fn without_faults(&self, batch: Batch, chunk: &Chunk, mut bad_rows: Vec<(usize, Fault)>, mut faults: Vec<Fault>) -> Result<Batch> {
+    fn without_faults(
+        &self,
+        batch: Batch,
+        chunk: &Chunk,
+        mut bad_rows: Vec<(usize, Fault)>,
+        mut faults: Vec<Fault>,
+    ) -> Result<Batch> {
         bad_rows.sort_by_key(|(row, _)| *row);
         bad_rows.dedup_by_key(|(row, _)| *row);
         let is_kept = |row| bad_rows.binary_search_by_key(&row, |(bad, _)| *bad).is_err();
-        let batch = if bad_rows.is_empty() { batch } else { batch.filter(&BooleanBuffer::collect_bool(batch.rows, is_kept))? };
+        let batch = if bad_rows.is_empty() {
+            batch
+        } else {
+            batch.filter(&BooleanBuffer::collect_bool(batch.rows, is_kept))?
+        };
         faults.extend(bad_rows.into_iter().map(|(_, fault)| fault));
         faults.sort_by_key(|fault| fault.record.start);
         for fault in &faults {
             let offset = chunk.offset + fault.record.start as u64;
             let error = || self.part.file.error_at(offset, fault.column.as_deref(), &fault.problem);
             match &self.source.options.rejects {
-                None => return Err(error().with_hint(fault.hint.unwrap_or("set such rows aside with the option rejects => 'bad.csv'"))),
+                None => {
+                    return Err(error()
+                        .with_hint(fault.hint.unwrap_or("set such rows aside with the option rejects => 'bad.csv'")));
+                }
                 Some((_, most)) if self.source.rejects.add((self.number, offset), fault) > *most => {
-                    return Err(error().with_hint(format!("more than {most} rows are bad, which is all that max_rejects allows")));
+                    return Err(error()
+                        .with_hint(format!("more than {most} rows are bad, which is all that max_rejects allows")));
                 }
                 Some(_) => {}
             }

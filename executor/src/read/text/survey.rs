@@ -9,10 +9,10 @@ use super::chunks::Chunk;
 use super::evidence::Evidence;
 use super::keyed::for_each_member;
 use super::{HEAD_BYTES, TextSource};
+use crate::Result;
 use crate::column::text::SharedText;
 use crate::read::{MAX_COLUMNS, Split};
 use crate::run::Context;
-use crate::Result;
 
 const MOST_FILES_SAMPLED: usize = 8;
 
@@ -55,7 +55,9 @@ impl TextSource {
         let mut sample = Sample { is_all: self.parts.len() <= MOST_FILES_SAMPLED, ..self.blank_sample() };
         for (at, part) in self.parts.iter().enumerate().step_by(self.parts.len().div_ceil(MOST_FILES_SAMPLED).max(1)) {
             context.interrupt.check()?;
-            if let Some(chunk) = part.file.chunks(part.layout.start, &part.layout.format, HEAD_BYTES)?.next().transpose()? {
+            if let Some(chunk) =
+                part.file.chunks(part.layout.start, &part.layout.format, HEAD_BYTES)?.next().transpose()?
+            {
                 sample.is_all &= chunk.ends_file;
                 self.see(at, &chunk, &mut sample, at == 0);
             }
@@ -76,7 +78,9 @@ impl TextSource {
             Ok(sample)
         };
         let (mut all, mut splits) = (self.blank_sample(), self.cut((0..self.parts.len()).collect(), 1 << 20, context));
-        while let Some(some) = Some(splits.by_ref().take(4 * context.sizes().tasks).collect::<Vec<_>>()).filter(|some| !some.is_empty()) {
+        while let Some(some) =
+            Some(splits.by_ref().take(4 * context.sizes().tasks).collect::<Vec<_>>()).filter(|some| !some.is_empty())
+        {
             for sample in some.into_par_iter().map(of_split).collect::<Vec<Result<Sample>>>() {
                 let sample = sample?;
                 all.has_open_quote |= sample.has_open_quote;
@@ -87,7 +91,11 @@ impl TextSource {
             }
         }
         drop(splits);
-        if all.has_open_quote && !std::mem::replace(&mut self.spans_lines, true) { self.survey(context) } else { Ok(all.evidence) }
+        if all.has_open_quote && !std::mem::replace(&mut self.spans_lines, true) {
+            self.survey(context)
+        } else {
+            Ok(all.evidence)
+        }
     }
 
     /// A record that cannot be read says nothing here. A scan will report it.
@@ -110,7 +118,9 @@ impl TextSource {
             if format.has_keys() {
                 for (row, record) in cells {
                     let mut members = vec![];
-                    if for_each_member(record, syntax, |key, value| members.push((key, value))).is_ok() && sample.evidence.fields.len() <= MAX_COLUMNS {
+                    if for_each_member(record, syntax, |key, value| members.push((key, value))).is_ok()
+                        && sample.evidence.fields.len() <= MAX_COLUMNS
+                    {
                         members.into_iter().for_each(|(key, value)| see(sample.evidence.field(&key), value, row));
                     }
                 }

@@ -45,7 +45,8 @@ impl Dialect {
 
     pub fn describe(&self) -> String {
         let mark = |mark: u8| format!("'{}'", [mark].escape_ascii().to_string().replace("\\\"", "\""));
-        let escape = (Some(self.escape) != self.quote && self.quote.is_some()).then(|| format!(", escape {}", mark(self.escape)));
+        let escape = (Some(self.escape) != self.quote && self.quote.is_some())
+            .then(|| format!(", escape {}", mark(self.escape)));
         format!("delim {}{}", mark(self.delimiter), escape.unwrap_or_default())
     }
 
@@ -53,7 +54,8 @@ impl Dialect {
     fn closing_quote(&self, text: &[u8], quote: u8, mut at: usize) -> Option<usize> {
         loop {
             at += memchr::memchr2(quote, self.escape, &text[at..])? + 1;
-            let is_escape = text[at - 1] == self.escape && text.get(at).is_some_and(|next| [quote, self.escape].contains(next));
+            let is_escape =
+                text[at - 1] == self.escape && text.get(at).is_some_and(|next| [quote, self.escape].contains(next));
             if !is_escape && text[at - 1] == quote {
                 return Some(at);
             }
@@ -127,7 +129,11 @@ impl Dialect {
             match ending {
                 Ending::OpenQuote | Ending::Text => {
                     records.is_unfinished = true;
-                    return records.faults.push(fault(start..text.len(), "a quote is never closed", "if quotes mean nothing here, say quote => ''"));
+                    return records.faults.push(fault(
+                        start..text.len(),
+                        "a quote is never closed",
+                        "if quotes mean nothing here, say quote => ''",
+                    ));
                 }
                 Ending::StrayQuote => {
                     let hint = "name the file's own escape => '...', or say quote => '' if quotes mean nothing here";
@@ -139,9 +145,13 @@ impl Dialect {
                     fields.drain(..).enumerate().for_each(|(at, field)| records.set(at, field));
                 }
                 Ending::Line => {
-                    let problem = format!("the row has {} fields, and the file has {} columns", fields.len(), self.fields);
+                    let problem =
+                        format!("the row has {} fields, and the file has {} columns", fields.len(), self.fields);
                     let hint = "if short rows are meant, say null_padding => true";
-                    records.faults.push(Fault { hint: Some(hint).filter(|_| fields.len() < self.fields), ..Fault::new(record, problem) });
+                    records.faults.push(Fault {
+                        hint: Some(hint).filter(|_| fields.len() < self.fields),
+                        ..Fault::new(record, problem)
+                    });
                 }
             }
         }
@@ -157,16 +167,24 @@ mod tests {
     use super::*;
     use crate::column::text::SharedText;
 
-    const DIALECT: Dialect =
-        Dialect { delimiter: b',', quote: Some(b'"'), escape: b'"', comment: None, skips_space: false, pads: false, fields: 3 };
+    const DIALECT: Dialect = Dialect {
+        delimiter: b',',
+        quote: Some(b'"'),
+        escape: b'"',
+        comment: None,
+        skips_space: false,
+        pads: false,
+        fields: 3,
+    };
 
     fn table(text: &[u8], records: &Records) -> Vec<Vec<String>> {
         let buffer = Buffer::from(text.to_vec());
-        let cell = |row, field| match records.cells(field, SharedText::new(&buffer).unwrap(), DIALECT.syntax()).token(row) {
-            Token::Bare(text) => text.to_owned(),
-            Token::Quoted(text) => text.into_owned(),
-            _ => unreachable!(),
-        };
+        let cell =
+            |row, field| match records.cells(field, SharedText::new(&buffer).unwrap(), DIALECT.syntax()).token(row) {
+                Token::Bare(text) => text.to_owned(),
+                Token::Quoted(text) => text.into_owned(),
+                _ => unreachable!(),
+            };
         (0..records.rows).map(|row| (0..3).map(|field| cell(row, field)).collect()).collect()
     }
 

@@ -59,10 +59,13 @@ pub fn last_line_end(dialect: &Dialect, text: &[u8]) -> Option<usize> {
 pub fn cut(dialect: &Dialect, text: &[u8], records: &mut Records) -> bool {
     // The bounds keep their length from one chunk to the next, so that they need not be cleared.
     let mut bounds = std::mem::take(&mut records.bounds);
-    let found = dialect.is_regular().then(|| dispatch!(Level::new(), simd => find_bounds(simd, dialect, text, &mut bounds)));
+    let found =
+        dialect.is_regular().then(|| dispatch!(Level::new(), simd => find_bounds(simd, dialect, text, &mut bounds)));
     records.reset(dialect.fields);
     records.bounds = bounds;
-    let Some((count, rows)) = found.flatten().filter(|(count, rows)| *count == rows * dialect.fields) else { return false };
+    let Some((count, rows)) = found.flatten().filter(|(count, rows)| *count == rows * dialect.fields) else {
+        return false;
+    };
     (records.rows, records.packed) = (rows, true);
     let row_ends = records.bounds[..=count].iter().step_by(dialect.fields);
     records.bounds[count] as usize == text.len() && row_ends.skip(1).all(|end| text[*end as usize - 1] == b'\n')

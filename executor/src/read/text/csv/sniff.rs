@@ -82,16 +82,29 @@ impl<'a> Trial<'a> {
     fn is_title(&self, at: usize, options: &TextOptions) -> bool {
         let cells = self.cells(&self.rows[at]);
         let filled: Vec<_> = cells.iter().filter(|cell| !cell.is_empty()).collect();
-        let is_full = |row: &Row| row.fields.len() == self.width && 2 * self.cells(row).iter().filter(|cell| !cell.is_empty()).count() > self.width;
-        let Some(next) = (at + 1..self.rows.len().min(MOST_TITLE_ROWS)).find(|next| is_full(&self.rows[*next])) else { return false };
+        let is_full = |row: &Row| {
+            row.fields.len() == self.width
+                && 2 * self.cells(row).iter().filter(|cell| !cell.is_empty()).count() > self.width
+        };
+        let Some(next) = (at + 1..self.rows.len().min(MOST_TITLE_ROWS)).find(|next| is_full(&self.rows[*next])) else {
+            return false;
+        };
         let is_apart = self.rows[at..=next].windows(2).any(|pair| pair[0].span.end < pair[1].span.start);
         let is_words = |cell: &Cow<str>| !Evidence::is_value(cell, &options.conventions);
         let names = self.cells(&self.rows[next]);
-        let heads_typed_columns = || self.evidence(next, options).iter().zip(&names).any(|(column, name)| column.is_typed() && is_words(name) && !name.is_empty());
+        let heads_typed_columns = || {
+            self.evidence(next, options)
+                .iter()
+                .zip(&names)
+                .any(|(column, name)| column.is_typed() && is_words(name) && !name.is_empty())
+        };
         match cells.len() == self.width {
             _ if self.width == 1 || !names.iter().all(|name| is_words(name) || is_year(name)) => false,
             _ if filled.is_empty() => true,
-            true => 2 * filled.len() <= self.width && heads_typed_columns() || filled.len() == 1 && !cells[0].is_empty() && self.width > 2,
+            true => {
+                2 * filled.len() <= self.width && heads_typed_columns()
+                    || filled.len() == 1 && !cells[0].is_empty() && self.width > 2
+            }
             false => cells.len() == 1 || is_apart || (cells.len() < self.width && heads_typed_columns()),
         }
     }
@@ -114,19 +127,30 @@ impl<'a> Trial<'a> {
         let has_other_mark = |cell: &Cow<str>| cell.contains(['\t', ';', '|', '"']);
         let clean = has_columns && !cells().any(|cell| has_other_mark(&cell));
         let is_likely = options.csv.likely_delimiter == Some(self.dialect.delimiter);
-        (fits_declared, has_columns, if has_columns { 20 * even / table.len() } else { 0 }, is_likely, clean, if has_columns { self.width } else { 0 })
+        (
+            fits_declared,
+            has_columns,
+            if has_columns { 20 * even / table.len() } else { 0 },
+            is_likely,
+            clean,
+            if has_columns { self.width } else { 0 },
+        )
     }
 
     /// The same lines in the quoting and spacing that suit them best.
     fn refined(self, options: &TextOptions) -> Trial<'a> {
-        let strays = |trial: &Trial| trial.rows.iter().filter(|row| row.ending == Ending::StrayQuote || row.fields.len() != trial.width).count();
+        let strays = |trial: &Trial| {
+            trial.rows.iter().filter(|row| row.ending == Ending::StrayQuote || row.fields.len() != trial.width).count()
+        };
         let mut best = self;
         if options.csv.escape.is_none() && strays(&best) > 0 && memchr::memmem::find(best.text, b"\\\"").is_some() {
             let escaped = Trial::new(best.text, Dialect { escape: b'\\', ..best.dialect });
-            best = if strays(&escaped) < strays(&best) && escaped.rows.len() >= best.rows.len() { escaped } else { best };
+            best =
+                if strays(&escaped) < strays(&best) && escaped.rows.len() >= best.rows.len() { escaped } else { best };
         }
         let is_spaced = |trial: &Trial, field: &Range<usize>| field.is_empty() || trial.text[field.start] == b' ';
-        let has_space = best.rows.iter().any(|row| row.fields.iter().skip(1).any(|field| best.text[field.start] == b' '));
+        let has_space =
+            best.rows.iter().any(|row| row.fields.iter().skip(1).any(|field| best.text[field.start] == b' '));
         if has_space && best.dialect.delimiter != b' ' {
             let spaced = Trial::new(best.text, Dialect { skips_space: true, ..best.dialect });
             let table = || spaced.rows.iter().filter(|row| row.fields.len() == spaced.width);
@@ -137,10 +161,22 @@ impl<'a> Trial<'a> {
         best
     }
 
-    fn has_header(&self, first: usize, file: &TextFile, options: &TextOptions, earlier: Option<&Layout>) -> Result<bool> {
+    fn has_header(
+        &self,
+        first: usize,
+        file: &TextFile,
+        options: &TextOptions,
+        earlier: Option<&Layout>,
+    ) -> Result<bool> {
         let names = self.cells(&self.rows[first]);
         let known = options.columns.iter().flatten().map(|(name, _)| name);
-        let known = known.chain(earlier.iter().filter(|earlier| earlier.has_header).flat_map(|earlier| &earlier.fields).map(|(name, _)| name));
+        let known = known.chain(
+            earlier
+                .iter()
+                .filter(|earlier| earlier.has_header)
+                .flat_map(|earlier| &earlier.fields)
+                .map(|(name, _)| name),
+        );
         if known.clone().any(|known| names.iter().any(|name| same(known, name))) {
             return Ok(true);
         }
@@ -152,24 +188,39 @@ impl<'a> Trial<'a> {
             None => evidence[at].is_typed(),
         };
         let typed: Vec<&Cow<str>> = (0..names.len()).filter(|at| is_typed(*at)).map(|at| &names[at]).collect();
-        let is_null = |name: &Cow<str>| is_null_marker(name) || options.conventions.nulls.iter().flatten().any(|null| null == name);
+        let is_null = |name: &Cow<str>| {
+            is_null_marker(name) || options.conventions.nulls.iter().flatten().any(|null| null == name)
+        };
         if typed.iter().any(|name| !is_null(name)) {
-            let years: Vec<i32> = typed.iter().filter(|name| is_year(name)).filter_map(|name| name.parse().ok()).collect();
-            let is_run = years.len() > 1 && years.len() == typed.len() && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1);
+            let years: Vec<i32> =
+                typed.iter().filter(|name| is_year(name)).filter_map(|name| name.parse().ok()).collect();
+            let is_run = years.len() > 1
+                && years.len() == typed.len()
+                && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1);
             return Ok(is_run || typed.iter().any(|name| !is_value(name) && !is_null(name)));
         }
         let is_index_column = typed.len() == 1 && names[0].is_empty() && is_typed(0);
-        if (options.columns.is_some() && earlier.is_none_or(|earlier| !earlier.has_header)) || (!typed.is_empty() && !is_index_column) {
+        if (options.columns.is_some() && earlier.is_none_or(|earlier| !earlier.has_header))
+            || (!typed.is_empty() && !is_index_column)
+        {
             return Ok(false);
         }
-        let below = |at: usize| self.rows[first + 1..].iter().filter_map(move |row| row.fields.get(at)).map(|field| self.cell(field));
-        let problem = match (0..names.len()).find(|at| !names[*at].is_empty() && below(*at).any(|cell| cell == names[*at])) {
-            Some(at) => format!("the first row may be a header or data, since {} recurs in its column", excerpt(&names[at])),
-            None if earlier.is_some_and(|earlier| !earlier.has_header) => return Ok(false),
-            None if earlier.is_some() => "its first row shares no name with the first file's, so it may be a header or data".to_owned(),
-            None => return Ok(true),
+        let below = |at: usize| {
+            self.rows[first + 1..].iter().filter_map(move |row| row.fields.get(at)).map(|field| self.cell(field))
         };
-        Err(Error::data(&file.data.name, problem).with_hint("say which with read_csv(..., header => true) or header => false"))
+        let problem =
+            match (0..names.len()).find(|at| !names[*at].is_empty() && below(*at).any(|cell| cell == names[*at])) {
+                Some(at) => {
+                    format!("the first row may be a header or data, since {} recurs in its column", excerpt(&names[at]))
+                }
+                None if earlier.is_some_and(|earlier| !earlier.has_header) => return Ok(false),
+                None if earlier.is_some() => {
+                    "its first row shares no name with the first file's, so it may be a header or data".to_owned()
+                }
+                None => return Ok(true),
+            };
+        Err(Error::data(&file.data.name, problem)
+            .with_hint("say which with read_csv(..., header => true) or header => false"))
     }
 }
 
@@ -186,11 +237,22 @@ pub fn layout(file: &TextFile, head: &Chunk, options: &TextOptions, earlier: Opt
     };
     let (text, quote) = (&head.bytes[skipped..], csv.quote.unwrap_or(Some(b'"')));
     let escape = csv.escape.flatten().or(quote).unwrap_or(b'"');
-    let dialect = |delimiter| Dialect { delimiter, quote, escape, comment: csv.comment, skips_space: false, pads: csv.pads, fields: 0 };
+    let dialect = |delimiter| Dialect {
+        delimiter,
+        quote,
+        escape,
+        comment: csv.comment,
+        skips_space: false,
+        pads: csv.pads,
+        fields: 0,
+    };
     let present = DELIMITERS.into_iter().filter(|mark| *mark == b',' || text.contains(mark));
-    let delimiters: Vec<u8> = csv.delimiter.or(named).map_or_else(|| present.rev().collect(), |declared| vec![declared]);
+    let delimiters: Vec<u8> =
+        csv.delimiter.or(named).map_or_else(|| present.rev().collect(), |declared| vec![declared]);
     let trials = delimiters.iter().map(|delimiter| Trial::new(text, dialect(*delimiter)).refined(options));
-    let mut trial = trials.max_by_key(|trial| (delimiters.len() > 1).then(|| trial.score(options))).ok_or_else(|| Error::internal("no delimiter"))?;
+    let mut trial = trials
+        .max_by_key(|trial| (delimiters.len() > 1).then(|| trial.score(options)))
+        .ok_or_else(|| Error::internal("no delimiter"))?;
     let first = trial.title_rows(options);
     let Some(row) = trial.rows.get(first) else {
         // What is there, if anything, is no record, and a scan will say why.
@@ -205,16 +267,26 @@ pub fn layout(file: &TextFile, head: &Chunk, options: &TextOptions, earlier: Opt
         return Err(Error::data(&file.data.name, format!("it has more than {MAX_COLUMNS} columns")));
     }
     if has_header && str::from_utf8(&text[row.span.clone()]).is_err() || text[row.span.clone()].contains(&0) {
-        return Err(file.error_at(head.offset + row.span.start as u64, None, super::super::NOT_UTF8).with_hint(super::super::NAME_THE_ENCODING));
+        return Err(file
+            .error_at(head.offset + row.span.start as u64, None, super::super::NOT_UTF8)
+            .with_hint(super::super::NAME_THE_ENCODING));
     }
     let written = if has_header { trial.cells(row) } else { vec![] };
-    let name = |at: usize| written.get(at).filter(|name| !name.is_empty()).map_or_else(|| format!("c{}", at + 1), Cow::to_string);
+    let name = |at: usize| {
+        written.get(at).filter(|name| !name.is_empty()).map_or_else(|| format!("c{}", at + 1), Cow::to_string)
+    };
     let mut names: Vec<String> = (0..width).map(name).collect();
     make_unique(&mut names, 2);
     let start = head.offset + (skipped + if has_header { row.span.end } else { row.span.start }) as u64;
-    let has_breaks = |row: &Row| row.fields.iter().any(|field| text[field.clone()].contains(&b'\n')) || !text[row.span.clone()].ends_with(b"\n");
+    let has_breaks = |row: &Row| {
+        row.fields.iter().any(|field| text[field.clone()].contains(&b'\n')) || !text[row.span.clone()].ends_with(b"\n")
+    };
     let (spans_lines, is_one_column) = (trial.rows.iter().any(has_breaks), width == 1 && csv.delimiter.is_none());
-    if is_one_column && trial.rows[first + 1..].iter().all(|row| Evidence::is_value(String::from_utf8_lossy(&text[row.span.clone()]).trim(), &options.conventions)) {
+    if is_one_column
+        && trial.rows[first + 1..].iter().all(|row| {
+            Evidence::is_value(String::from_utf8_lossy(&text[row.span.clone()]).trim(), &options.conventions)
+        })
+    {
         // In a lone column of numbers, a comma is a decimal comma.
         trial.dialect.delimiter = b';';
     }

@@ -1,0 +1,16 @@
+//! Tests of mrsql as a whole, through `Session` and through the real binary.
+
+mod cases;
+mod command_line;
+mod etl;
+mod limits;
+mod manual;
+mod parquet;
+mod plans;
+mod random_queries;
+mod reading;
+mod repl;
+mod scratch;
+mod slt;
+mod sorting;
+mod tpch;
