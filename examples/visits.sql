@@ -1,7 +1,7 @@
 -- Splits each address's requests into visits wherever it is idle for more than half an hour.
 WITH starts AS (
     SELECT ip, ts, coalesce(ts - lag(ts) OVER (PARTITION BY ip ORDER BY ts) > INTERVAL 30 MINUTE, true) AS is_start
-    FROM read_log('examples/data/access.log', rejects => '${out}/rejects.csv')
+    FROM read_log('examples/data/access.log', 'combined', rejects => '${out}/rejects.csv')
 ), numbered AS (
     SELECT ip, ts, count_if(is_start) OVER (PARTITION BY ip ORDER BY ts) AS visit FROM starts
 )

@@ -88,7 +88,7 @@ pub fn join_rows<'a>(
     };
     let smaller_table = table_rows(&ours, left).min(table_rows(&theirs, right));
     let values = ours.iter().zip(&theirs).map(|(a, b)| match (distinct(a), distinct(b)) {
-        (Some(a), Some(b)) => a.max(b),
+        (Some(a), Some(b)) => a.max(b).min(smaller_table.max(a.min(b))),
         (a, b) => a.or(b).unwrap_or(smaller_table),
     });
     let values: Vec<f64> = values.collect();

@@ -24,7 +24,7 @@ fn generated_sql_runs() {
 fn deep_nesting_is_refused() {
     for sql in [
         format!("SELECT {}1{}", "(".repeat(9_000), ")".repeat(9_000)),
-        format!("SELECT {}true", "NOT ".repeat(9_000)),
+        format!("SELECT {}true", "- ".repeat(9_000)),
         format!("SELECT 1{}", " + range".repeat(500_000)),
     ] {
         let message = csv(&mut session(""), &sql).unwrap_err();

@@ -25,7 +25,9 @@ fn explain() {
 fn an_analysis_names_the_heavy_key() {
     let analysis = Scratch::new().sql("SET reducers = 8; EXPLAIN ANALYZE SELECT if(range % 4 = 0, range, 7) AS k, median(range) FROM range(80000) GROUP BY k").output();
     assert!(
-        analysis.contains("80000 rows") && analysis.contains("8 partitions") && analysis.contains("heavy key k = 7"),
+        analysis.contains("80000 rows")
+            && analysis.contains("8 partitions")
+            && analysis.contains("heavy key CASE WHEN range % 4 = 0 THEN range ELSE 7 END = 7"),
         "{analysis}"
     );
 }

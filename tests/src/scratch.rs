@@ -125,7 +125,7 @@ impl Scratch {
             .flatten()
             .map(|entry| entry.unwrap().file_name().into_string().unwrap())
         {
-            let below = format!("{folder}/{name}");
+            let below = Path::new(folder).join(&name).display().to_string();
             files.extend(if self.path(&below).is_dir() {
                 self.files(&below).iter().map(|file| format!("{name}/{file}")).collect()
             } else {

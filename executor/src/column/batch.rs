@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
+use arrow::array::{Array, ArrayRef, AsArray, UInt32Array};
 use arrow::buffer::BooleanBuffer;
-use arrow::compute::FilterBuilder;
 use arrow::datatypes::DataType;
 
 use super::nested;
@@ -91,9 +90,7 @@ impl Batch {
         if rows == self.rows || self.columns.is_empty() {
             return Ok(Batch::new(self.columns.clone(), rows));
         }
-        let filter = FilterBuilder::new(&BooleanArray::new(keep.clone(), None)).optimize().build();
-        let columns = self.columns.iter().map(|column| Ok(filter.filter(column)?));
-        Ok(Batch::new(columns.collect::<Result<_>>()?, rows))
+        self.take(&indices(super::set_rows(keep)))
     }
 
     pub fn compact(&self) -> Batch {

@@ -13,6 +13,7 @@ pub mod text;
 pub mod time;
 pub mod typed;
 mod values;
+mod vector;
 
 use arrow::array::{ArrayRef, ArrowPrimitiveType, new_null_array};
 use arrow::datatypes::{DataType, Decimal128Type};
@@ -20,6 +21,7 @@ use mrsql_planner::{Layout, Type};
 
 pub use batch::{Batch, Emit, compact, concat, indices, take};
 pub use values::{from_values, repeated, value_at};
+pub use vector::{set_rows, test_each, test_pairs, vectorized};
 
 pub fn data_type(ty: &Type) -> DataType {
     match (ty.layout(), ty) {

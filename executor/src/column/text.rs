@@ -10,32 +10,13 @@ pub const INLINE: usize = 12;
 /// A view's offset has 32 bits, so a buffer is closed long before it could overflow them.
 const BUFFER_BYTES: usize = 1 << 30;
 
-/// A buffer that is known to be UTF-8, so that a column can point into it instead of copying from it.
-#[derive(Clone, Copy)]
-pub struct SharedText<'a> {
-    text: &'a str,
-    buffer: &'a Buffer,
-}
-
-impl<'a> SharedText<'a> {
-    pub fn new(buffer: &'a Buffer) -> Option<Self> {
-        let text = simdutf8::basic::from_utf8(buffer).ok().filter(|text| u32::try_from(text.len()).is_ok())?;
-        Some(SharedText { text, buffer })
-    }
-
-    #[inline]
-    pub fn as_str(self) -> &'a str {
-        self.text
-    }
-}
-
 #[derive(Clone)]
-pub struct TextBuilder<'a> {
+pub struct TextBuilder {
     views: Vec<u128>,
     /// The full buffers. A shared one comes first.
     closed: Vec<Buffer>,
     open: Vec<u8>,
-    shared: &'a str,
+    shared: Buffer,
     /// The rows that are NULL. Most columns have none.
     null_rows: Vec<usize>,
 }
@@ -57,29 +38,116 @@ pub fn view_bytes<'a>(view: &'a u128, buffer: impl FnOnce(usize) -> &'a [u8]) ->
     }
 }
 
-impl<'a> TextBuilder<'a> {
+/// Compares two texts of one length, which is more than [`INLINE`].
+#[inline(always)]
+fn same_long_text(a: &[u8], b: &[u8]) -> bool {
+    let word =
+        |text: &[u8], at: usize| u64::from_le_bytes(*text[at.min(text.len() - 8)..].first_chunk().unwrap_or(&[0; 8]));
+    if a.len() > 32 {
+        a == b
+    } else {
+        [0, 8, 16, 24].iter().fold(0, |differs, at| differs | word(a, *at) ^ word(b, *at)) == 0
+    }
+}
+
+/// The view of a short text, read in overlapping words instead of by a call that copies.
+#[inline]
+fn short_view(text: &[u8]) -> u128 {
+    let length = text.len();
+    let bytes = match (text.first_chunk().zip(text.last_chunk()), text.first_chunk().zip(text.last_chunk())) {
+        (Some((first, last)), _) => {
+            u128::from(u64::from_le_bytes(*first)) | u128::from(u64::from_le_bytes(*last)) << (8 * (length - 8))
+        }
+        (_, Some((first, last))) => u128::from(
+            u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4)),
+        ),
+        _ => text.iter().rfold(0, |bytes, byte| bytes << 8 | u128::from(*byte)),
+    };
+    bytes << 32 | length as u128
+}
+
+/// For each length of a short text, the bits of its view that it fills.
+const SHORT_MASKS: [u128; INLINE + 1] = {
+    let (mut masks, mut length) = ([0; INLINE + 1], 1);
+    while length <= INLINE {
+        masks[length] = masks[length - 1] << 8 | 0xff << 32;
+        length += 1;
+    }
+    masks
+};
+
+impl TextBuilder {
     pub fn new(rows: usize) -> Self {
-        TextBuilder { views: Vec::with_capacity(rows), closed: vec![], open: vec![], shared: "", null_rows: vec![] }
+        TextBuilder {
+            views: Vec::with_capacity(rows),
+            closed: vec![],
+            open: vec![],
+            shared: Buffer::default(),
+            null_rows: vec![],
+        }
     }
 
-    pub fn sharing(shared: SharedText<'a>, rows: usize) -> Self {
-        TextBuilder { closed: vec![shared.buffer.clone()], shared: shared.text, ..Self::new(rows) }
+    /// Text that lies in this buffer is pointed to instead of copied.
+    pub fn sharing(shared: &Buffer, rows: usize) -> Self {
+        let shared = shared.slice_with_length(0, shared.len().min(BUFFER_BYTES));
+        TextBuilder { closed: vec![shared.clone()], shared, ..Self::new(rows) }
     }
 
     pub fn compacted(column: &StringViewArray) -> StringViewArray {
-        let mut builder = TextBuilder::new(column.len());
-        builder.open.reserve(column.total_buffer_bytes_used().min(BUFFER_BYTES));
-        (0..column.len()).for_each(|row| builder.push_row(column, row));
-        builder.finish_with(column.nulls().cloned())
+        let (mut builder, buffers) = (TextBuilder::new(0), column.data_buffers());
+        let bytes = column.total_buffer_bytes_used();
+        if bytes > BUFFER_BYTES {
+            return column.gc();
+        }
+        // Most values are copied as one window of a fixed size, of which the next value overwrites the end.
+        const WINDOW: usize = 32;
+        let (mut text, mut end) = (vec![0; if bytes == 0 { 0 } else { bytes + WINDOW }], 0);
+        builder.views.extend(column.views().iter().map(|view| {
+            let length = *view as u32 as usize;
+            if length <= INLINE {
+                return *view;
+            }
+            let from = &buffers[(*view >> 64) as u32 as usize][(*view >> 96) as usize..];
+            match from.first_chunk::<WINDOW>() {
+                Some(window) if length <= WINDOW => text[end..end + WINDOW].copy_from_slice(window),
+                _ => text[end..end + length].copy_from_slice(&from[..length]),
+            }
+            end += length;
+            long_view(length, (*view >> 32) as u32, 0, end - length)
+        }));
+        text.truncate(end);
+        TextBuilder { open: text, ..builder }.finish_with(column.nulls().cloned())
     }
 
-    #[inline]
+    /// These rows of a column, with other NULLs.
+    pub fn picked(column: &StringViewArray, rows: &[u32], nulls: Option<NullBuffer>) -> StringViewArray {
+        let views: &[u128] = column.views();
+        let views = rows.iter().map(|row| views[*row as usize]).collect();
+        TextBuilder { views, closed: column.data_buffers().to_vec(), ..TextBuilder::new(0) }.finish_with(nulls)
+    }
+
+    #[inline(always)]
     pub fn push(&mut self, text: &str) {
-        match text.as_bytes() {
-            long @ [a, b, c, d, ..] if long.len() > INLINE => {
-                self.push_long(long, u32::from_le_bytes([*a, *b, *c, *d]))
+        let (start, length) = (text.as_ptr().addr().wrapping_sub(self.shared.as_ptr().addr()), text.len());
+        match self.shared.get(start..).filter(|rest| rest.len() >= length).and_then(<[u8]>::first_chunk) {
+            // Both forms are worked out and one is chosen, since a branch on the length would often be mispredicted.
+            Some(window) => {
+                let bytes = u128::from_le_bytes(*window);
+                let short = bytes << 32 & SHORT_MASKS[length.min(INLINE)] | length as u128;
+                self.views.push(std::hint::select_unpredictable(
+                    length <= INLINE,
+                    short,
+                    long_view(length, bytes as u32, 0, start),
+                ));
             }
-            short => self.views.push(arrow::array::builder::make_view(short, 0, 0)),
+            None => self.push_copy(text.as_bytes()),
+        }
+    }
+
+    fn push_copy(&mut self, text: &[u8]) {
+        match text {
+            [a, b, c, d, ..] if text.len() > INLINE => self.push_long(text, u32::from_le_bytes([*a, *b, *c, *d])),
+            short => self.views.push(short_view(short)),
         }
     }
 
@@ -104,35 +172,25 @@ impl<'a> TextBuilder<'a> {
         }
     }
 
-    /// Adds these bytes of the shared text.
-    #[inline]
-    pub fn push_shared(&mut self, start: usize, end: usize) {
-        let length = self.shared[start..end].len();
-        let Some(window) = self.shared.as_bytes()[start..].first_chunk::<16>() else {
-            return self.push(&self.shared[start..end]);
-        };
-        // Both forms are worked out and one is chosen, since a branch on the length would often be mispredicted.
-        let bytes = u128::from_le_bytes(*window);
-        let short = (bytes & ((1 << (8 * length.min(INLINE))) - 1)) << 32 | length as u128;
-        let long = long_view(length, bytes as u32, 0, start);
-        self.views.push(std::hint::select_unpredictable(length <= INLINE, short, long));
-    }
-
     #[inline]
     pub fn push_null(&mut self) {
         self.null_rows.push(self.views.len());
         self.views.push(0);
     }
 
-    /// Whether the row here holds the same text as that row of `column`.
-    #[inline]
-    pub fn equals(&self, row: usize, column: &StringViewArray, other_row: usize) -> bool {
-        let (ours, theirs) = (&self.views[row], column.views()[other_row]);
-        if theirs as u32 as usize <= INLINE {
-            return *ours == theirs;
+    /// A test of whether a row here holds the same text as a row of `column`.
+    #[inline(always)]
+    pub fn matcher<'a>(&'a self, column: &'a StringViewArray) -> impl Fn(usize, usize) -> bool {
+        let (views, buffers): (&[u128], _) = (column.views(), column.data_buffers());
+        #[inline(always)]
+        move |row, other_row| {
+            let (ours, theirs) = (&self.views[row], &views[other_row]);
+            if *theirs as u32 as usize <= INLINE || *ours as u64 != *theirs as u64 {
+                return ours == theirs;
+            }
+            let own = view_bytes(ours, |at| self.closed.get(at).map_or(self.open.as_slice(), Buffer::as_slice));
+            same_long_text(own, view_bytes(theirs, |at| &buffers[at]))
         }
-        let buffer = |at: usize| self.closed.get(at).map_or(self.open.as_slice(), Buffer::as_slice);
-        *ours as u64 == theirs as u64 && view_bytes(ours, buffer) == column.value(other_row).as_bytes()
     }
 
     pub fn bytes(&self) -> usize {
@@ -155,7 +213,7 @@ impl<'a> TextBuilder<'a> {
         if !self.open.is_empty() {
             self.closed.push(self.open.into());
         }
-        // SAFETY: every view was made here from a whole `str`, and points at that text in `closed`. Arrow's checked
+        // SAFETY: every view was made from a whole `str` or a valid view, and its text is in `closed`. Arrow's checked
         // constructor reads each value again, which makes a scan of text columns take half as long again.
         unsafe { StringViewArray::new_unchecked(self.views.into(), self.closed.into(), nulls) }
     }
@@ -173,10 +231,10 @@ mod tests {
         #[test]
         fn builds_what_arrow_would(values in prop::collection::vec((prop::option::of("\\PC{0,20}"), any::<bool>()), 0..40)) {
             let buffer = Buffer::from(values.iter().flat_map(|(value, _)| value.as_deref()).collect::<String>().into_bytes());
-            let (mut builder, mut start) = (TextBuilder::sharing(SharedText::new(&buffer).unwrap(), 0), 0);
+            let (mut builder, mut start) = (TextBuilder::sharing(&buffer, 0), 0);
             for (value, shares) in &values {
                 match value {
-                    Some(text) if *shares => builder.push_shared(start, start + text.len()),
+                    Some(text) if *shares => builder.push(str::from_utf8(&buffer[start..start + text.len()]).unwrap()),
                     Some(text) => builder.push(text),
                     None => builder.push_null(),
                 }
@@ -184,7 +242,8 @@ mod tests {
             }
             let expected: StringViewArray = values.iter().map(|(value, _)| value.as_deref()).collect();
             let built = builder.finish();
-            for column in [&built, &TextBuilder::compacted(&built)] {
+            let all: Vec<u32> = (0..built.len() as u32).collect();
+            for column in [&built, &TextBuilder::compacted(&built), &TextBuilder::picked(&built, &all, built.nulls().cloned())] {
                 column.to_data().validate_full().unwrap();
                 prop_assert_eq!(column, &expected);
             }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow::array::*;
+use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
 use arrow::datatypes::{Decimal128Type, Float64Type, Int64Type};
 
 use super::nested;
@@ -25,6 +26,12 @@ pub trait Outcome: Sized {
     type Builder;
 
     fn builder(rows: usize) -> Self::Builder;
+
+    /// A builder whose text may well be parts of the text in this buffer.
+    fn builder_within(rows: usize, _source: &Buffer) -> Self::Builder {
+        Self::builder(rows)
+    }
+
     fn append_to(self, builder: &mut Self::Builder) -> Result<()>;
     fn push_null(builder: &mut Self::Builder);
     fn finish(builder: Self::Builder) -> ArrayRef;
@@ -44,6 +51,31 @@ pub fn values<'a, T: Element<'a>>(column: &'a dyn Array) -> impl ExactSizeIterat
     (0..column.len()).map(move |row| nulls.is_none_or(|nulls| nulls.is_valid(row)).then(|| T::read(reader, row)))
 }
 
+/// Values of a fixed size. Adding one that is not NULL costs only its own store.
+pub struct Plain<T> {
+    values: Vec<T>,
+    /// One bit for each row, up to the last that is NULL.
+    valid: Vec<u64>,
+}
+
+impl<T: Default> Plain<T> {
+    #[inline]
+    fn push_null(&mut self) {
+        let row = self.values.len();
+        if self.valid.len() <= row / 64 {
+            self.valid.resize(self.values.capacity() / 64 + 1, u64::MAX);
+        }
+        self.valid[row / 64] &= !(1 << (row % 64));
+        self.values.push(T::default());
+    }
+
+    fn finish(mut self) -> (Vec<T>, Option<NullBuffer>) {
+        let (rows, has_nulls) = (self.values.len(), !self.valid.is_empty());
+        self.valid.resize(if has_nulls { rows.div_ceil(64) } else { 0 }, u64::MAX);
+        (self.values, has_nulls.then(|| NullBuffer::new(BooleanBuffer::new(self.valid.into(), 0, rows))))
+    }
+}
+
 macro_rules! primitive {
     ($native:ty, $arrow:ty) => {
         impl<'a> Element<'a> for $native {
@@ -59,7 +91,29 @@ macro_rules! primitive {
             }
         }
 
-        built_by_arrow!($native, PrimitiveBuilder<$arrow>);
+        impl Outcome for $native {
+            type Builder = Plain<$native>;
+
+            fn builder(rows: usize) -> Self::Builder {
+                Plain { values: Vec::with_capacity(rows), valid: vec![] }
+            }
+
+            #[inline(always)]
+            fn append_to(self, builder: &mut Self::Builder) -> Result<()> {
+                builder.values.push(self);
+                Ok(())
+            }
+
+            #[inline]
+            fn push_null(builder: &mut Self::Builder) {
+                builder.push_null();
+            }
+
+            fn finish(builder: Self::Builder) -> ArrayRef {
+                let (values, nulls) = builder.finish();
+                Arc::new(PrimitiveArray::<$arrow>::new(values.into(), nulls))
+            }
+        }
     };
 }
 
@@ -117,6 +171,8 @@ built_by_arrow!(Vec<u8>, BinaryViewBuilder);
 
 /// Text, which a kernel may borrow, own, or write straight into a buffer that is reused.
 pub trait Text {
+    const BORROWS: bool = false;
+
     fn push_to(self, builder: &mut TextBuilder, scratch: &mut String) -> Result<()>;
 }
 
@@ -134,8 +190,10 @@ impl<F: FnOnce(&mut String) -> Result<()>> Text for Written<F> {
 }
 
 macro_rules! plain_text {
-    ($($native:ty),*) => {$(
+    ($($native:ty: $borrows:literal),*) => {$(
         impl Text for $native {
+            const BORROWS: bool = $borrows;
+
             #[inline]
             fn push_to(self, builder: &mut TextBuilder, _: &mut String) -> Result<()> {
                 builder.push(&self);
@@ -145,13 +203,17 @@ macro_rules! plain_text {
     )*};
 }
 
-plain_text!(&str, String, Cow<'_, str>);
+plain_text!(&str: true, String: false, Cow<'_, str>: true);
 
 impl<T: Text> Outcome for T {
-    type Builder = (TextBuilder<'static>, String);
+    type Builder = (TextBuilder, String);
 
     fn builder(rows: usize) -> Self::Builder {
         (TextBuilder::new(rows), String::new())
+    }
+
+    fn builder_within(rows: usize, source: &Buffer) -> Self::Builder {
+        (if T::BORROWS { TextBuilder::sharing(source, rows) } else { TextBuilder::new(rows) }, String::new())
     }
 
     #[inline]
@@ -175,6 +237,10 @@ macro_rules! wrapper {
 
             fn builder(rows: usize) -> Self::Builder {
                 T::builder(rows)
+            }
+
+            fn builder_within(rows: usize, source: &Buffer) -> Self::Builder {
+                T::builder_within(rows, source)
             }
 
             #[inline]
@@ -211,6 +277,10 @@ impl<I: IntoIterator<Item: Outcome>> Outcome for List<I> {
 
     fn builder(rows: usize) -> Self::Builder {
         (nested::Shape::new(rows), I::Item::builder(rows))
+    }
+
+    fn builder_within(rows: usize, source: &Buffer) -> Self::Builder {
+        (nested::Shape::new(rows), I::Item::builder_within(4 * rows, source))
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! A scalar kernel's arguments, and the loops that apply a closure to them.
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
 use mrsql_planner::Type;
 
@@ -74,7 +74,9 @@ impl<'a> Args<'a> {
     /// Calls the kernel for each row in which no argument is NULL.
     #[inline]
     pub fn each_row<R: Outcome>(&self, mut kernel: impl FnMut(usize) -> R) -> Result<ArrayRef> {
-        let (mut builder, nulls) = (R::builder(self.rows), self.nulls());
+        let source = self.values.first().and_then(|first| first.array.as_string_view_opt()?.data_buffers().first());
+        let (mut builder, nulls) =
+            (source.map_or_else(|| R::builder(self.rows), |source| R::builder_within(self.rows, source)), self.nulls());
         for row in 0..self.rows {
             if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
                 R::push_null(&mut builder);

@@ -154,7 +154,9 @@ fn sort(args: &Args) -> Result<ArrayRef> {
             "DESC" => direction.descending = true,
             "NULLS FIRST" => direction.nulls_first = true,
             _ => {
-                return Err(Error::sql("the order of list_sort is 'ASC' or 'DESC', then 'NULLS FIRST' or 'NULLS LAST'"));
+                return Err(Error::sql(
+                    "the order of list_sort is 'ASC' or 'DESC', then 'NULLS FIRST' or 'NULLS LAST'",
+                ));
             }
         }
     }

@@ -9,6 +9,9 @@ use std::rc::Rc;
 
 use arrow::array::ArrayRef;
 use regex::{CaptureLocations, Regex, RegexBuilder};
+use regex_automata::dfa::onepass;
+use regex_automata::util::{captures::Captures, prefilter::Prefilter, syntax};
+use regex_automata::{Anchored, Input, MatchKind};
 
 use super::{Args, Declaration, formula, partial, scalar};
 use crate::column::typed::{List, Outcome};
@@ -44,14 +47,55 @@ const WHOLE: &str = "^";
 struct Pattern {
     compiled: Regex,
     groups: RefCell<CaptureLocations>,
+    shortcut: Option<RefCell<Shortcut>>,
 }
 
+/// For a pattern that starts with a literal: the literal is searched for, and the groups are then read in one pass.
+/// The general matcher takes three.
+struct Shortcut {
+    start: Prefilter,
+    matcher: onepass::DFA,
+    cache: onepass::Cache,
+    groups: Captures,
+}
+
+impl Shortcut {
+    fn new(pattern: &str) -> Option<Shortcut> {
+        let start = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, &syntax::parse(pattern).ok()?)
+            .filter(Prefilter::is_fast)?;
+        let matcher = onepass::DFA::new(pattern).ok()?;
+        Some(Shortcut { start, cache: matcher.create_cache(), groups: matcher.create_captures(), matcher })
+    }
+
+    /// `None` if the literal's first place is no match, which leaves the question open.
+    fn find(&mut self, text: &str, start: usize, group: usize) -> Option<Option<Found>> {
+        let Some(literal) = self.start.find(text.as_bytes(), (start..text.len()).into()) else { return Some(None) };
+        self.matcher
+            .try_search(
+                &mut self.cache,
+                &Input::new(text).range(literal.start..).anchored(Anchored::Yes),
+                &mut self.groups,
+            )
+            .ok()?;
+        Some(Some((self.groups.get_match()?.range(), self.groups.get_group(group).map(|group| group.range()))))
+    }
+}
+
+/// The place of a match, and of one of its groups.
+type Found = (Range<usize>, Option<Range<usize>>);
+
 impl Pattern {
-    /// The place of the first match from `start` on, and of one of its groups.
-    fn find(&self, text: &str, start: usize, group: i64) -> Result<Option<(Range<usize>, Option<Range<usize>>)>> {
+    /// The first match from `start` on.
+    fn find(&self, text: &str, start: usize, group: i64) -> Result<Option<Found>> {
         let mut groups = self.groups.borrow_mut();
         match usize::try_from(group).ok().filter(|group| *group < groups.len()) {
             None => Err(Error::value(format!("the pattern {} has no group {group}", excerpt(self.compiled.as_str())))),
+            Some(group)
+                if let Some(found) =
+                    self.shortcut.as_ref().and_then(|shortcut| shortcut.borrow_mut().find(text, start, group)) =>
+            {
+                Ok(found)
+            }
             Some(0) => Ok(self.compiled.find_at(text, start).map(|found| (found.range(), Some(found.range())))),
             Some(group) => {
                 let found = self.compiled.captures_read_at(&mut groups, text, start);
@@ -109,9 +153,13 @@ fn cached(pattern: &str, options: &str) -> Result<Rc<Pattern>> {
             cache.clear();
         }
         let compiled = compile(pattern, options)?;
+        let shortcut = (options.is_empty() && compiled.captures_len() > 1)
+            .then(|| Shortcut::new(compiled.as_str()))
+            .flatten()
+            .map(RefCell::new);
         Ok(cache
             .entry(key)
-            .or_insert(Rc::new(Pattern { groups: compiled.capture_locations().into(), compiled }))
+            .or_insert(Rc::new(Pattern { groups: compiled.capture_locations().into(), compiled, shortcut }))
             .clone())
     })
 }

@@ -178,7 +178,18 @@ fn padding<'a>(text: &'a str, length: i64, Given(fill): Given<&str>) -> Result<(
 #[inline]
 fn find(text: &str, part: &str) -> Option<usize> {
     match part.as_bytes() {
-        [byte] => text.bytes().position(|other| other == *byte),
+        [byte] => {
+            // Most parts are short, and end within the first word.
+            const ONES: u128 = u128::from_le_bytes([1; 16]);
+            let Some(window) = text.as_bytes().first_chunk() else {
+                return text.bytes().position(|other| other == *byte);
+            };
+            let others = u128::from_le_bytes(*window) ^ (ONES * u128::from(*byte));
+            match others.wrapping_sub(ONES) & !others & (ONES << 7) {
+                0 => memchr::memchr(*byte, text.as_bytes()),
+                found => Some(found.trailing_zeros() as usize / 8),
+            }
+        }
         bytes => memchr::memmem::find(text.as_bytes(), bytes),
     }
 }

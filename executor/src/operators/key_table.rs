@@ -31,7 +31,7 @@ struct Part {
 
 enum Stored {
     Words(Vec<i64>),
-    Text(TextBuilder<'static>),
+    Text(TextBuilder),
 }
 
 impl Part {
@@ -66,12 +66,8 @@ impl Part {
                 );
             }
             (Stored::Text(stored), Key::Text(text)) => {
-                wrong.extend(
-                    found
-                        .clone()
-                        .filter(|(row, number)| !stored.equals(*number, text, *row))
-                        .map(|(row, _)| row as u32),
-                );
+                let is_same = stored.matcher(text);
+                wrong.extend(found.clone().filter(|(row, number)| !is_same(*number, *row)).map(|(row, _)| row as u32));
             }
             _ => unreachable!("the keys of one table have one layout"),
         }

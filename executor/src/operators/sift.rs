@@ -8,12 +8,13 @@ use arrow::buffer::BooleanBuffer;
 
 use crate::Result;
 use crate::column::key::{Key, hashes};
+use crate::column::test_each;
 
 /// Keys within this range get one bit each, and the filter is exact.
 const WIDEST_BITMAP: u64 = 1 << 25;
 const BLOOM_BITS_PER_KEY: usize = 16;
 /// A filter that has seen this many rows is dropped if most of them passed.
-const TRIAL_ROWS: usize = 50_000;
+const TRIAL_ROWS: usize = 16_000;
 /// After that, it is tried again each time so many rows have gone by.
 const RESTING_ROWS: usize = 1_000_000;
 
@@ -38,7 +39,7 @@ impl KeyFilter {
         let (range, has_null) =
             (ends.map(|(least, greatest)| least..=greatest), keys.iter().any(|key| key.nulls().is_some()));
         if let Some((least, greatest)) = ends.filter(|(least, greatest)| greatest.abs_diff(*least) < WIDEST_BITMAP) {
-            let mut bits = vec![0; (greatest - least) as usize / 64 + 1];
+            let mut bits = vec![0; (greatest - least) as usize / 64 + 2];
             words()
                 .flatten()
                 .flatten()
@@ -59,15 +60,16 @@ impl KeyFilter {
         let key = Key::whole(column)?;
         let (Key::Words(words), Some(range), true) = (&key, &self.range, self.is_bitmap) else {
             let hashes = hashes(&[key], column.len());
-            return Ok(BooleanBuffer::collect_bool(hashes.len(), |row| {
-                let (at, pattern) = bloom_place(hashes[row], self.bits.len());
+            return Ok(test_each(&hashes, |hash| {
+                let (at, pattern) = bloom_place(hash, self.bits.len());
                 self.bits[at] & pattern == pattern
             }));
         };
         let (words, least): (&[i64], _) = (words.values(), *range.start());
-        let found = BooleanBuffer::collect_bool(words.len(), |row| {
-            let at = words[row].wrapping_sub(least) as usize;
-            self.bits.get(at / 64).unwrap_or(&0) >> (at % 64) & 1 == 1
+        let found = test_each(words, |word| {
+            // The last word has no key in it, and stands for all that are out of range.
+            let at = word.wrapping_sub(least) as usize;
+            self.bits[(at / 64).min(self.bits.len() - 1)] >> (at % 64) & 1 == 1
         });
         Ok(match key.nulls().filter(|_| self.has_null) {
             Some(nulls) => &found | &!nulls.inner(),

@@ -3,6 +3,7 @@
 
 mod computed;
 mod files;
+mod late;
 mod parquet;
 mod path_columns;
 mod text;
@@ -18,8 +19,8 @@ use mrsql_planner::{Column, Expr};
 use crate::Result;
 use crate::column::Emit;
 use crate::file_format::FileFormat;
-use crate::operators::Sides;
 use crate::operators::sift::KeyFilter;
+use crate::operators::{Pipeline, Sides};
 use crate::options::Options;
 use crate::report::{Reject, StageCounters};
 use crate::run::{Context, Splits};
@@ -56,6 +57,11 @@ pub trait Source: Send + Sync {
     fn splits<'a>(&'a self, scan: &'a Scan) -> Result<Splits<'a, Split>>;
 
     fn read(&self, scan: &Scan, piece: Piece, emit: Emit) -> Result<()>;
+
+    /// Whether it gives only the rows that pass the scan's tests, and only the columns that are needed after them.
+    fn applies_tests(&self) -> bool {
+        false
+    }
 
     /// The least that is worth reading of a piece for a sample, in the units of its range.
     fn smallest_glimpse(&self) -> u64 {
@@ -142,20 +148,27 @@ pub struct Scan<'a> {
     /// What the map will ask of the rows first. A source may use these to read less.
     conditions: Vec<&'a Expr>,
     key_filters: Vec<(&'a Column, Arc<KeyFilter>)>,
+    /// The same as tests, if the source applies them itself.
+    tests: Vec<late::Test>,
+    /// The columns that reach the map's other steps, by their positions in `columns`, and those steps.
+    given: Vec<usize>,
+    steps: &'a [Step],
     context: &'a Context<'a>,
     counters: &'a StageCounters,
     is_planned: AtomicBool,
 }
 
 impl<'a> Scan<'a> {
+    /// `output` is what the map must give in the end.
     pub fn new(
         table: usize,
         map: &'a Map,
+        output: &[Column],
         sides: &dyn Sides,
         context: &'a Context,
         counters: &'a StageCounters,
     ) -> Result<Scan<'a>> {
-        let (mut conditions, mut key_filters) = (vec![], vec![]);
+        let (mut conditions, mut key_filters, mut tested) = (vec![], vec![], 0);
         for step in &map.steps {
             match step {
                 Step::Filter(terms) => conditions.extend(terms),
@@ -164,17 +177,35 @@ impl<'a> Scan<'a> {
                 }
                 _ => break,
             }
+            tested += 1;
         }
-        Ok(Scan {
-            source: context.sources[table].as_ref(),
+        let (source, columns) = (context.sources[table].as_ref(), map.columns.as_slice());
+        let (tests, given, steps, is_planned) =
+            (vec![], (0..columns.len()).collect(), &map.steps, AtomicBool::new(false));
+        let mut scan = Scan {
+            source,
             table,
-            columns: &map.columns,
+            columns,
             conditions,
             key_filters,
+            tests,
+            given,
+            steps,
             context,
             counters,
-            is_planned: AtomicBool::new(false),
-        })
+            is_planned,
+        };
+        if source.applies_tests() {
+            (scan.tests, scan.steps) = (late::tests(&scan)?, &map.steps[tested..]);
+            let wanted = Pipeline::wanted(scan.steps, output).swap_remove(0);
+            scan.given.retain(|at| wanted.contains(&columns[*at].1));
+        }
+        Ok(scan)
+    }
+
+    /// The columns of the scan's batches, and the steps of its map that are still to be taken.
+    pub fn rest(&self) -> (Vec<Column>, &'a [Step]) {
+        (self.given.iter().map(|at| self.columns[*at].1.clone()).collect(), self.steps)
     }
 
     pub fn splits(&self) -> Result<Splits<'_, Split>> {

@@ -135,7 +135,9 @@ impl Runner<'_> {
         let (stage, context, counters) = (&self.job.stages[id], self.context, &self.counters[id]);
         self.prepare_sides(&stage.maps)?;
         let scans = stage.maps.iter().map(|map| match &map.input {
-            Input::Scan(table) => Scan::new(table.id, map, &self.outputs, context, counters).map(Some),
+            Input::Scan(table) => {
+                Scan::new(table.id, map, &stage.mapped_columns(), &self.outputs, context, counters).map(Some)
+            }
             _ => Ok(None),
         });
         let scans = scans.collect::<Result<Vec<_>>>()?;

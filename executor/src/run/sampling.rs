@@ -21,14 +21,14 @@ const KEYS_PER_BUCKET: usize = 100;
 pub fn of_table(map: &Map, splits: &[Split], keys: &[SortKey], buckets: usize, outputs: &Outputs) -> Result<Sample> {
     let (context, counters) = (outputs.context, StageCounters::default());
     let Input::Scan(table) = &map.input else { return Ok(Sample::default()) };
-    let scan = Scan::new(table.id, map, outputs, context, &counters)?;
-    let input: Vec<Column> = map.columns.iter().map(|(_, column)| column.clone()).collect();
     let output: Vec<Column> = columns_of(keys.iter().map(|key| &key.expr)).into_iter().collect();
+    let scan = Scan::new(table.id, map, &output, outputs, context, &counters)?;
+    let (input, steps) = scan.rest();
     let order = Order::new(keys, &output, &context.clock)?;
     let share = (KEYS_PER_BUCKET * buckets) as f64 / table.estimated_rows.max(1.0);
     let sample_of = |(number, split): (usize, &Split)| {
         let (mut sample, mut rows) = (Sample::default(), 0);
-        let mut pipeline = Pipeline::new(&input, &map.steps, &output, outputs, context)?;
+        let mut pipeline = Pipeline::new(&input, steps, &output, outputs, context)?;
         let (glimpses, read) = scan.glimpses(split, (8.0 * share).min(1.0));
         let stride = ((read / share) as usize).max(1);
         for glimpse in glimpses.pieces {

@@ -75,6 +75,7 @@ impl Task<'_> {
         let (map, output) = (&self.stage.maps[at], self.stage.mapped_columns());
         let (input, steps): (Vec<Column>, _) = match shuffled_join(map, &self.outputs.job.stages) {
             Some(_) => (Pipeline::wanted(&map.steps, &output).swap_remove(1).into_iter().collect(), &map.steps[1..]),
+            None if let Some(scan) = &self.scans[at] => scan.rest(),
             None => (map.columns.iter().map(|(_, column)| column.clone()).collect(), map.steps.as_slice()),
         };
         Ok(Prepared {

@@ -133,7 +133,7 @@ fn transform(tokens: &[TokenWithSpan]) -> Result<Option<Tokens>> {
     let find = |tokens: &[TokenWithSpan], words: &[&str]| {
         find_outside_parentheses(tokens, |token| words.iter().any(|word| is_word(token, word)))
     };
-    let (head, rest) = tokens.split_at(find(tokens, &["from", "union", "intersect", "except"]));
+    let (head, rest) = tokens.split_at(find(tokens, &["from", "limit", "order", "union", "intersect", "except"]));
     let is_tail = |pair: &[TokenWithSpan]| {
         ["limit", "union", "intersect", "except"].iter().any(|word| is_word(&pair[0], word))
             || pair.get(1).is_some_and(|by| is_word(by, "by")) && !is_word(&pair[0], "group")

@@ -1,6 +1,6 @@
 //! Results as tables.
 
-use comfy_table::{Attribute, Cell, CellAlignment, Table, presets};
+use comfy_table::{Attribute, Cell, CellAlignment, ContentLineStyle, Table, presets};
 use mrsql_executor::{Column, Result, Rows};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -11,6 +11,7 @@ const MOST_ROWS: usize = 40;
 /// A column is left out before it is made narrower than this.
 const NARROWEST: usize = 16;
 const BORDER: usize = 3;
+const BARS: ContentLineStyle = ContentLineStyle::new('│', '│', '│');
 const GAP: &str = "…";
 
 pub fn clipped(text: &str, width: usize) -> String {
@@ -81,7 +82,7 @@ pub fn boxed(rows: &Rows, screen: Option<Screen>) -> Result<String> {
         screen.map_or(((0..widths.len()).map(Some).collect(), usize::MAX), |screen| fitted(&widths, screen.width));
 
     let mut table = Table::new();
-    table.load_style(presets::UTF8_FULL_CONDENSED.with_solid_inner_borders()).style_text_only();
+    table.load_style(presets::UTF8_FULL_CONDENSED.header_lines(BARS).content_lines(BARS)).style_text_only();
     if screen.is_some_and(|screen| screen.has_colour) {
         table.enforce_styling()
     } else {

@@ -151,7 +151,7 @@ impl<T: Numbers + for<'a> Element<'a>, const N: usize> Numbers for [T; N] {
         let fields = column.as_struct().columns();
         let readers: [_; N] = std::array::from_fn(|at| T::reader(&fields[at]));
         (0..column.len())
-            .map(|row| fields[0].is_valid(row).then(|| readers.map(|reader| T::read(reader, row))))
+            .map(|row| fields[0].is_valid(row).then(|| std::array::from_fn(|at| T::read(readers[at], row))))
             .collect()
     }
 }
@@ -190,7 +190,7 @@ where
         let nulls =
             args.iter().fold(None, |all, arg| arrow::buffer::NullBuffer::union(Option::as_ref(&all), arg.nulls()));
         let add = |state: &mut Option<S>, row: usize| {
-            let lifted = (self.lift)(readers.map(|reader| I::read(reader, row)));
+            let lifted = (self.lift)(std::array::from_fn(|at| I::read(readers[at], row)));
             *state = Some(state.map_or(lifted, |state| (self.merge)(state, lifted)));
         };
         match (nulls, states) {

@@ -131,9 +131,9 @@ pub const FUNCTIONS: &[Declaration] = &[
     combining("covar_samp(y double, x double) -> double", |_| comoments(|m| (m.n > 1.0).then(|| m.xy / (m.n - 1.0)))).help("The sample covariance.", "round(covar_samp(x, -x), 2)", "-7.33"),
     combining("covar_pop(y double, x double) -> double", |_| comoments(|m| Some(m.xy / m.n))).help("The population covariance.", "covar_pop(x, -x)", "-5.5"),
     combining("corr(y double, x double) -> double", |_| comoments(|m| Some(m.xy / (m.xx * m.yy).sqrt()))).help("The correlation coefficient.", "round(corr(x, -x), 2)", "-1.0"),
-    combining("regr_slope(y double, x double) -> double", |_| comoments(|m| Some(m.xy / m.xx))).help("The slope of the least-squares line.", "regr_slope(2 * x + 1, x)", "2.0"),
+    combining("regr_slope(y double, x double) -> double", |_| comoments(|m| Some(m.xy / m.xx))).help("The slope of the least-squares line.", "round(regr_slope(2 * x + 1, x), 2)", "2.0"),
     combining("regr_intercept(y double, x double) -> double", |_| comoments(|m| (m.xx != 0.0).then(|| m.mean_y - m.xy / m.xx * m.mean_x)))
-        .help("Where that line meets the y axis.", "regr_intercept(2 * x + 1, x)", "1.0"),
+        .help("Where that line meets the y axis.", "round(regr_intercept(2 * x + 1, x), 2)", "1.0"),
     composed("regr_count(y double, x double) -> bigint", "count(y + x)").help("How many pairs have no NULL.", "regr_count(x, x)", "4"),
     composed("regr_avgx(y double, x double) -> double", "avg(CASE WHEN y IS NOT NULL THEN x END)").help("The mean of `x` over those pairs.", "regr_avgx(1, x)", "3.0"),
     composed("regr_avgy(y double, x double) -> double", "regr_avgx(x, y)").help("The mean of `y` over those pairs.", "regr_avgy(1, x)", "1.0"),

@@ -1,21 +1,18 @@
 //! One Parquet file: its footer, and its rows in the engine's layouts.
 
 use std::io::{BufReader, Read};
-use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, Schema, TimeUnit};
 use mrsql_planner::Type;
 use mrsql_planner::names::{make_unique, same};
-use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::basic::Type as Physical;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 
-use crate::column::interchange::{import, sql_type};
-use crate::column::{Batch, Emit};
+use crate::column::interchange::sql_type;
 use crate::read::DataFile;
 use crate::read::files::Bytes;
 use crate::{Error, Result};
@@ -129,36 +126,5 @@ impl ParquetFile {
         let Some(group) = self.footer.metadata().row_groups().first() else { return 1.0 };
         let stored = |leaf: usize| group.column(leaf).uncompressed_size() as f64 / group.num_rows().max(1) as f64;
         fields.flat_map(|field| self.leaves(field)).map(|leaf| stored(leaf).clamp(8.0, 1e9)).sum::<f64>().max(1.0)
-    }
-
-    /// Reads some rows of one row group. The fields are in rising order.
-    pub fn read(&self, fields: &[usize], rows: Range<u64>, batch_rows: usize, emit: Emit) -> Result<()> {
-        let (group, count) =
-            (self.starts.partition_point(|start| *start <= rows.start) - 1, (rows.end - rows.start) as usize);
-        if fields.is_empty() {
-            return Batch::new(vec![], count).chunks(batch_rows).try_for_each(emit);
-        }
-        let mut builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.open()?, self.footer.clone())
-            .with_projection(ProjectionMask::roots(self.footer.parquet_schema(), fields.iter().copied()))
-            .with_row_groups(vec![group])
-            .with_batch_size(batch_rows);
-        if rows != (self.starts[group]..self.starts[group + 1]) {
-            builder = builder.with_offset((rows.start - self.starts[group]) as usize).with_limit(count);
-        }
-        let (mut batches, mut given) = (guarded(&self.file, || builder.build())?, 0);
-        while let Some(batch) = guarded(&self.file, || batches.next().transpose())? {
-            let columns =
-                batch.columns().iter().zip(fields).map(|(column, field)| import(column, &self.columns[*field].1));
-            given += batch.num_rows();
-            emit(Batch::new(
-                columns.collect::<Result<_>>().map_err(|error| Error::data(&self.file.name, error))?,
-                batch.num_rows(),
-            ))?;
-        }
-        if given == count {
-            Ok(())
-        } else {
-            Err(Error::data(&self.file.name, "it does not hold the rows that its footer says"))
-        }
     }
 }

@@ -1,21 +1,23 @@
 //! Parquet files as a table.
 
 mod file;
+mod group;
+mod pages;
 mod prune;
+mod runs;
 
-use arrow::array::ArrayRef;
 use mrsql_planner::names::same;
 use mrsql_planner::{Column, Statistics, Type};
 use rayon::prelude::*;
 
 use super::path_columns::Files;
 use super::{DataFile, Piece, Profile, Scan, Source, Split};
-use crate::column::{Batch, Emit, nulls};
-use crate::eval::cast;
+use crate::column::{Emit, nulls};
 use crate::options::Options;
 use crate::run::Splits;
 use crate::{Error, Result};
 use file::ParquetFile;
+use group::Origin;
 
 pub struct ParquetSource {
     files: Files,
@@ -99,30 +101,18 @@ impl Source for ParquetSource {
     }
 
     fn read(&self, scan: &Scan, piece: Piece, emit: Emit) -> Result<()> {
-        let (footer, places) = (&self.footers[piece.part], self.places(scan, piece.part));
-        let mut fields: Vec<usize> = places.iter().flatten().copied().collect();
-        fields.sort_unstable();
-        fields.dedup();
-        footer.read(&fields, piece.range, scan.context.sizes().batch_rows, &mut |stored| {
-            let column = |((at, column), place): (&(usize, Column), &Option<usize>)| -> Result<ArrayRef> {
-                let Some(place) = place else {
-                    return self
-                        .files
-                        .column(*at, piece.part, stored.rows)
-                        .unwrap_or_else(|| Ok(nulls(column.ty(), stored.rows)));
-                };
-                let (values, ty) =
-                    (&stored.columns[fields.partition_point(|field| field < place)], &footer.columns[*place].1);
-                let refused = |problem: &dyn ToString| {
-                    Error::data(&footer.file.name, format!("column \"{column}\": {}", problem.to_string()))
-                };
-                if !ty.casts_to(column.ty()) || (column.ty().is_integer() && (ty.is_float() || ty.scale() > 0)) {
-                    return Err(refused(&format!("it holds {ty}, and is declared as {}", column.ty())));
-                }
-                cast(values, ty, column.ty(), &scan.context.clock).map_err(|error| refused(&error))
-            };
-            emit(Batch::new(scan.columns.iter().zip(&places).map(column).collect::<Result<_>>()?, stored.rows))
-        })
+        let origin = |(place, (at, column)): (Option<usize>, &(usize, Column))| match place {
+            Some(field) => Ok(Origin::Field(field)),
+            None => {
+                self.files.column(*at, piece.part, 1).unwrap_or_else(|| Ok(nulls(column.ty(), 1))).map(Origin::Constant)
+            }
+        };
+        let origins = self.places(scan, piece.part).into_iter().zip(scan.columns).map(origin).collect::<Result<_>>()?;
+        group::read(&self.footers[piece.part], origins, piece.range, scan, emit)
+    }
+
+    fn applies_tests(&self) -> bool {
+        true
     }
 
     fn smallest_glimpse(&self) -> u64 {

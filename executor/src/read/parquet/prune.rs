@@ -194,15 +194,20 @@ pub fn statistics(files: &[ParquetFile], name: &str, ty: &Type) -> Statistics {
             chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()) as f64
                 / chunk.num_values().max(1) as f64
         });
-        let counted = first.and_then(|(_, chunk)| {
-            chunk.statistics()?.distinct_count_opt().filter(|count| (*count as i64) < chunk.num_values() / 10)
-        });
-        return Statistics { bytes, distinct: counted.map(|count| count as f64), ..Statistics::default() };
+        // A small dictionary is taken to hold all of a column's values.
+        let dictionary =
+            first.and_then(|(_, chunk)| chunk.data_page_offset().checked_sub(chunk.dictionary_page_offset()?));
+        let distinct =
+            dictionary.filter(|bytes| (1..5_000).contains(bytes)).map(|bytes| (bytes as f64 / 12.0).max(2.0));
+        return Statistics { bytes, distinct, ..Statistics::default() };
     }
     let ends =
         own.filter_map(|(file, field)| file.group_bounds(field)).flatten().flatten().filter_map(|end| end.as_f64());
     let range = ends.fold(None, |range: Option<(f64, f64)>, end| {
         Some(range.map_or((end, end), |(low, high)| (low.min(end), high.max(end))))
     });
-    Statistics { range, ..Statistics::default() }
+    let rows = files.iter().map(ParquetFile::rows).sum::<u64>() as f64;
+    let distinct =
+        range.filter(|_| ty.layout() == Layout::Integer).map(|(least, greatest)| (greatest - least + 1.0).min(rows));
+    Statistics { range, distinct, ..Statistics::default() }
 }

@@ -3,8 +3,27 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::column::text::SharedText;
+use arrow::buffer::Buffer;
+
 use crate::json;
+
+/// A chunk that is known to be UTF-8, so that a column can point into it instead of copying from it.
+#[derive(Clone, Copy)]
+pub struct SharedText<'a> {
+    text: &'a str,
+    pub buffer: &'a Buffer,
+}
+
+impl<'a> SharedText<'a> {
+    pub fn new(buffer: &'a Buffer) -> Option<Self> {
+        Some(SharedText { text: simdutf8::basic::from_utf8(buffer).ok()?, buffer })
+    }
+
+    #[inline]
+    pub fn as_str(self) -> &'a str {
+        self.text
+    }
+}
 
 /// How a field spells its text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

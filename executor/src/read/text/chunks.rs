@@ -238,7 +238,7 @@ impl<'a> Chunks<'a> {
                 |format| format.whole_records(&buffer),
             ) {
                 Some(end) => break Some(end),
-                None if filled < MAX_RECORD_BYTES => buffer.resize(2 * filled, 0),
+                None if filled < MAX_RECORD_BYTES => buffer.resize(MAX_RECORD_BYTES.min(2 * filled), 0),
                 None => {
                     let problem = format!("a record is longer than {} MiB", MAX_RECORD_BYTES >> 20);
                     return Err(self

@@ -55,6 +55,7 @@ impl Converter<'_> {
                 self.quickly::<Float64Type>(
                     cells,
                     reading,
+                    #[inline(always)]
                     |window, length| quick_double(window, length, point),
                     |text| {
                         let is_exact = |plain: &str| {
@@ -70,6 +71,7 @@ impl Converter<'_> {
             Type::Date => self.quickly::<Int64Type>(
                 cells,
                 reading,
+                #[inline(always)]
                 |window, length| quick_date(window, length).filter(|_| is_iso),
                 |text| {
                     moment(text)
@@ -80,6 +82,7 @@ impl Converter<'_> {
             Type::Timestamp => self.quickly::<Int64Type>(
                 cells,
                 reading,
+                #[inline(always)]
                 |window, length| quick_timestamp(window, length).filter(|_| is_iso),
                 |text| match (moment(text), logged) {
                     (Some(zoned @ Moment { offset: Some(_), .. }), Some(_)) => clock.to_local(zoned.instant(clock)?),
@@ -192,21 +195,23 @@ impl Converter<'_> {
             Syntax::Json => reading.ty.is_instant().then_some(b'"'),
             Syntax::Raw => None,
         };
-        let attempt = |start: usize, length: usize| quick(bytes.get(start..)?.first_chunk()?, length);
+        let window = |start: usize| bytes.get(start..).and_then(<[u8]>::first_chunk);
         let (mut values, mut valid) =
             (vec![T::Native::default(); cells.rows], Vec::with_capacity(cells.rows.div_ceil(64)));
         for (block, values) in values.chunks_mut(64).enumerate() {
             let mut bits = 0_u64;
             for (bit, value) in values.iter_mut().enumerate() {
                 let (start, length) = cells.place(64 * block + bit);
-                if let Some(read) = attempt(start, length) {
+                if let Some(window) = window(start)
+                    && let Some(read) = quick(window, length)
+                {
                     (*value, bits) = (read, bits | u64::from(length != 0) << bit);
                     continue;
                 }
                 let is_quoted = quote.is_some()
                     && (3..40).contains(&length)
                     && [start, start + length - 1].iter().all(|at| bytes.get(*at).copied() == quote);
-                let unquoted = is_quoted.then(|| attempt(start + 1, length - 2)).flatten();
+                let unquoted = window(start + 1).filter(|_| is_quoted).and_then(|window| quick(window, length - 2));
                 if let Some(read) = unquoted.or_else(|| self.cell(cells, 64 * block + bit, reading, &careful)) {
                     (*value, bits) = (read, bits | 1 << bit);
                 }
@@ -219,7 +224,7 @@ impl Converter<'_> {
 
     /// The column points into the chunk, except for text that has to be unescaped.
     fn text(&mut self, cells: &Cells) -> ArrayRef {
-        let (mut column, all) = (TextBuilder::sharing(cells.text, cells.rows), cells.text.as_str());
+        let (mut column, all) = (TextBuilder::sharing(cells.text.buffer, cells.rows), cells.text.as_str());
         let (quote, escape, is_simple) = match cells.syntax {
             Syntax::Quoted { quote, escape, skips_space } => (quote, escape, !skips_space),
             Syntax::Json => (Some(b'"'), b'\\', true),
@@ -231,7 +236,7 @@ impl Converter<'_> {
             if is_simple && (1..usize::MAX).contains(&length) {
                 let is_quoted = Some(bytes[start]) == quote;
                 if !is_quoted && cells.syntax != Syntax::Json {
-                    column.push_shared(start, start + length);
+                    column.push(&all[start..start + length]);
                     continue;
                 }
                 if is_quoted
@@ -239,7 +244,7 @@ impl Converter<'_> {
                     && length > 1
                     && !has_byte(&bytes[start + 1..], length - 2, escape)
                 {
-                    column.push_shared(start + 1, start + length - 1);
+                    column.push(&all[start + 1..start + length - 1]);
                     continue;
                 }
             }

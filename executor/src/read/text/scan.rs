@@ -3,14 +3,13 @@
 use arrow::array::ArrayRef;
 use arrow::buffer::BooleanBuffer;
 
-use super::cells::{Cells, Fault, Records};
+use super::cells::{Cells, Fault, Records, SharedText};
 use super::chunks::{CHUNK_BYTES, Chunk};
 use super::convert::Converter;
 use super::evidence::{date_needs, number_needs};
 use super::format::Format;
 use super::keyed::{Keys, Surprise};
 use super::{NAME_THE_ENCODING, NOT_UTF8, Part, TextSource};
-use crate::column::text::SharedText;
 use crate::column::{Batch, Emit, nulls};
 use crate::error::{Stop, excerpt};
 use crate::read::{Piece, Scan, Split};

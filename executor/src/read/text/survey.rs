@@ -4,13 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::cells::{Records, Syntax};
+use super::cells::{Records, SharedText, Syntax};
 use super::chunks::Chunk;
 use super::evidence::Evidence;
 use super::keyed::for_each_member;
 use super::{HEAD_BYTES, TextSource};
 use crate::Result;
-use crate::column::text::SharedText;
 use crate::read::{MAX_COLUMNS, Split};
 use crate::run::Context;
 

@@ -163,9 +163,8 @@ mod tests {
     use arrow::buffer::Buffer;
     use proptest::prelude::*;
 
-    use super::super::cells::Token;
+    use super::super::cells::{SharedText, Token};
     use super::*;
-    use crate::column::text::SharedText;
 
     const DIALECT: Dialect = Dialect {
         delimiter: b',',

@@ -22,9 +22,7 @@ fn scan<S: Simd>(simd: S, dialect: &Dialect, text: &[u8], mut block: impl FnMut(
         let present = if at < whole.len() { u64::MAX } else { (1 << rest.len()) - 1 };
         let quotes = bytes.simd_eq(quote).to_bitmask() & has_quotes & present;
         let mut inside = quotes;
-        for shift in [1, 2, 4, 8, 16, 32] {
-            inside ^= inside << shift;
-        }
+        (0..6).for_each(|step| inside ^= inside << (1 << step));
         inside ^= inside_before;
         let line_ends = bytes.simd_eq(b'\n').to_bitmask() & !inside;
         let returns = bytes.simd_eq(b'\r').to_bitmask() & !inside;
