@@ -87,16 +87,23 @@ fn plain_string_end(bytes: &[u8], start: usize) -> Option<usize> {
 /// The end of `null`, a boolean or a number without an exponent that starts here.
 #[inline(always)]
 fn word_end(bytes: &[u8], start: usize) -> Option<usize> {
-    let digits_end = |at: usize| {
-        Some(at + bytes.get(at..)?.iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|end| *end > at)
-    };
+    #[inline(always)]
+    fn digits_end(bytes: &[u8], start: usize) -> Option<usize> {
+        let rest = bytes.get(start..)?;
+        let word = rest.first_chunk().map_or(0, |word| u64::from_le_bytes(*word) ^ u64::from_le_bytes([b'0'; 8]));
+        let length = match (word | word.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080 {
+            0 => rest.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+            others => others.trailing_zeros() as usize / 8,
+        };
+        (length > 0).then_some(start + length)
+    }
     let end = match bytes.get(start..)? {
         [b'n', b'u', b'l', b'l', ..] | [b't', b'r', b'u', b'e', ..] => start + 4,
         [b'f', b'a', b'l', b's', b'e', ..] => start + 5,
         [b'0', b'0'..=b'9', ..] | [b'-', b'0', b'0'..=b'9', ..] => return None,
         number => {
-            let whole = digits_end(start + usize::from(number.first() == Some(&b'-')))?;
-            if bytes.get(whole) == Some(&b'.') { digits_end(whole + 1)? } else { whole }
+            let whole = digits_end(bytes, start + usize::from(number.first() == Some(&b'-')))?;
+            if bytes.get(whole) == Some(&b'.') { digits_end(bytes, whole + 1)? } else { whole }
         }
     };
     matches!(bytes.get(end)?, b',' | b'}').then_some(end)

@@ -11,8 +11,8 @@ use crate::{Error, Result};
 
 const MB: usize = 1_000_000;
 /// The program's own code, stacks and allocator.
-const OVERHEAD: usize = 32 * MB;
-const SMALLEST_TASK: usize = 32 * MB;
+const OVERHEAD: usize = 40 * MB;
+const SMALLEST_TASK: usize = 22 * MB;
 const LARGEST_TASK: usize = 256 * MB;
 pub const SMALLEST_LIMIT: usize = 96 * MB;
 
@@ -55,7 +55,8 @@ impl Drop for Reservation {
 impl Budget {
     /// `reserved` outlives a statement, since a table's blocks do.
     pub fn new(settings: &Settings, reserved: Arc<AtomicUsize>) -> Budget {
-        let usable = settings.memory_limit - OVERHEAD;
+        // An eighth is left for what the allocator keeps after it is freed.
+        let usable = settings.memory_limit / 8 * 7 - OVERHEAD;
         let for_tasks = usable / 3 * 2;
         let tasks = settings.threads.min(for_tasks / SMALLEST_TASK).max(1);
         let task_bytes = (for_tasks / tasks).min(LARGEST_TASK);

@@ -19,7 +19,7 @@ pub fn calendar_day(days: i64) -> Option<NaiveDate> {
 }
 
 /// Writes a value of any type with the integer layout. A timestamp with time zone is written in UTC.
-#[inline]
+#[inline(always)]
 pub fn write_integer(out: &mut Vec<u8>, value: i64, ty: &Type) {
     match ty {
         Type::Decimal(_, scale) => write_decimal(out, value.into(), *scale),
@@ -27,8 +27,46 @@ pub fn write_integer(out: &mut Vec<u8>, value: i64, ty: &Type) {
         Type::Time => write_time(out, value),
         Type::Timestamp => write_timestamp(out, value),
         Type::TimestampTz => write_zoned(out, value, 0),
-        _ => out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
+        _ => {
+            write_sign(out, value < 0);
+            write_digits(out, value.unsigned_abs());
+        }
     }
+}
+
+/// Adds the first bytes of a window. A copy of a fixed size needs no call.
+#[inline(always)]
+pub fn write_window<const N: usize>(out: &mut Vec<u8>, window: &[u8; N], length: usize) {
+    let end = out.len() + length;
+    out.extend_from_slice(window);
+    out.truncate(end);
+}
+
+#[inline(always)]
+fn write_sign(out: &mut Vec<u8>, is_negative: bool) {
+    write_window(out, b"-", is_negative.into());
+}
+
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+
+/// The eight digits of a number below 10^8, one in each byte, and the first in the lowest.
+#[inline(always)]
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
+    let pairs = hundreds | ((fours - 100 * hundreds) << 16);
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | ((pairs - 10 * tens) << 8)
+}
+
+#[inline(always)]
+fn write_digits(out: &mut Vec<u8>, number: u64) {
+    if number >= 100_000_000 {
+        return out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    }
+    let digits = eight_digits(number);
+    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+    write_window(out, &((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);
 }
 
 /// Writes a value of any type with the wide layout.
@@ -42,6 +80,15 @@ pub fn write_wide(out: &mut Vec<u8>, value: i128, ty: &Type) {
 /// Writes the fewest digits that read back as the same number.
 #[inline]
 pub fn write_double(out: &mut Vec<u8>, value: f64, ty: &Type) {
+    // An amount with a few decimals is written as the integer that it is a part of. No shorter text reads as it.
+    let scaled = (value.abs() * 1e4 + 0.5) as u64;
+    if *ty == Type::Double && (1..1_000_000_000_000).contains(&scaled) && scaled as i64 as f64 / 1e4 == value.abs() {
+        let decimals = (eight_digits(scaled % 10_000) >> 32) as u32;
+        write_sign(out, value < 0.0);
+        write_digits(out, scaled / 10_000);
+        let text = (u64::from(decimals) | ZEROS) << 8 | u64::from(b'.');
+        return write_window(out, &text.to_le_bytes(), 5 - (decimals | 1).leading_zeros() as usize / 8);
+    }
     let mut buffer = zmij::Buffer::new();
     let text = match ty {
         _ if value.is_nan() => "nan",
@@ -79,9 +126,8 @@ fn two_digits(number: u32) -> [u8; 2] {
 fn write_date(out: &mut Vec<u8>, days: i64) {
     match calendar_day(days) {
         Some(day) if (0..10_000).contains(&day.year()) => {
-            let year = day.year() as u32;
-            let ([a, b], [c, d]) = (two_digits(year / 100), two_digits(year % 100));
-            let ([e, f], [g, h]) = (two_digits(day.month()), two_digits(day.day()));
+            let digits = eight_digits(u64::from(day.year() as u32 * 10_000 + day.month() * 100 + day.day()));
+            let [a, b, c, d, e, f, g, h] = (digits | ZEROS).to_le_bytes();
             out.extend_from_slice(&[a, b, c, d, b'-', e, f, b'-', g, h]);
         }
         Some(day) => out.extend_from_slice(day.to_string().trim_start_matches('+').as_bytes()),
@@ -143,5 +189,20 @@ fn write_interval(out: &mut Vec<u8>, interval: Interval) {
         write_time(out, interval.micros);
     } else {
         out.pop();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_written_as_the_standard_library_writes_them() {
+        for number in (-20_000..20_000).chain((0..40_000).map(|at: i64| at * at * at / 7)) {
+            let (mut integer, mut double, amount) = (vec![], vec![], number as f64 / 1e3);
+            write_integer(&mut integer, number, &Type::BigInt);
+            write_double(&mut double, amount, &Type::Double);
+            assert_eq!([integer, double], [format!("{number}"), format!("{amount:?}")].map(String::into_bytes));
+        }
     }
 }

@@ -11,7 +11,7 @@ use arrow::datatypes::{DataType, Decimal128Type, Float64Type, Int64Type};
 use arrow::row::{RowConverter, SortField};
 
 use super::nested;
-use super::text::{INLINE, TextBuilder};
+use super::text::{INLINE, TextBuilder, view_bytes};
 use crate::{Error, Result};
 
 /// One part of a key. A NULL row holds 0 or the empty text.
@@ -150,11 +150,16 @@ impl Key {
     }
 }
 
+#[inline]
+fn folded(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    (product >> 64) as u64 ^ product as u64
+}
+
 /// Spreads the bits of a word. The constants are fixed, since every task must agree on a key's partition.
 #[inline]
 pub fn mix(word: u64) -> u64 {
-    let product = u128::from(word ^ 0x2d35_8dcc_aa6c_78a5) * 0x9e37_79b9_7f4a_7c15;
-    let folded = (product >> 64) as u64 ^ product as u64;
+    let folded = folded(word ^ 0x2d35_8dcc_aa6c_78a5, 0x9e37_79b9_7f4a_7c15);
     (folded ^ folded >> 29).wrapping_mul(0x8bb8_4b93_962e_acc9).rotate_left(32)
 }
 
@@ -166,16 +171,16 @@ pub fn hashes(keys: &[Key], rows: usize) -> Vec<u64> {
                 hashes.iter_mut().zip(words.values()).for_each(|(hash, word)| *hash = mix(*hash ^ *word as u64));
             }
             Key::Text(text) => {
-                let seeded = foldhash::fast::FixedState::default();
-                for (row, (hash, view)) in hashes.iter_mut().zip(text.views()).enumerate() {
+                let (seeded, buffers) = (foldhash::fast::FixedState::default(), text.data_buffers());
+                for (hash, view) in hashes.iter_mut().zip(text.views()) {
                     let word = if *view as u32 as usize <= INLINE {
-                        mix(*view as u64) ^ (*view >> 64) as u64
+                        folded(*view as u64 ^ 0x243f_6a88_85a3_08d3, (*view >> 64) as u64 ^ 0xf319_8a2e_03f0_73c4)
                     } else {
                         let mut hasher = seeded.build_hasher();
-                        hasher.write(text.value(row).as_bytes());
+                        hasher.write(view_bytes(view, |at| &buffers[at]));
                         hasher.finish()
                     };
-                    *hash = mix(*hash ^ word);
+                    *hash = folded(*hash ^ word, 0x9e37_79b9_7f4a_7c15);
                 }
             }
         }

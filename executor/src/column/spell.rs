@@ -7,7 +7,7 @@ use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, List
 use arrow::buffer::NullBuffer;
 use mrsql_planner::{Layout, Type, spelling};
 
-use super::text::TextBuilder;
+use super::text::{INLINE, TextBuilder};
 use super::time::Clock;
 use super::typed::Element;
 use crate::{Error, Result};
@@ -78,7 +78,7 @@ impl<'a> Speller<'a> {
     }
 
     /// Writes a row that is not NULL.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, row: usize, out: &mut Vec<u8>) {
         match &self.values {
             Values::Integer(values) if matches!(self.ty, Type::TimestampTz) => {
@@ -87,7 +87,10 @@ impl<'a> Speller<'a> {
             Values::Integer(values) => spelling::write_integer(out, values[row], &self.ty),
             Values::Wide(values) => spelling::write_wide(out, values[row], &self.ty),
             Values::Double(values) => spelling::write_double(out, values[row], &self.ty),
-            Values::Text(values) => out.extend_from_slice(values.value(row).as_bytes()),
+            Values::Text(values) => match values.views()[row] {
+                view if view as u32 as usize <= INLINE => spelling::write_window(out, &(view >> 32).to_le_bytes(), view as u32 as usize),
+                _ => out.extend_from_slice(values.value(row).as_bytes()),
+            },
             Values::Boolean(values) => out.extend_from_slice(if values.value(row) { b"true" } else { b"false" }),
             Values::Binary(values) => values.value(row).iter().for_each(|byte| match byte {
                 b' '..=b'~' if !b"\\'\"".contains(byte) => out.push(*byte),

@@ -38,16 +38,16 @@ pub fn view_bytes<'a>(view: &'a u128, buffer: impl FnOnce(usize) -> &'a [u8]) ->
     }
 }
 
-/// Compares two texts of one length, which is more than [`INLINE`].
+/// Compares two long texts that have one length and the same first four bytes, in words that overlap.
 #[inline(always)]
 fn same_long_text(a: &[u8], b: &[u8]) -> bool {
-    let word =
-        |text: &[u8], at: usize| u64::from_le_bytes(*text[at.min(text.len() - 8)..].first_chunk().unwrap_or(&[0; 8]));
-    if a.len() > 32 {
-        a == b
-    } else {
-        [0, 8, 16, 24].iter().fold(0, |differs, at| differs | word(a, *at) ^ word(b, *at)) == 0
+    #[inline(always)]
+    fn word(text: &[u8], at: usize) -> u64 {
+        u64::from_le_bytes(*text[at..].first_chunk().unwrap_or(&[0; 8]))
     }
+    let differs = |at: usize| word(a, at) ^ word(b, at);
+    let last = a.len() - 8;
+    if a.len() > 36 { a == b } else { differs(4) | differs(last.min(12)) | differs(last.min(20)) | differs(last) == 0 }
 }
 
 /// The view of a short text, read in overlapping words instead of by a call that copies.
@@ -176,6 +176,16 @@ impl TextBuilder {
     pub fn push_null(&mut self) {
         self.null_rows.push(self.views.len());
         self.views.push(0);
+    }
+
+    pub fn rows(&self) -> usize {
+        self.views.len()
+    }
+
+    /// Loads the text of these rows into the cache.
+    pub fn warm(&self, rows: impl Iterator<Item = usize>) {
+        let last = self.open.len().saturating_sub(1);
+        std::hint::black_box(rows.fold(0, |any, row| any | self.open.get(last.min((self.views[row] >> 96) as usize + INLINE)).unwrap_or(&0)));
     }
 
     /// A test of whether a row here holds the same text as a row of `column`.

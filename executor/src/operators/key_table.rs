@@ -13,6 +13,8 @@ use crate::column::text::TextBuilder;
 /// The number of a key that is not in the table.
 pub const ABSENT: u32 = u32::MAX;
 
+/// A table with more keys than this no longer stays in the nearest caches.
+const CACHED_KEYS: usize = 30_000;
 const EMPTY: u64 = u64::MAX;
 
 #[derive(Default)]
@@ -57,26 +59,31 @@ impl Part {
 
     /// Adds the rows whose key is not the one that their number stands for.
     fn check(&self, key: &Key, rows: impl Iterator<Item = usize> + Clone, numbers: &[u32], wrong: &mut Vec<u32>) {
-        let found = rows.map(|row| (row, numbers[row] as usize));
+        #[inline(always)]
+        fn unless(rows: impl Iterator<Item = usize>, numbers: &[u32], wrong: &mut Vec<u32>, is_same: impl Fn(usize, usize) -> bool) {
+            for row in rows {
+                if !is_same(numbers[row] as usize, row) {
+                    std::hint::cold_path();
+                    wrong.push(row as u32);
+                }
+            }
+        }
         match (&self.values, key) {
             (Stored::Words(stored), Key::Words(words)) => {
-                let words: &[i64] = words.values();
-                wrong.extend(
-                    found.clone().filter(|(row, number)| stored[*number] != words[*row]).map(|(row, _)| row as u32),
-                );
+                let (stored, words): (&[i64], &[i64]) = (stored, words.values());
+                unless(rows.clone(), numbers, wrong, |number, row| stored[number] == words[row]);
             }
             (Stored::Text(stored), Key::Text(text)) => {
-                let is_same = stored.matcher(text);
-                wrong.extend(found.clone().filter(|(row, number)| !is_same(*number, *row)).map(|(row, _)| row as u32));
+                if stored.rows() > CACHED_KEYS {
+                    stored.warm(rows.clone().map(|row| numbers[row] as usize));
+                }
+                unless(rows.clone(), numbers, wrong, stored.matcher(text));
             }
             _ => unreachable!("the keys of one table have one layout"),
         }
         let nulls = key.nulls();
         if nulls.is_some() || !self.nulls.is_empty() {
-            let differs = |(row, number): &(usize, usize)| {
-                nulls.is_some_and(|nulls| nulls.is_null(*row)) != (self.nulls.get(*number) == Some(&true))
-            };
-            wrong.extend(found.filter(differs).map(|(row, _)| row as u32));
+            unless(rows, numbers, wrong, |number, row| nulls.is_some_and(|nulls| nulls.is_null(row)) == (self.nulls.get(number) == Some(&true)));
         }
     }
 }
@@ -143,6 +150,7 @@ impl KeyTable {
         hashes: &[u64],
         numbers: &mut [u32],
     ) -> Vec<u32> {
+        self.warm(rows.clone(), hashes);
         let (mut new_rows, slots) = (vec![], self.slots.as_mut_slice());
         for row in rows.clone() {
             let at = slot_for(slots, hashes[row]);
@@ -155,6 +163,13 @@ impl KeyTable {
         self.parts.iter_mut().zip(keys).for_each(|(part, key)| part.append(key, &new_rows, self.len));
         self.len += new_rows.len();
         self.wrong_rows(keys, rows, numbers)
+    }
+
+    /// Loads the rows' slots into the cache. A loop without branches waits for many at once.
+    fn warm(&self, rows: impl Iterator<Item = usize>, hashes: &[u64]) {
+        if self.len > CACHED_KEYS {
+            std::hint::black_box(rows.fold(0, |any, row| any | self.slots[hashes[row] as usize & (self.slots.len() - 1)]));
+        }
     }
 
     fn wrong_rows(&self, keys: &[Key], rows: impl Iterator<Item = usize> + Clone, numbers: &[u32]) -> Vec<u32> {
@@ -181,10 +196,11 @@ impl KeyTable {
     fn find_rows(
         &self,
         keys: &[Key],
-        rows: impl ExactSizeIterator<Item = usize>,
+        rows: impl ExactSizeIterator<Item = usize> + Clone,
         hashes: &[u64],
         numbers: &mut [u32],
     ) -> Vec<u32> {
+        self.warm(rows.clone(), hashes);
         let (mut found, mut count) = (vec![0; rows.len()], 0);
         for row in rows {
             numbers[row] = self.slots[slot_for(&self.slots, hashes[row])] as u32;

@@ -2,7 +2,7 @@
 
 use super::simplify::{as_condition, fold_all, implied_for, rejects_nulls};
 use crate::estimate::join_key;
-use crate::expr::{ColumnSet, Op, Substitution, renaming};
+use crate::expr::{ColumnSet, Comparison, Op, Substitution, renaming};
 use crate::plan::{JoinKind, Node, Plan};
 use crate::{Catalog, Column, Expr};
 
@@ -72,7 +72,12 @@ impl Pushdown<'_> {
     fn rewritten(&self, terms: Vec<Expr>, substitution: &Substitution) -> Vec<Expr> {
         let has_constant = substitution.values().any(|value| value.as_literal().is_some());
         let all = Expr::all(terms).substituted(substitution);
-        if has_constant { as_condition(fold_all(all, self.catalog)) } else { all }.conjuncts()
+        // A column may have taken the place of the one that it was equal to.
+        let plain = |mut term: Expr| match term.op == Op::Compare(Comparison::Equal) && term.args[0] == term.args[1] && !term.is_volatile() {
+            true => !term.args.remove(0).is_null(),
+            false => term,
+        };
+        if has_constant { as_condition(fold_all(all, self.catalog)) } else { all }.conjuncts().into_iter().map(plain).collect()
     }
 
     fn push_into_join(&self, mut plan: Plan, mut terms: Vec<Expr>) -> Plan {

@@ -99,6 +99,7 @@ pub const FUNCTIONS: &[Declaration] = &[
     combining("count|count_star(x any?) -> bigint", numeric::count).help("How many values are not NULL; `count(*)` counts rows.", "count(DISTINCT x)", "3"),
     composed("count_if|countif(test boolean) -> bigint", "count(CASE WHEN test THEN test END)").help("How many are true.", "count_if(x > 1)", "3"),
     combining("sum|fsum(x decimal) -> decimal", sum).typed_by(exact_sum_type).help("The sum: exact for integers and decimals, compensated for doubles.", "sum(x)", "12"),
+    combining("sum(x bigint) -> hugeint", sum),
     combining("sum(x double) -> double", sum),
     combining("sum(x interval) -> interval", sum),
     composed("sum(x boolean) -> hugeint", "sum(x::BIGINT)"),

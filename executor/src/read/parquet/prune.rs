@@ -191,7 +191,7 @@ pub fn statistics(files: &[ParquetFile], name: &str, ty: &Type) -> Statistics {
             Some((file, file.footer.metadata().row_groups().first()?.column(file.leaves(field).next()?)))
         });
         let bytes = first.map(|(_, chunk)| {
-            chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()) as f64
+            chunk.uncompressed_size() as f64
                 / chunk.num_values().max(1) as f64
         });
         // A small dictionary is taken to hold all of a column's values.

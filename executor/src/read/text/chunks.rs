@@ -114,11 +114,11 @@ impl TextFile {
         }
     }
 
-    /// All the records from `start` on, cut exactly where the format says that they end.
-    pub fn chunks<'a>(&'a self, start: u64, format: &'a Format, bytes: usize) -> Result<Chunks<'a>> {
+    /// All the records from `start` on, cut where the format says that they end, or without one at any line.
+    pub fn chunks<'a>(&'a self, start: u64, format: Option<&'a Format>, bytes: usize) -> Result<Chunks<'a>> {
         let mut reader = self.stream()?;
         io::copy(&mut reader.by_ref().take(start), &mut io::sink()).map_err(|error| self.failure(error))?;
-        Ok(Chunks::new(self, reader, start, Some(format), true, bytes))
+        Ok(Chunks::new(self, reader, start, format, true, bytes))
     }
 
     /// The lines that start within a range of a plain file. `first` is where its records begin.

@@ -46,7 +46,7 @@ impl Converter<'_> {
         let is_iso = !conventions.has_formats();
         Ok(match &reading.ty {
             Type::Text => self.text(cells),
-            Type::BigInt => self.quickly::<Int64Type>(cells, reading, quick_integer, |text| {
+            Type::BigInt => self.quickly::<Int64Type>(cells, reading, #[inline(always)] |window, length| quick_integer(window, length), |text| {
                 let plain = number(text)?;
                 plain.parse().ok().or_else(|| whole(&plain).filter(|_| is_declared)?.try_into().ok())
             }),
@@ -179,7 +179,7 @@ impl Converter<'_> {
     }
 
     /// Tries `quick` on each cell first, and then `careful`.
-    #[inline(always)]
+    #[inline(never)]
     fn quickly<T: ArrowPrimitiveType>(
         &mut self,
         cells: &Cells,

@@ -132,6 +132,11 @@ fn is_dressed_number(text: &str) -> bool {
     bare.len() < text.len() && number_needs(bare).is_some()
 }
 
+/// What people and spreadsheets put where a number is missing. However common, it leaves a column doubtful.
+fn is_placeholder(text: &str) -> bool {
+    ["-", "--", "–", "?", ".", "None", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"].contains(&text)
+}
+
 /// Such as `03/04/21` and `17-DEC-80`, whose century no data settles.
 fn is_short_date(text: &str) -> bool {
     let (date, time) = text.split_once(' ').unwrap_or((text, ""));
@@ -240,7 +245,9 @@ impl Evidence {
         self.wordy_numbers += u64::from(
             number.is_some_and(|needs| !has_digit || (needs[2] == 0 && text.len() > 10 && text.contains(' '))),
         );
-        self.numbers.see(number, || bare && has_digit && is_dressed_number(text), text, place);
+        let is_gap = is_placeholder(text);
+        self.wordy_numbers += u64::from(is_gap);
+        self.numbers.see(number, || is_gap || (bare && has_digit && is_dressed_number(text)), text, place);
         self.dates.see(date, || may_be_date && is_short_date(text), text, place);
         self.booleans += u64::from(bare && strict_boolean(text).is_some());
         self.times += u64::from(may_be_date && strict_time(text).is_some());

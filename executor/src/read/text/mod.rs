@@ -234,12 +234,15 @@ impl TextSource {
         Ok(())
     }
 
-    /// Whether a split may start at any line. That is a guess, which the split before it checks; but a record that
-    /// has been set aside cannot be taken back.
+    /// The format that must say where records end, unless any line is taken to end one. That is a guess, which the
+    /// split before checks; but a record that has been set aside cannot be taken back.
+    fn exact_format<'a>(&self, part: &'a Part) -> Option<&'a Format> {
+        let may_be_wrong = matches!(part.layout.format, Format::Csv(_)) && (self.spans_lines || self.options.rejects.is_some());
+        (part.layout.spans_lines || may_be_wrong).then_some(&part.layout.format)
+    }
+
     fn is_seekable(&self, part: &Part) -> bool {
-        let may_be_wrong =
-            matches!(part.layout.format, Format::Csv(_)) && (self.spans_lines || self.options.rejects.is_some());
-        part.file.is_plain() && !part.layout.spans_lines && !may_be_wrong
+        part.file.is_plain() && self.exact_format(part).is_none()
     }
 }
 

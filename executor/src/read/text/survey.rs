@@ -55,7 +55,7 @@ impl TextSource {
         for (at, part) in self.parts.iter().enumerate().step_by(self.parts.len().div_ceil(MOST_FILES_SAMPLED).max(1)) {
             context.interrupt.check()?;
             if let Some(chunk) =
-                part.file.chunks(part.layout.start, &part.layout.format, HEAD_BYTES)?.next().transpose()?
+                part.file.chunks(part.layout.start, Some(&part.layout.format), HEAD_BYTES)?.next().transpose()?
             {
                 sample.is_all &= chunk.ends_file;
                 self.see(at, &chunk, &mut sample, at == 0);

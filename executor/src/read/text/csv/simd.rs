@@ -7,35 +7,47 @@ use fearless_simd::{Level, dispatch, u8x64};
 use super::Dialect;
 use crate::read::text::cells::Records;
 
-/// Gives `block` each 64 bytes' offset, field ends and line ends. Says whether the quoting was regular, and if so
-/// whether the text ends inside quotes.
+/// How many blocks of 64 bytes are taken together. Each step runs over all of them, so that no block waits for the
+/// one before it.
+const TILE: usize = 64;
+
+/// Gives `tile` the offset, the field ends and the line ends of some blocks at a time. Says whether the quoting was
+/// regular, and if so whether the text ends inside quotes.
 #[inline(always)]
-fn scan<S: Simd>(simd: S, dialect: &Dialect, text: &[u8], mut block: impl FnMut(usize, u64, u64)) -> Option<bool> {
-    let (whole, rest) = text.as_chunks::<64>();
-    let mut last = [0; 64];
-    last[..rest.len()].copy_from_slice(rest);
+fn scan<S: Simd>(simd: S, dialect: &Dialect, text: &[u8], mut tile: impl FnMut(usize, &[u64], &[u64])) -> Option<bool> {
     let (quote, has_quotes) = (dialect.quote.unwrap_or(0), if dialect.quote.is_some() { u64::MAX } else { 0 });
-    // Each of these carries the last byte of a block into the next.
-    let (mut inside_before, mut may_open, mut closed_before, mut return_before, mut irregular) = (0, 1, 0, 0, 0);
-    for at in 0..=whole.len() {
-        let bytes = u8x64::from_slice(simd, whole.get(at).unwrap_or(&last));
-        let present = if at < whole.len() { u64::MAX } else { (1 << rest.len()) - 1 };
-        let quotes = bytes.simd_eq(quote).to_bitmask() & has_quotes & present;
-        let mut inside = quotes;
-        (0..6).for_each(|step| inside ^= inside << (1 << step));
-        inside ^= inside_before;
-        let line_ends = bytes.simd_eq(b'\n').to_bitmask() & !inside;
-        let returns = bytes.simd_eq(b'\r').to_bitmask() & !inside;
-        let ends = bytes.simd_eq(dialect.delimiter).to_bitmask() & !inside & present | line_ends;
-        let (opening, closing) = (quotes & inside, quotes & !inside);
-        irregular |= opening & !((ends | closing) << 1 | may_open)
-            | (closing << 1 | closed_before) & !(ends | returns | opening) & present
-            | (returns << 1 | return_before) & !line_ends & present;
-        (inside_before, may_open) = ((inside as i64 >> 63) as u64, (ends | closing) >> 63);
-        (closed_before, return_before) = (closing >> 63, returns >> 63);
-        block(64 * at, ends, line_ends);
+    let [mut quotes, mut inside, mut ends, mut line_ends, mut returns] = [[0_u64; TILE]; 5];
+    // What the byte before each block allows or demands of its first: a quote, a field's end, and a line feed.
+    let [mut may_open, mut closed, mut returned] = [[0_u64; TILE + 1]; 3];
+    let (mut is_inside, mut irregular, mut last) = (0, 0, [0xff; 64]);
+    may_open[TILE] = 1 << 63;
+    for (number, bytes) in text.chunks(64 * TILE).enumerate() {
+        let ((whole, rest), blocks) = (bytes.as_chunks::<64>(), bytes.len().div_ceil(64).min(TILE));
+        last[..rest.len()].copy_from_slice(rest);
+        for at in 0..blocks {
+            let bytes = u8x64::from_slice(simd, whole.get(at).unwrap_or(&last));
+            (quotes[at], ends[at]) = (bytes.simd_eq(quote).to_bitmask() & has_quotes, bytes.simd_eq(dialect.delimiter).to_bitmask());
+            (line_ends[at], returns[at]) = (bytes.simd_eq(b'\n').to_bitmask(), bytes.simd_eq(b'\r').to_bitmask());
+        }
+        for at in 0..TILE {
+            inside[at] = (0..6).fold(quotes[at], |parity, step| parity ^ parity << (1 << step));
+        }
+        for inside in &mut inside[..blocks] {
+            (*inside, is_inside) = (*inside ^ is_inside, is_inside ^ (*inside as i64 >> 63) as u64);
+        }
+        (may_open[0], closed[0], returned[0]) = (may_open[TILE], closed[TILE], returned[TILE]);
+        for at in 0..blocks {
+            (line_ends[at], ends[at]) = (line_ends[at] & !inside[at], (ends[at] | line_ends[at]) & !inside[at]);
+            (closed[at + 1], returned[at + 1]) = (quotes[at] & !inside[at], returns[at] & !inside[at]);
+            may_open[at + 1] = ends[at] | closed[at + 1];
+        }
+        for at in 0..blocks {
+            let (opening, after) = (quotes[at] & inside[at], |marks: &[u64; TILE + 1]| marks[at + 1] << 1 | marks[at] >> 63);
+            irregular |= opening & !after(&may_open) | after(&closed) & !(ends[at] | returned[at + 1] | opening) | after(&returned) & !line_ends[at];
+        }
+        tile(64 * TILE * number, &ends[..blocks], &line_ends[..blocks]);
     }
-    (irregular == 0).then_some(inside_before != 0)
+    (irregular == 0).then_some(is_inside != 0)
 }
 
 impl Dialect {
@@ -46,8 +58,9 @@ impl Dialect {
 
 pub fn last_line_end(dialect: &Dialect, text: &[u8]) -> Option<usize> {
     let mut end = 0;
-    let mut note = |offset, _, line_ends: u64| {
-        end = if line_ends == 0 { end } else { offset + 64 - line_ends.leading_zeros() as usize };
+    let mut note = |offset, _: &[u64], line_ends: &[u64]| {
+        let last = line_ends.iter().rposition(|ends| *ends != 0);
+        end = last.map_or(end, |at| offset + 64 * (at + 1) - line_ends[at].leading_zeros() as usize);
     };
     dialect.is_regular().then(|| dispatch!(Level::new(), simd => scan(simd, dialect, text, &mut note)))??;
     Some(end)
@@ -69,35 +82,47 @@ pub fn cut(dialect: &Dialect, text: &[u8], records: &mut Records) -> bool {
     records.bounds[count] as usize == text.len() && row_ends.skip(1).all(|end| text[*end as usize - 1] == b'\n')
 }
 
+/// Writes the position after each field end. Writing a few too many is quicker than a loop whose length the processor
+/// must guess, so they are written `GROUP` at a time.
+#[inline(always)]
+fn write_bounds<const GROUP: usize>(offset: usize, ends: &[u64], mut bounds: &mut [u32]) {
+    for (mut ends, first) in ends.iter().copied().zip((offset as u32 + 1..).step_by(64)) {
+        let found = ends.count_ones() as usize;
+        for group in bounds.as_chunks_mut::<GROUP>().0 {
+            for bound in group {
+                (*bound, ends) = (first + ends.trailing_zeros(), ends & ends.wrapping_sub(1));
+            }
+            if ends == 0 {
+                break;
+            }
+        }
+        bounds = &mut bounds[found..];
+    }
+}
+
 /// Gives the numbers of fields and of lines.
 #[inline(always)]
 fn find_bounds<S: Simd>(simd: S, dialect: &Dialect, text: &[u8], bounds: &mut Vec<u32>) -> Option<(usize, usize)> {
     let (mut count, mut lines) = (0, 0);
+    bounds.resize(bounds.len().max(1), 0);
     let is_open = scan(
         simd,
         dialect,
         text,
         #[inline(always)]
-        |offset, mut ends, line_ends| {
-            if bounds.len() <= count + 64 {
-                bounds.resize(2 * count + 128, 0);
+        |offset, ends, line_ends| {
+            let (found, most) = ends.iter().map(|ends| ends.count_ones() as usize).fold((0, 0), |(all, most), own| (all + own, own.max(most)));
+            if bounds.len() < count + found + 64 {
+                bounds.resize(2 * (count + found + 64), 0);
             }
-            let found = ends.count_ones() as usize;
-            // Writing a few too many is quicker than a loop whose length the processor must guess.
-            for group in bounds[count + 1..][..64].as_chunks_mut::<12>().0.iter_mut() {
-                for bound in group {
-                    *bound = offset as u32 + ends.trailing_zeros() + 1;
-                    ends &= ends.wrapping_sub(1);
-                }
-                if ends == 0 {
-                    break;
-                }
+            let rest = &mut bounds[count + 1..];
+            match most {
+                ..=3 => write_bounds::<3>(offset, ends, rest),
+                4..=7 => write_bounds::<7>(offset, ends, rest),
+                8..=11 => write_bounds::<11>(offset, ends, rest),
+                _ => write_bounds::<14>(offset, ends, rest),
             }
-            while ends != 0 {
-                bounds[count + 1 + found - ends.count_ones() as usize] = offset as u32 + ends.trailing_zeros() + 1;
-                ends &= ends - 1;
-            }
-            (count, lines) = (count + found, lines + line_ends.count_ones() as usize);
+            (count, lines) = (count + found, lines + line_ends.iter().map(|ends| ends.count_ones() as usize).sum::<usize>());
         },
     )?;
     bounds[0] = 0;
