@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 const MB: usize = 1_000_000;
 /// The program's own code, stacks and allocator.
-const OVERHEAD: usize = 40 * MB;
+const OVERHEAD: usize = 32 * MB;
 const SMALLEST_TASK: usize = 22 * MB;
 const LARGEST_TASK: usize = 256 * MB;
 pub const SMALLEST_LIMIT: usize = 96 * MB;
@@ -29,6 +29,8 @@ pub struct Sizes {
     /// A partition past this size is split again.
     pub largest_partition: usize,
     pub largest_broadcast: usize,
+    /// A reducer that would need more than this to hold its rows is given them in pieces.
+    pub largest_reducer: usize,
 }
 
 pub struct Budget {
@@ -61,15 +63,17 @@ impl Budget {
         let tasks = settings.threads.min(for_tasks / SMALLEST_TASK).max(1);
         let task_bytes = (for_tasks / tasks).min(LARGEST_TASK);
         let reservable = usable - tasks * task_bytes;
-        let partition_bytes = settings.partition_size.unwrap_or((task_bytes / 10).min(8 * MB));
+        let partition_bytes = settings.partition_size.unwrap_or((task_bytes / 7).min(8 * MB));
         let sizes = Sizes {
             tasks,
             task_bytes,
             batch_rows: settings.batch_size,
             split_bytes: settings.split_size,
-            block_bytes: (task_bytes / 10).min(8 * MB).min(partition_bytes.max(1_000)),
+            block_bytes: (task_bytes / 5).min(12 * MB).min((2 * partition_bytes).max(1_000)),
             partition_bytes,
-            largest_partition: (task_bytes / 5).min(4 * partition_bytes),
+            largest_partition: (task_bytes / 4).min(4 * partition_bytes),
+            largest_reducer: (task_bytes + reservable / 4 / tasks)
+                .min(settings.partition_size.map_or(usize::MAX, |size| 16 * size)),
             largest_broadcast: (reservable / 8)
                 .min(1_000 * MB)
                 .min(settings.partition_size.map_or(usize::MAX, |size| 4 * size)),

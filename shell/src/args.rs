@@ -120,6 +120,7 @@ impl Args {
 
     pub fn session(&self) -> Result<Session> {
         let mut session = Session::new();
+        session.on_memory_limit(crate::allocator::suit);
         for (name, value) in
             [("threads", &self.threads), ("memory_limit", &self.memory_limit), ("temp_dir", &self.temp_dir)]
         {

@@ -1,5 +1,6 @@
 //! The `mrsql` program: runs scripts, or a REPL, in a [`Session`].
 
+mod allocator;
 mod args;
 mod diagnostics;
 mod output;
@@ -18,9 +19,6 @@ use mrsql_executor::{Error, ErrorKind, Result, Session};
 use args::{Args, Script};
 use output::Printer;
 use progress::Progress;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const WRONG_USAGE: u8 = 2;
 const INTERRUPTED: i32 = 130;

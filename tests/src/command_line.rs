@@ -70,7 +70,7 @@ fn an_interrupt_stops_the_run_and_clears_up() {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    while scratch.files("").is_empty() {
+    while std::fs::read_dir(scratch.path("")).unwrap().next().is_none() {
         std::thread::sleep(Duration::from_millis(10));
     }
     scratch.sql("COPY (SELECT 1) TO 'out.csv'").assert_fails(5, &["another run is writing"]);

@@ -6,6 +6,7 @@ mod etl;
 mod limits;
 mod manual;
 mod parquet;
+mod pieces;
 mod plans;
 mod random_queries;
 mod reading;

@@ -88,7 +88,9 @@ impl<'a> Speller<'a> {
             Values::Wide(values) => spelling::write_wide(out, values[row], &self.ty),
             Values::Double(values) => spelling::write_double(out, values[row], &self.ty),
             Values::Text(values) => match values.views()[row] {
-                view if view as u32 as usize <= INLINE => spelling::write_window(out, &(view >> 32).to_le_bytes(), view as u32 as usize),
+                view if view as u32 as usize <= INLINE => {
+                    spelling::write_window(out, &(view >> 32).to_le_bytes(), view as u32 as usize)
+                }
                 _ => out.extend_from_slice(values.value(row).as_bytes()),
             },
             Values::Boolean(values) => out.extend_from_slice(if values.value(row) { b"true" } else { b"false" }),

@@ -185,7 +185,9 @@ impl TextBuilder {
     /// Loads the text of these rows into the cache.
     pub fn warm(&self, rows: impl Iterator<Item = usize>) {
         let last = self.open.len().saturating_sub(1);
-        std::hint::black_box(rows.fold(0, |any, row| any | self.open.get(last.min((self.views[row] >> 96) as usize + INLINE)).unwrap_or(&0)));
+        std::hint::black_box(rows.fold(0, |any, row| {
+            any | self.open.get(last.min((self.views[row] >> 96) as usize + INLINE)).unwrap_or(&0)
+        }));
     }
 
     /// A test of whether a row here holds the same text as a row of `column`.

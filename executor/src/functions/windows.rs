@@ -1,5 +1,6 @@
 //! Functions that exist only with `OVER`.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use arrow::array::{Array, ArrayRef, BooleanArray, UInt32Array};
@@ -19,6 +20,42 @@ pub struct WindowArgs<'a> {
     pub peers: &'a [Range<u32>],
     pub frames: &'a dyn Fn() -> Result<Vec<Range<u32>>>,
     pub ignore_nulls: bool,
+    pub surroundings: &'a Surroundings,
+}
+
+pub const BEFORE: usize = 0;
+pub const AFTER: usize = 1;
+pub const PARTITION: usize = 0;
+pub const PEERS: usize = 1;
+
+/// What lies beyond the rows at hand, when they are only a part of their partition.
+#[derive(Default)]
+pub struct Surroundings {
+    /// How many more rows there are `BEFORE` and `AFTER`, in the `PARTITION` and among the `PEERS` at that end.
+    pub rows: [[u32; 2]; 2],
+    /// How many sets of ties start before the first row, in its partition.
+    pub ranks_before: u32,
+    /// The rows whose results are used.
+    pub wanted: Range<usize>,
+    /// Whether one of those depends on a row that is not at hand.
+    pub fell_short: Cell<bool>,
+}
+
+impl Surroundings {
+    /// Notes that a wanted row looked as far as `edge`, among `total` rows.
+    pub fn reach(&self, edge: u32, total: usize) {
+        if edge == 0 && self.rows[BEFORE][PARTITION] > 0 || edge as usize == total && self.rows[AFTER][PARTITION] > 0 {
+            self.fell_short.set(true);
+        }
+    }
+
+    /// A run of rows at hand, as positions that count those beyond too.
+    #[inline]
+    fn extend(&self, run: &Range<u32>, level: usize, total: usize) -> Range<u32> {
+        let shift = self.rows[BEFORE][PARTITION];
+        let start = shift + run.start - if run.start == 0 { self.rows[BEFORE][level] } else { 0 };
+        start..shift + run.end + if run.end as usize == total { self.rows[AFTER][level] } else { 0 }
+    }
 }
 
 const fn window(text: &'static str, kernel: fn(&WindowArgs) -> Result<ArrayRef>) -> Declaration {
@@ -44,7 +81,12 @@ pub const FUNCTIONS: &[Declaration] = &[
 
 impl WindowArgs<'_> {
     fn each<R: Outcome>(&self, mut kernel: impl FnMut(u32, &Range<u32>, &Range<u32>) -> R) -> Result<ArrayRef> {
-        collect((0..self.partitions.len()).map(|row| kernel(row as u32, &self.partitions[row], &self.peers[row])))
+        let (around, total) = (self.surroundings, self.partitions.len());
+        collect((0..total).map(|row| {
+            let (all, peers) =
+                (around.extend(&self.partitions[row], PARTITION, total), around.extend(&self.peers[row], PEERS, total));
+            kernel(around.rows[BEFORE][PARTITION] + row as u32, &all, &peers)
+        }))
     }
 
     /// An integer argument for each row, or `default` if it is not given.
@@ -90,7 +132,7 @@ impl Counted {
 }
 
 fn dense_rank(args: &WindowArgs) -> Result<ArrayRef> {
-    let mut rank: i64 = 0;
+    let mut rank = i64::from(args.surroundings.ranks_before);
     args.each(|row, all, peers| {
         rank = if row == all.start { 1 } else { rank + i64::from(row == peers.start) };
         rank
@@ -101,7 +143,7 @@ fn ntile(args: &WindowArgs) -> Result<ArrayRef> {
     let counts = args.numbers(0, 1);
     args.each(|row, all, _| {
         let (position, rows) = (i64::from(row - all.start), all.len() as i64);
-        counts(row as usize).map(|parts| {
+        counts((row - args.surroundings.rows[BEFORE][PARTITION]) as usize).map(|parts| {
             let parts = Some(parts.min(rows))
                 .filter(|parts| *parts > 0)
                 .ok_or_else(|| Error::value("ntile needs a number above 0"))?;
@@ -123,6 +165,10 @@ fn shifted(args: &WindowArgs, direction: i64) -> Result<ArrayRef> {
         }
     };
     let sources: UInt32Array = args.partitions.iter().enumerate().map(source).collect();
+    for row in args.surroundings.wanted.clone().filter(|row| sources.is_null(*row)) {
+        let (all, looks_on) = (&args.partitions[row], offsets(row).map(|offset| offset.saturating_mul(direction) > 0));
+        looks_on.inspect(|on| args.surroundings.reach(if *on { all.end } else { all.start }, sources.len()));
+    }
     let found = take(&args.values[0], &sources)?;
     let Some(fallback) = args.values.get(2) else { return Ok(found) };
     let falls_back: BooleanArray =

@@ -3,6 +3,7 @@
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 use mrsql_planner::Column;
+use mrsql_planner::expr::SortKey;
 use mrsql_planner::plan::{Aggregate, Grouping};
 
 use super::key_table::KeyTable;
@@ -61,6 +62,21 @@ impl Call {
     }
 }
 
+/// The orders in which two passes can take the place of holding rows, each with the positions of its calls.
+pub fn pass_orders(grouping: &Grouping) -> Result<Vec<(SortKey, Vec<usize>)>> {
+    let mut orders: Vec<(SortKey, Vec<usize>)> = vec![];
+    for (at, (_, call)) in grouping.aggregates.iter().enumerate() {
+        if accumulator(call)?.start_pass() {
+            let key = SortKey::ascending(call.args[0].clone());
+            match orders.iter_mut().find(|(known, _)| *known == key) {
+                Some((_, calls)) => calls.push(at),
+                None => orders.push((key, vec![at])),
+            }
+        }
+    }
+    Ok(orders)
+}
+
 impl Aggregator {
     pub fn new(grouping: &Grouping, columns: &[Column], clock: &Clock) -> Result<Aggregator> {
         Ok(Aggregator {
@@ -91,6 +107,17 @@ impl Aggregator {
         let ids = self.table.insert(&self.keys.keys(batch)?, batch.rows);
         let groups = Groups { ids: &ids, count: self.table.len() };
         self.calls.iter_mut().try_for_each(|call| call.update(groups, batch))
+    }
+
+    /// Has the calls at these positions start their next pass.
+    pub fn start_pass(&mut self, calls: &[usize]) {
+        calls.iter().for_each(|at| _ = self.calls[*at].accumulator.start_pass());
+    }
+
+    pub fn push_to(&mut self, calls: &[usize], batch: &Batch) -> Result<()> {
+        let ids = self.table.insert(&self.keys.keys(batch)?, batch.rows);
+        let groups = Groups { ids: &ids, count: self.table.len() };
+        calls.iter().try_for_each(|at| self.calls[*at].update(groups, batch))
     }
 
     /// Gives the groups so far, and starts afresh. Without keys there is always one.

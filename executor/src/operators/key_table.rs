@@ -60,7 +60,12 @@ impl Part {
     /// Adds the rows whose key is not the one that their number stands for.
     fn check(&self, key: &Key, rows: impl Iterator<Item = usize> + Clone, numbers: &[u32], wrong: &mut Vec<u32>) {
         #[inline(always)]
-        fn unless(rows: impl Iterator<Item = usize>, numbers: &[u32], wrong: &mut Vec<u32>, is_same: impl Fn(usize, usize) -> bool) {
+        fn unless(
+            rows: impl Iterator<Item = usize>,
+            numbers: &[u32],
+            wrong: &mut Vec<u32>,
+            is_same: impl Fn(usize, usize) -> bool,
+        ) {
             for row in rows {
                 if !is_same(numbers[row] as usize, row) {
                     std::hint::cold_path();
@@ -83,7 +88,9 @@ impl Part {
         }
         let nulls = key.nulls();
         if nulls.is_some() || !self.nulls.is_empty() {
-            unless(rows, numbers, wrong, |number, row| nulls.is_some_and(|nulls| nulls.is_null(row)) == (self.nulls.get(number) == Some(&true)));
+            unless(rows, numbers, wrong, |number, row| {
+                nulls.is_some_and(|nulls| nulls.is_null(row)) == (self.nulls.get(number) == Some(&true))
+            });
         }
     }
 }
@@ -168,7 +175,9 @@ impl KeyTable {
     /// Loads the rows' slots into the cache. A loop without branches waits for many at once.
     fn warm(&self, rows: impl Iterator<Item = usize>, hashes: &[u64]) {
         if self.len > CACHED_KEYS {
-            std::hint::black_box(rows.fold(0, |any, row| any | self.slots[hashes[row] as usize & (self.slots.len() - 1)]));
+            std::hint::black_box(
+                rows.fold(0, |any, row| any | self.slots[hashes[row] as usize & (self.slots.len() - 1)]),
+            );
         }
     }
 

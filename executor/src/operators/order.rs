@@ -205,7 +205,7 @@ fn text_word(text: &arrow::array::StringViewArray, row: usize, offset: usize) ->
         let start = offset.min(value.len() - 8);
         u64::from_be_bytes(*value[start..].first_chunk().unwrap_or(&[0; 8])).unbounded_shl(8 * (offset - start) as u32)
     };
-    bytes & !0xff | left.min(TEXT_BYTES + 1) as u64 + 1
+    (bytes & !0xff) | (left.min(TEXT_BYTES + 1) as u64 + 1)
 }
 
 /// Sorts words whose `low_bits` are already ascending, and which have `key_bits` above those.

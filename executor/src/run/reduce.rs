@@ -10,15 +10,14 @@ use mrsql_planner::plan::{Grouping, Limit, Top, Window};
 use super::Context;
 use crate::Result;
 use crate::column::{Batch, Emit, indices};
-use crate::operators::aggregate::Aggregator;
+use crate::operators::aggregate::{Aggregator, pass_orders};
 use crate::operators::order::Order;
 use crate::operators::top::TopRows;
 use crate::operators::{JoinTable, Joiner, Roles, window};
 use crate::shuffle::Partition;
 
-/// What sorting takes beside the rows, and a window beside that.
-const SORT_BYTES_PER_ROW: usize = 32;
-const WINDOW_BYTES_PER_ROW: usize = 64;
+/// What sorting takes beside the rows.
+pub const SORT_BYTES_PER_ROW: usize = 32;
 /// A table for more groups than this is left to grow, since the rows may well have far fewer keys.
 const MOST_GROUPS_EXPECTED: usize = 1 << 17;
 
@@ -44,6 +43,8 @@ impl Reducer<'_> {
     fn aggregate(&self, grouping: &Grouping, emit: Emit) -> Result<()> {
         let mut aggregator = Aggregator::new(grouping, self.columns, &self.context.clock)?;
         aggregator.expect(self.partition.rows().min(MOST_GROUPS_EXPECTED) * usize::from(!grouping.keys.is_empty()));
+        let orders = if self.partition.in_pieces.is_empty() { vec![] } else { pass_orders(grouping)? };
+        orders.iter().for_each(|(_, calls)| aggregator.start_pass(calls));
         let mut memory = None;
         self.partition.for_each(self.context, &mut |batch| {
             aggregator.push(&batch)?;
@@ -52,6 +53,13 @@ impl Reducer<'_> {
             memory = Some(self.context.budget.require_for_task(3 * aggregator.bytes(), "one group of an aggregation")?);
             Ok(())
         })?;
+        for ((key, calls), pieces) in orders.iter().zip(&self.partition.in_pieces) {
+            aggregator.start_pass(calls);
+            for partition in pieces {
+                Reducer { partition, ..*self }
+                    .sort(std::slice::from_ref(key), &mut |batch| aggregator.push_to(calls, &batch))?;
+            }
+        }
         aggregator.take()?.chunks(self.context.sizes().batch_rows).try_for_each(emit)
     }
 
@@ -77,8 +85,10 @@ impl Reducer<'_> {
     }
 
     fn window(&self, window: &Window, emit: Emit) -> Result<()> {
-        let bytes =
-            2 * self.partition.bytes() + (WINDOW_BYTES_PER_ROW + 16 * window.calls.len()) * self.partition.rows();
+        if let [pieces] = &self.partition.in_pieces[..] {
+            return window::Pieces::new(window, self.columns, self.partition, pieces, self.context)?.evaluate(emit);
+        }
+        let bytes = window::bytes_needed(window, self.partition.bytes(), self.partition.rows());
         let _memory = self.context.budget.require_for_task(bytes, "one partition of a window")?;
         let Some(rows) = self.partition.load()? else { return Ok(()) };
         window::evaluate(window, self.columns, rows, &self.context.clock)?

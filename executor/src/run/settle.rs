@@ -10,15 +10,16 @@ use mrsql_planner::job::{Join, Reduce, Shuffle, Stage};
 use mrsql_planner::{Column, Expr};
 use rayon::prelude::*;
 
-use super::reduce::Pair;
+use super::reduce::{Pair, SORT_BYTES_PER_ROW};
 use super::{Context, Sink, Turn, locked, sampling};
 use crate::Result;
 use crate::column::key::keys_of;
 use crate::column::spell::Speller;
 use crate::eval::Evaluators;
-use crate::operators::Roles;
+use crate::operators::aggregate::pass_orders;
 use crate::operators::key_table::KeyTable;
 use crate::operators::order::Order;
+use crate::operators::{Roles, window};
 use crate::report::StageCounters;
 use crate::shuffle::{BlockWriter, Partition, Partitioner, SplitPoints};
 
@@ -30,6 +31,8 @@ const MOST_BUCKETS: usize = 1_024;
 const DEEPEST_LEVEL: u64 = 4;
 /// A hash table takes several times the size of its rows, and should still fit the cache.
 const HASH_SHRINK: usize = 6;
+/// Pieces are uneven, and a window may need several at once.
+const PIECES_PER_TASK: usize = 8;
 
 pub struct Settler<'a> {
     pub context: &'a Context<'a>,
@@ -63,6 +66,54 @@ impl Settler<'_> {
     }
 
     pub fn settle(&self, stage: &Stage, whole: Partition) -> Result<Vec<Partition>> {
+        let mut partitions = self.partitions(stage, whole)?;
+        partitions.iter_mut().try_for_each(|part| self.cut_into_pieces(stage, part))?;
+        Ok(partitions)
+    }
+
+    /// Sorts a partition on disk if its reducer could not hold it, as happens when one key has too many rows.
+    fn cut_into_pieces(&self, stage: &Stage, part: &mut Partition) -> Result<()> {
+        let (sizes, bytes, rows) = (self.context.sizes(), part.bytes(), part.rows());
+        let needed = match &stage.reduce {
+            Some(Reduce::Window(window)) => window::bytes_needed(window, bytes, rows),
+            _ => 3 * (bytes + SORT_BYTES_PER_ROW * rows),
+        };
+        let orders = match &stage.reduce {
+            _ if needed <= sizes.largest_reducer => return Ok(()),
+            Some(Reduce::Window(window)) => vec![window::sort_keys(window)],
+            Some(Reduce::Aggregate(grouping)) => pass_orders(grouping)?.into_iter().map(|(key, _)| vec![key]).collect(),
+            _ => return Ok(()),
+        };
+        let piece_rows = rows.div_ceil(needed.div_ceil(sizes.task_bytes.min(sizes.largest_reducer)) * PIECES_PER_TASK);
+        let pieces = orders.iter().map(|keys| self.pieces(part.clone(), keys, &stage.columns, piece_rows, 0));
+        part.in_pieces = pieces.collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    fn pieces(
+        &self,
+        part: Partition,
+        keys: &[SortKey],
+        columns: &[Column],
+        rows: usize,
+        level: u64,
+    ) -> Result<Vec<Partition>> {
+        if keys.is_empty() {
+            let cut = |run: Partition| {
+                (0..run.rows()).step_by(rows).map(move |start| run.clone().limited(start..start + rows))
+            };
+            return Ok(part.into_runs(0).into_iter().flat_map(cut).collect());
+        }
+        if part.rows() <= 2 * rows || level > DEEPEST_LEVEL {
+            return Ok(Vec::from_iter((part.rows() > 0).then_some(part)));
+        }
+        let buckets = part.rows().div_ceil(rows).min(MOST_BUCKETS);
+        let whole = self.by_range(part, keys, columns, buckets)?;
+        let pieces = whole.buckets().map(|at| self.pieces(whole.only(at..at + 1), keys, columns, rows, level + 1));
+        Ok(pieces.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn partitions(&self, stage: &Stage, whole: Partition) -> Result<Vec<Partition>> {
         let is_hashed = matches!(stage.shuffle, Shuffle::Hash { .. });
         let target = self.target(whole.bytes(), is_hashed);
         let mut partitions = vec![];

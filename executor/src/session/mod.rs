@@ -51,6 +51,7 @@ pub struct Session {
     state: State,
     pool: Option<Arc<ThreadPool>>,
     keeps_reports: bool,
+    on_memory_limit: Option<fn(usize)>,
 }
 
 /// What lasts from one statement to the next.
@@ -112,6 +113,11 @@ impl Session {
         self.keeps_reports = true;
     }
 
+    /// Before each statement, tells the program the memory limit, which its allocator must help to keep.
+    pub fn on_memory_limit(&mut self, tell: fn(usize)) {
+        self.on_memory_limit = Some(tell);
+    }
+
     pub fn monitor(&self) -> Monitor {
         self.state.monitor.clone()
     }
@@ -146,6 +152,7 @@ impl Session {
     }
 
     fn pool(&mut self) -> Result<Arc<ThreadPool>> {
+        self.on_memory_limit.inspect(|tell| tell(self.state.settings.memory_limit));
         let tasks = Budget::new(&self.state.settings, Arc::default()).sizes.tasks;
         if let Some(pool) = self.pool.clone().filter(|pool| pool.current_num_threads() == tasks) {
             return Ok(pool);

@@ -17,6 +17,8 @@ pub struct Partition {
     window: Range<usize>,
     /// The number of the reducer whose output this is a part of.
     pub reducer: usize,
+    /// When the rows are too many to hold: all of them in each order that the reducer needs, as ranges of that order.
+    pub in_pieces: Vec<Vec<Partition>>,
 }
 
 impl Default for Partition {
@@ -34,6 +36,7 @@ impl Partition {
             buckets: 0..buckets,
             window: 0..usize::MAX,
             reducer: 0,
+            in_pieces: vec![],
         }
     }
 
@@ -79,6 +82,7 @@ impl Partition {
                     window,
                     buckets: self.buckets(),
                     reducer: self.reducer,
+                    in_pieces: vec![],
                 });
                 (run_bytes, run_start) = (0, row);
             }

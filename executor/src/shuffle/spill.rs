@@ -11,10 +11,10 @@ use std::sync::Arc;
 
 use arrow::array::{RecordBatch, RecordBatchOptions};
 use arrow::buffer::Buffer;
-use arrow::datatypes::{Field, Schema};
-use arrow::ipc::MetadataVersion;
-use arrow::ipc::reader::StreamDecoder;
+use arrow::datatypes::{Field, Schema, SchemaRef};
+use arrow::ipc::reader::FileDecoder;
 use arrow::ipc::writer::{IpcWriteOptions, StreamWriter};
+use arrow::ipc::{Block, MetadataVersion};
 
 use crate::column::Batch;
 use crate::error::excerpt;
@@ -80,12 +80,13 @@ struct SpillFile {
 pub struct Spiller {
     file: Arc<SpillFile>,
     length: u64,
-    encoded: Vec<u8>,
+    schema: Option<SchemaRef>,
     pending: Vec<u8>,
 }
 
 pub struct Spilled {
     file: Arc<SpillFile>,
+    schema: SchemaRef,
     start: u64,
     /// Where each bucket ends, counted from `start`.
     ends: Vec<u32>,
@@ -104,18 +105,35 @@ impl Spiller {
         Ok(Spiller {
             file: Arc::new(SpillFile { file, folder: folder.to_owned(), codec }),
             length: 0,
-            encoded: vec![],
+            schema: None,
             pending: vec![],
         })
     }
 
     /// Writes the buckets of one block, and also says how many bytes that took.
-    pub fn write(&mut self, buckets: impl Iterator<Item = Batch>) -> Result<(Spilled, usize)> {
+    pub fn write(&mut self, rows: &Batch, starts: &[u32]) -> Result<(Spilled, usize)> {
         const WRITE_BYTES: usize = 1 << 19;
+        let fields: Vec<Field> =
+            rows.columns.iter().map(|column| Field::new("", column.data_type().clone(), true)).collect();
+        let schema = self.schema.take().filter(|known| known.fields.iter().map(AsRef::as_ref).eq(&fields));
+        let schema = self.schema.insert(schema.unwrap_or_else(|| Arc::new(Schema::new(fields)))).clone();
+        let mut encoder = StreamWriter::try_new_with_options(
+            vec![],
+            &schema,
+            IpcWriteOptions::try_new(ALIGNMENT, false, MetadataVersion::V5)?,
+        )?;
         let (start, mut ends) = (self.length, vec![]);
-        for bucket in buckets {
-            if bucket.rows > 0 {
-                self.encode(bucket)?;
+        for span in starts.windows(2) {
+            if span[0] < span[1] {
+                let bucket = rows.slice(span[0] as usize, (span[1] - span[0]) as usize).compact();
+                // The schema stays in memory, and only the batch's own message is stored.
+                encoder.get_mut().clear();
+                encoder.write(&RecordBatch::try_new_with_options(
+                    schema.clone(),
+                    bucket.columns,
+                    &RecordBatchOptions::new().with_row_count(Some(bucket.rows)),
+                )?)?;
+                self.add(encoder.get_ref())?;
             }
             let end = u32::try_from(self.length - start + self.pending.len() as u64);
             ends.push(end.map_err(|_| Error::resources("a batch of rows is larger than 4 GB"))?);
@@ -124,21 +142,13 @@ impl Spiller {
             }
         }
         self.flush()?;
-        Ok((Spilled { file: self.file.clone(), start, ends }, (self.length - start) as usize))
+        Ok((Spilled { file: self.file.clone(), schema, start, ends }, (self.length - start) as usize))
     }
 
-    fn encode(&mut self, bucket: Batch) -> Result<()> {
-        let fields: Vec<Field> =
-            bucket.columns.iter().map(|column| Field::new("", column.data_type().clone(), true)).collect();
-        let rows = RecordBatchOptions::new().with_row_count(Some(bucket.rows));
-        let batch = RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), bucket.columns, &rows)?;
-        self.encoded.clear();
-        let options = IpcWriteOptions::try_new(ALIGNMENT, false, MetadataVersion::V5)?;
-        StreamWriter::try_new_with_options(&mut self.encoded, &batch.schema(), options)?.write(&batch)?;
-
+    fn add(&mut self, message: &[u8]) -> Result<()> {
         let header = self.pending.len();
         self.pending.resize(header + HEADER, 0);
-        self.file.codec.compress(&self.encoded, &mut self.pending).map_err(Error::internal)?;
+        self.file.codec.compress(message, &mut self.pending).map_err(Error::internal)?;
         let stored = &self.pending[header + HEADER..];
         let fields = [crc32fast::hash(stored), stored.len() as u32].map(u32::to_le_bytes);
         self.pending[header..header + 8].copy_from_slice(fields.as_flattened());
@@ -167,8 +177,12 @@ impl Spilled {
             if rest.get(HEADER..HEADER + length).is_none_or(|stored| crc32fast::hash(stored) != checksum) {
                 return Err(damaged());
             }
-            let mut encoded = codec.decompress(rest.slice_with_length(HEADER, length)).map_err(in_temp_dir(folder))?;
-            let batch = StreamDecoder::new().decode(&mut encoded)?.ok_or_else(damaged)?;
+            let message = codec.decompress(rest.slice_with_length(HEADER, length)).map_err(in_temp_dir(folder))?;
+            let described = 8 + i32::from_le_bytes(*message.as_chunks().0.get(1).ok_or_else(damaged)?);
+            let place = Block::new(0, described, message.len() as i64 - i64::from(described));
+            let batch = FileDecoder::new(self.schema.clone(), MetadataVersion::V5)
+                .read_record_batch(&place, &message)?
+                .ok_or_else(damaged)?;
             batches.push(Batch::new(batch.columns().to_vec(), batch.num_rows()));
             rest = rest.slice((HEADER + length).next_multiple_of(ALIGNMENT));
         }

@@ -70,14 +70,7 @@ impl<'a> BlockWriter<'a> {
                     Some(spiller) => spiller,
                     none => none.insert(Spiller::new(&settings.temp_dir, settings.spill_compression)?),
                 };
-                let bucket = |span: &[u32]| {
-                    if span[0] == span[1] {
-                        Batch::default()
-                    } else {
-                        rows.slice(span[0] as usize, (span[1] - span[0]) as usize).compact()
-                    }
-                };
-                let (spilled, written) = spiller.write(starts.windows(2).map(bucket))?;
+                let (spilled, written) = spiller.write(&rows, &starts)?;
                 self.counters.spill_rows.add(rows.rows);
                 self.counters.spill_bytes.add(written);
                 Contents::Spilled(spilled)

@@ -4,10 +4,10 @@ use arrow::array::{ArrayRef, AsArray, StringViewArray};
 use arrow::buffer::BooleanBuffer;
 use mrsql_planner::{Column, Layout};
 
-use crate::column::text::INLINE;
-use crate::column::{Batch, test_each};
 use crate::column::spell::{Speller, write_json_text};
+use crate::column::text::INLINE;
 use crate::column::time::Clock;
+use crate::column::{Batch, test_each};
 use crate::error::excerpt;
 use crate::{Error, Result};
 
@@ -97,7 +97,9 @@ impl<'a> Quoting<'a> {
 /// The rows that are empty or have the delimiter, a quote or a line break, and perhaps a few others.
 fn may_need_quotes(column: &StringViewArray, delimiter: u8) -> BooleanBuffer {
     let has_special = |window: &[u8; 16]| {
-        window.iter().fold(0, |found, byte| found | u8::from((*byte == delimiter) | (*byte == b'"') | (*byte == b'\n') | (*byte == b'\r'))) != 0
+        window.iter().fold(0, |found, byte| {
+            found | u8::from((*byte == delimiter) | (*byte == b'"') | (*byte == b'\n') | (*byte == b'\r'))
+        }) != 0
     };
     let buffers = column.data_buffers();
     test_each(column.views(), |view| match view as u32 as usize {
@@ -105,7 +107,9 @@ fn may_need_quotes(column: &StringViewArray, delimiter: u8) -> BooleanBuffer {
         1..=INLINE => has_special(&(view >> 32).to_le_bytes()),
         length => {
             let rest = &buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..];
-            (0..length).step_by(16).any(|at| rest[at.min(length.saturating_sub(16))..].first_chunk().is_none_or(has_special))
+            (0..length)
+                .step_by(16)
+                .any(|at| rest[at.min(length.saturating_sub(16))..].first_chunk().is_none_or(has_special))
         }
     })
 }
@@ -156,14 +160,24 @@ impl TextEncoder<'_> {
         Ok(out)
     }
 
-    fn records(&self, cells: &[Speller], batch: &Batch, delimiter: u8, quoting: &Quoting, out: &mut Vec<u8>) -> Result<()> {
-        let is_ordinary = b",;|\t\x01".contains(&delimiter) && quoting.quote.is_none_or(|quote| quote == b'"') && quoting.null.is_empty();
+    fn records(
+        &self,
+        cells: &[Speller],
+        batch: &Batch,
+        delimiter: u8,
+        quoting: &Quoting,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let is_ordinary = b",;|\t\x01".contains(&delimiter)
+            && quoting.quote.is_none_or(|quote| quote == b'"')
+            && quoting.null.is_empty();
         let suspects_of = |(column, values): (&Column, &ArrayRef)| match column.ty().layout() {
             Layout::Boolean | Layout::Integer | Layout::Wide | Layout::Double if is_ordinary => None,
             Layout::Text if is_ordinary => Some(may_need_quotes(values.as_string_view(), delimiter)),
             _ => Some(BooleanBuffer::new_set(batch.rows)),
         };
-        let (suspects, rows): (Vec<_>, _) = (self.columns.iter().zip(&batch.columns).map(suspects_of).collect(), batch.rows);
+        let (suspects, rows): (Vec<_>, _) =
+            (self.columns.iter().zip(&batch.columns).map(suspects_of).collect(), batch.rows);
         for row in 0..rows {
             for (cell, suspects) in cells.iter().zip(&suspects) {
                 let start = out.len();

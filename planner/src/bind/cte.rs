@@ -76,10 +76,10 @@ impl Binder<'_> {
     }
 
     /// Binds the step, widening `columns` until they hold what it gives. `None` if it does not read itself.
-    fn step(&mut self, name: &str, id: usize, step: &SetExpr, columns: &mut Vec<Column>) -> Result<Option<Relation>> {
+    fn step(&mut self, name: &str, id: usize, step: &SetExpr, columns: &mut [Column]) -> Result<Option<Relation>> {
         for attempt in 0..MAX_WIDENINGS {
             let last_round = Plan::read(Source::Rounds { id, all: false }, columns);
-            let rows = Reusable::new(columns.clone(), last_round, false, &mut self.shared);
+            let rows = Reusable::new(columns.to_vec(), last_round, false, &mut self.shared);
             self.ctes.push(Cte { name: name.to_owned(), rows });
             let bound = self.body(step);
             self.ctes.pop();

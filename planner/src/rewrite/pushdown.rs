@@ -73,11 +73,18 @@ impl Pushdown<'_> {
         let has_constant = substitution.values().any(|value| value.as_literal().is_some());
         let all = Expr::all(terms).substituted(substitution);
         // A column may have taken the place of the one that it was equal to.
-        let plain = |mut term: Expr| match term.op == Op::Compare(Comparison::Equal) && term.args[0] == term.args[1] && !term.is_volatile() {
+        let plain = |mut term: Expr| match term.op == Op::Compare(Comparison::Equal)
+            && term.args[0] == term.args[1]
+            && !term.is_volatile()
+        {
             true => !term.args.remove(0).is_null(),
             false => term,
         };
-        if has_constant { as_condition(fold_all(all, self.catalog)) } else { all }.conjuncts().into_iter().map(plain).collect()
+        if has_constant { as_condition(fold_all(all, self.catalog)) } else { all }
+            .conjuncts()
+            .into_iter()
+            .map(plain)
+            .collect()
     }
 
     fn push_into_join(&self, mut plan: Plan, mut terms: Vec<Expr>) -> Plan {

@@ -44,6 +44,8 @@ pub trait Fold: Send + Sized + 'static {
     }
 }
 
+type Give<F> = fn(&mut F, Vec<Option<<F as Fold>::State>>) -> Result<ArrayRef>;
+
 struct Folded<F: Fold> {
     fold: F,
     states: Vec<Option<F::State>>,
@@ -57,7 +59,7 @@ impl<F: Fold> Folded<F> {
 
     /// The frame is kept as two parts: `older` has the state from each row to `middle`, and `newer` the state of
     /// all rows since. Each row is merged into each part once, whatever the frame's length.
-    fn slide(&mut self, args: &[ArrayRef], rows: usize, frames: &[Range<u32>]) -> Result<ArrayRef> {
+    fn slide(&mut self, args: &[ArrayRef], rows: usize, frames: &[Range<u32>], give: Give<F>) -> Result<ArrayRef> {
         let mut older = vec![None; rows];
         self.fold.add(&mut older, &(0..rows as u32).collect::<Vec<_>>(), args)?;
         let (mut newer, mut middle, mut end, mut results) = (None, 0, 0, vec![]);
@@ -80,7 +82,7 @@ impl<F: Fold> Folded<F> {
                 newer.iter().for_each(|newer| self.fold.absorb(&mut state, newer));
                 states.push(state);
             }
-            results.push(self.fold.finish(states)?);
+            results.push(give(&mut self.fold, states)?);
         }
         concat(&results)
     }
@@ -115,7 +117,11 @@ impl<F: Fold> Accumulator for Folded<F> {
     }
 
     fn slide(&mut self, args: &[ArrayRef], rows: usize, frames: &[Range<u32>]) -> Option<Result<ArrayRef>> {
-        Some(Folded::slide(self, args, rows, frames))
+        Some(Folded::slide(self, args, rows, frames, F::finish))
+    }
+
+    fn slide_states(&mut self, args: &[ArrayRef], rows: usize, frames: &[Range<u32>]) -> Option<Result<ArrayRef>> {
+        Some(Folded::slide(self, args, rows, frames, F::save))
     }
 }
 

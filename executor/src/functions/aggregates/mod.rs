@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use arrow::array::ArrayRef;
 use mrsql_planner::Type;
-use mrsql_planner::plan::Aggregate;
+use mrsql_planner::plan::{Aggregate, WindowCall};
 use mrsql_planner::signature::Role;
 
 use super::general::BOUND_DIRECTLY;
@@ -59,6 +59,29 @@ pub trait Accumulator: Send {
     fn slide(&mut self, _args: &[ArrayRef], _rows: usize, _frames: &[Range<u32>]) -> Option<Result<ArrayRef>> {
         None
     }
+
+    /// As `slide`, but the states.
+    fn slide_states(&mut self, _args: &[ArrayRef], _rows: usize, _frames: &[Range<u32>]) -> Option<Result<ArrayRef>> {
+        None
+    }
+
+    /// Moves on to the next of two passes that take the place of holding the rows, and says whether this aggregate
+    /// has them. The second gives the rows again, in the order of the first argument.
+    fn start_pass(&mut self) -> bool {
+        false
+    }
+}
+
+/// The aggregate that gives the same as a window call.
+pub fn standing_for(call: &WindowCall) -> Option<Aggregate> {
+    let mut aggregate = call.call.clone();
+    if let Some(name) =
+        ["first", "last"].into_iter().find(|name| aggregate.function.name.strip_suffix("_value") == Some(name))
+    {
+        aggregate.function.id = super::overloads(name).first()?.0;
+        aggregate.filter = call.ignore_nulls.then(|| !aggregate.args[0].clone().is_null());
+    }
+    matches!(super::by_id(aggregate.function.id).kernel, Kernel::Aggregate(_)).then_some(aggregate)
 }
 
 /// The accumulator for a call. Its arguments are the call's, then its sort keys.

@@ -1,5 +1,6 @@
 //! Exact quantiles.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use super::{Accumulator, Call, Groups};
 use crate::Result;
 use crate::column::nested::{Lists, Shape};
 use crate::column::typed::{Element, collect, values};
-use crate::column::{nulls, take, value_at};
+use crate::column::{compact, concat, indices, nulls, take, value_at};
 use crate::functions::Args;
 use crate::operators::order::{Direction, Words};
 
@@ -23,11 +24,30 @@ struct Quantile {
     /// A negative share counts from the top.
     shares: Vec<f64>,
     gives_list: bool,
+    passes: Option<Passes>,
+}
+
+/// What is kept of groups that are too large to hold: first their sizes, and then the values at the wanted places.
+#[derive(Default)]
+struct Passes {
+    is_second: bool,
+    sizes: Vec<usize>,
+    seen: Vec<usize>,
+    kept: Vec<ArrayRef>,
+    /// Where in `kept` each group's value at a place is.
+    rows: HashMap<(usize, usize), u32>,
 }
 
 fn quantile(call: &Call, interpolates: bool) -> Box<dyn Accumulator> {
     let gives_list = matches!(call.types[1], Type::List(_));
-    Box::new(Quantile { held: Held::default(), result: call.result.clone(), interpolates, shares: vec![], gives_list })
+    Box::new(Quantile {
+        held: Held::default(),
+        result: call.result.clone(),
+        interpolates,
+        shares: vec![],
+        gives_list,
+        passes: None,
+    })
 }
 
 pub fn continuous(call: &Call) -> Box<dyn Accumulator> {
@@ -70,6 +90,41 @@ impl Quantile {
         }
     }
 
+    /// Where each quantile lies among `count` sorted values.
+    fn places(&self, count: usize) -> impl Iterator<Item = f64> {
+        self.shares.iter().map(move |share| {
+            let place = match self.interpolates {
+                true => share.abs() * (count - 1) as f64,
+                // 0.7 * 10 must be 7, and not a hair above it.
+                false => ((share.abs() * count as f64 * (1.0 - f64::EPSILON)).ceil() - 1.0).max(0.0),
+            };
+            if share.is_sign_negative() { (count - 1) as f64 - place } else { place }
+        })
+    }
+
+    fn pass(&self, passes: &mut Passes, groups: Groups, column: &ArrayRef) -> Result<()> {
+        passes.sizes.resize(groups.count, 0);
+        passes.seen.resize(groups.count, 0);
+        let mut wanted = vec![];
+        for row in (0..column.len()).filter(|row| column.is_valid(*row)) {
+            let group = groups.ids[row] as usize;
+            if !passes.is_second {
+                passes.sizes[group] += 1;
+                continue;
+            }
+            let at = passes.seen[group];
+            passes.seen[group] += 1;
+            if self.places(passes.sizes[group]).any(|place| at == place as usize || at == place.ceil() as usize) {
+                passes.rows.insert((group, at), passes.rows.len() as u32);
+                wanted.push(row as u32);
+            }
+        }
+        if !wanted.is_empty() {
+            passes.kept.push(compact(&take(column, &indices(wanted))?));
+        }
+        Ok(())
+    }
+
     /// Adds the quantiles of `count` sorted values, given the row of each.
     fn pick(&self, picks: &mut Picks, count: usize, row_of: impl Fn(usize) -> u32) -> Result<()> {
         if count == 0 {
@@ -79,13 +134,7 @@ impl Quantile {
             picks.weights.resize(picks.lows.len(), 0.0);
             return Ok(());
         }
-        for share in &self.shares {
-            let place = match self.interpolates {
-                true => share.abs() * (count - 1) as f64,
-                // 0.7 * 10 must be 7, and not a hair above it.
-                false => ((share.abs() * count as f64 * (1.0 - f64::EPSILON)).ceil() - 1.0).max(0.0),
-            };
-            let place = if share.is_sign_negative() { (count - 1) as f64 - place } else { place };
+        for place in self.places(count) {
             picks.lows.push(Some(row_of(place as usize)));
             picks.highs.push(row_of(place.ceil() as usize));
             picks.weights.push(place.fract());
@@ -158,10 +207,26 @@ impl RankTree {
 impl Accumulator for Quantile {
     fn update(&mut self, groups: Groups, args: &[ArrayRef]) -> Result<()> {
         self.learn_shares(&args[1]);
-        self.held.push(groups, &args[..1], true)
+        let Some(mut passes) = self.passes.take() else { return self.held.push(groups, &args[..1], true) };
+        self.pass(&mut passes, groups, &args[0])?;
+        self.passes = Some(passes);
+        Ok(())
+    }
+
+    fn start_pass(&mut self) -> bool {
+        self.passes.iter_mut().for_each(|passes| passes.is_second = true);
+        self.passes.get_or_insert_default();
+        true
     }
 
     fn finish(&mut self, count: usize) -> Result<ArrayRef> {
+        if let Some(mut passes) = self.passes.take().filter(|passes| !passes.kept.is_empty()) {
+            passes.sizes.resize(count, 0);
+            return self.results(&concat(&passes.kept)?, |picks| {
+                let mut sizes = passes.sizes.iter().enumerate();
+                sizes.try_for_each(|(group, size)| self.pick(picks, *size, |place| passes.rows[&(group, place)]))
+            });
+        }
         let Some(rows) = self.held.take()? else { return Ok(nulls(&self.result, count)) };
         let all = Collected::new(rows, count, true)?;
         self.results(&all.args[0], |picks| {

@@ -12,8 +12,20 @@ use crate::column::key::Key;
 use crate::eval::Evaluator;
 
 impl Sorted<'_> {
-    pub fn frames(&self, [start, end]: &[Bound; 2]) -> Result<Vec<Range<u32>>> {
-        let (starts, ends) = (self.edges(start, false)?, self.edges(end, true)?);
+    pub fn frames(&self, frame: &[Bound; 2]) -> Result<Vec<Range<u32>>> {
+        self.frames_with(frame, |_| false)
+    }
+
+    /// An edge that `is_summed_up` may stop at the end of the rows at hand, though the partition goes on.
+    pub fn frames_with(&self, frame: &[Bound; 2], is_summed_up: impl Fn(&Bound) -> bool) -> Result<Vec<Range<u32>>> {
+        let [starts, ends] = [self.edges(&frame[0], false)?, self.edges(&frame[1], true)?];
+        for (bound, edges) in frame.iter().zip([&starts, &ends]) {
+            if !is_summed_up(bound) && *bound != Bound::Rows(0) {
+                edges[self.surroundings.wanted.clone()]
+                    .iter()
+                    .for_each(|edge| self.surroundings.reach(*edge, edges.len()));
+            }
+        }
         Ok(starts.into_iter().zip(ends).map(|(start, end)| start.min(end)..end).collect())
     }
 

@@ -1,6 +1,7 @@
 //! Window functions over rows that hold whole partitions.
 
 mod frames;
+mod pieces;
 
 use std::ops::Range;
 
@@ -16,17 +17,21 @@ use crate::column::time::Clock;
 use crate::column::{Batch, concat, indices, take};
 use crate::eval::Evaluators;
 use crate::functions::aggregates::Groups;
-use crate::functions::windows::{Counted, WindowArgs};
+use crate::functions::windows::{Counted, PARTITION, Surroundings, WindowArgs};
 use crate::functions::{self, Kernel};
+
+pub use pieces::Pieces;
 
 /// How many rows the frames that are aggregated one by one may have together, before their results are taken.
 const ROWS_AT_ONCE: usize = 1 << 18;
+const BYTES_PER_ROW: usize = 64;
 
 /// Sorted rows, and where each stands.
 struct Sorted<'a> {
     rows: Batch,
     partitions: Vec<Range<u32>>,
     peers: Vec<Range<u32>>,
+    surroundings: Surroundings,
     window: &'a Window,
     columns: &'a [Column],
     clock: &'a Clock,
@@ -36,18 +41,14 @@ pub fn sort_keys(window: &Window) -> Vec<SortKey> {
     window.partition.iter().cloned().map(SortKey::ascending).chain(window.order.iter().cloned()).collect()
 }
 
+/// The memory that evaluating so many rows at once takes.
+pub fn bytes_needed(window: &Window, bytes: usize, rows: usize) -> usize {
+    2 * bytes + (BYTES_PER_ROW + 16 * window.calls.len()) * rows
+}
+
 /// The rows in window order, with a column for each call.
 pub fn evaluate(window: &Window, columns: &[Column], rows: Batch, clock: &Clock) -> Result<Batch> {
-    let order = Order::new(&sort_keys(window), columns, clock)?.words(&rows)?.sort();
-    let partition_keys = window.partition.len() as u32;
-    let sorted = Sorted {
-        partitions: runs(&order.differs_at, |key| key >= partition_keys),
-        peers: runs(&order.differs_at, |key| key == TIE),
-        rows: if order.rows.is_sorted() { rows } else { rows.take(&indices(order.rows))? },
-        window,
-        columns,
-        clock,
-    };
+    let sorted = Sorted::new(window, columns, rows, clock)?;
     let results = window.calls.iter().map(|(_, call)| sorted.call(call)).collect::<Result<Vec<_>>>()?;
     Ok(Batch::new([sorted.rows.columns, results].concat(), sorted.rows.rows))
 }
@@ -62,7 +63,25 @@ fn runs(differs_at: &[u32], continues: impl Fn(u32) -> bool) -> Vec<Range<u32>> 
     runs
 }
 
-impl Sorted<'_> {
+impl<'a> Sorted<'a> {
+    fn new(window: &'a Window, columns: &'a [Column], rows: Batch, clock: &'a Clock) -> Result<Sorted<'a>> {
+        let order = Order::new(&sort_keys(window), columns, clock)?.words(&rows)?.sort();
+        let partition_keys = window.partition.len() as u32;
+        Ok(Sorted {
+            partitions: runs(&order.differs_at, |key| key >= partition_keys),
+            peers: runs(&order.differs_at, |key| key == TIE),
+            rows: if order.rows.is_sorted() { rows } else { rows.take(&indices(order.rows))? },
+            surroundings: Surroundings::default(),
+            window,
+            columns,
+            clock,
+        })
+    }
+
+    fn runs(&self, level: usize) -> &[Range<u32>] {
+        if level == PARTITION { &self.partitions } else { &self.peers }
+    }
+
     fn call(&self, call: &WindowCall) -> Result<ArrayRef> {
         let Kernel::Window(kernel) = functions::by_id(call.call.function.id).kernel else {
             return self.aggregate(call);
@@ -74,15 +93,29 @@ impl Sorted<'_> {
             partitions: &self.partitions,
             peers: &self.peers,
             frames,
+            surroundings: &self.surroundings,
             ignore_nulls: call.ignore_nulls,
         })
     }
 
-    fn aggregate(&self, call: &WindowCall) -> Result<ArrayRef> {
-        let mut aggregate = Call::new(&call.call, self.columns, self.clock)?;
+    /// The arguments of the rows that pass an aggregate's filter.
+    fn inputs(&self, aggregate: &Call) -> Result<(Batch, Counted)> {
         let passing = aggregate.filter.all_true(&self.rows)?;
         let inputs = Batch::new(aggregate.inputs.columns_where(&self.rows, &passing)?, passing.count_set_bits());
         let counted = Counted::new(Some(&passing).filter(|_| inputs.rows < self.rows.rows));
+        Ok((inputs, counted))
+    }
+
+    /// The partial state of each frame, if the aggregate has such.
+    fn states(&self, aggregate: &mut Call, frames: &[Range<u32>]) -> Result<Option<ArrayRef>> {
+        let (inputs, counted) = self.inputs(aggregate)?;
+        let frames: Vec<_> = frames.iter().map(|frame| counted.within(frame)).collect();
+        aggregate.accumulator.slide_states(&inputs.columns, inputs.rows, &frames).transpose()
+    }
+
+    fn aggregate(&self, call: &WindowCall) -> Result<ArrayRef> {
+        let mut aggregate = Call::new(&call.call, self.columns, self.clock)?;
+        let (inputs, counted) = self.inputs(&aggregate)?;
         // Neighbours often have the same frame, and share its result.
         let (mut frames, mut frame_of): (Vec<Range<u32>>, _) = (vec![], Vec::with_capacity(self.rows.rows));
         for frame in self.frames(&call.frame)?.iter().map(|frame| counted.within(frame)) {

@@ -81,23 +81,35 @@ fn decoded_as(field: &Field, physical: &mut impl Iterator<Item = Physical>, bina
 
 /// Some writers count rows only for each row group, and the library would then read none.
 fn with_true_rows(metadata: &Arc<ParquetMetaData>) -> Arc<ParquetMetaData> {
-    let (file, rows) = (metadata.file_metadata(), metadata.row_groups().iter().map(|group| group.num_rows()).fold(0, i64::saturating_add));
+    let (file, rows) = (
+        metadata.file_metadata(),
+        metadata.row_groups().iter().map(|group| group.num_rows()).fold(0, i64::saturating_add),
+    );
     if rows == file.num_rows() {
         return metadata.clone();
     }
-    let file = FileMetaData::new(file.version(), rows, None, None, file.schema_descr_ptr(), file.column_orders().cloned());
+    let file =
+        FileMetaData::new(file.version(), rows, None, None, file.schema_descr_ptr(), file.column_orders().cloned());
     ParquetMetaData::new(file, metadata.row_groups().to_vec()).into()
 }
 
 impl ParquetFile {
     pub fn open(file: &DataFile, binary_as_text: bool) -> Result<ParquetFile> {
-        let (bytes, options) = (file.open()?, ArrowReaderOptions::new().with_skip_arrow_metadata(true).with_size_stats_policy(ParquetStatisticsPolicy::SkipAll));
+        let (bytes, options) = (
+            file.open()?,
+            ArrowReaderOptions::new()
+                .with_skip_arrow_metadata(true)
+                .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll),
+        );
         let footer = guarded(file, || {
             let plain = ArrowReaderMetadata::load(&bytes, options.clone())?;
             let mut physical = plain.parquet_schema().columns().iter().map(|column| column.physical_type());
             let fields: Vec<Field> =
                 plain.schema().fields().iter().map(|field| decoded_as(field, &mut physical, binary_as_text)).collect();
-            ArrowReaderMetadata::try_new(with_true_rows(plain.metadata()), options.with_schema(Arc::new(Schema::new(fields))))
+            ArrowReaderMetadata::try_new(
+                with_true_rows(plain.metadata()),
+                options.with_schema(Arc::new(Schema::new(fields))),
+            )
         })?;
         let column = |field: &Arc<Field>| match sql_type(field.data_type()) {
             Some(ty) => Ok((field.name().clone(), ty)),

@@ -190,10 +190,7 @@ pub fn statistics(files: &[ParquetFile], name: &str, ty: &Type) -> Statistics {
         let first = own.next().and_then(|(file, field)| {
             Some((file, file.footer.metadata().row_groups().first()?.column(file.leaves(field).next()?)))
         });
-        let bytes = first.map(|(_, chunk)| {
-            chunk.uncompressed_size() as f64
-                / chunk.num_values().max(1) as f64
-        });
+        let bytes = first.map(|(_, chunk)| chunk.uncompressed_size() as f64 / chunk.num_values().max(1) as f64);
         // A small dictionary is taken to hold all of a column's values.
         let dictionary =
             first.and_then(|(_, chunk)| chunk.data_page_offset().checked_sub(chunk.dictionary_page_offset()?));

@@ -34,6 +34,7 @@ pub struct Converter<'a> {
 }
 
 impl Converter<'_> {
+    #[expect(clippy::redundant_closure, reason = "a function passed by name is not inlined into the loop")]
     pub fn column(&mut self, cells: &Cells, reading: &Reading) -> Result<ArrayRef> {
         let (conventions, clock, is_declared) = (self.conventions, self.clock, reading.is_declared);
         let marks = if cells.syntax == Syntax::Json { Some(Marks::Point) } else { reading.marks };
@@ -46,10 +47,16 @@ impl Converter<'_> {
         let is_iso = !conventions.has_formats();
         Ok(match &reading.ty {
             Type::Text => self.text(cells),
-            Type::BigInt => self.quickly::<Int64Type>(cells, reading, #[inline(always)] |window, length| quick_integer(window, length), |text| {
-                let plain = number(text)?;
-                plain.parse().ok().or_else(|| whole(&plain).filter(|_| is_declared)?.try_into().ok())
-            }),
+            Type::BigInt => self.quickly::<Int64Type>(
+                cells,
+                reading,
+                #[inline(always)]
+                |window, length| quick_integer(window, length),
+                |text| {
+                    let plain = number(text)?;
+                    plain.parse().ok().or_else(|| whole(&plain).filter(|_| is_declared)?.try_into().ok())
+                },
+            ),
             Type::Double => {
                 let point = marks.map_or(0xff, |marks| b".,"[marks as usize]);
                 self.quickly::<Float64Type>(

@@ -57,7 +57,9 @@ impl<'a> Keys<'a> {
             // Most records have their keys in one order, so the next one is tried before any is looked up.
             let (mut next, mut has_new_key) = (0, false);
             let outcome = for_each_member(record, cells.syntax, |key, value| {
-                let is_next = self.in_order.get(next).is_some_and(|(known, _)| known.len() == key.len() && known.bytes().zip(key.bytes()).all(|(a, b)| a == b));
+                let is_next = self.in_order.get(next).is_some_and(|(known, _)| {
+                    known.len() == key.len() && known.bytes().zip(key.bytes()).all(|(a, b)| a == b)
+                });
                 match if is_next { Some(next) } else { self.positions.get(&*key).copied() } {
                     Some(at) => {
                         self.in_order[at].1.into_iter().for_each(|field| records.set(field, span_of(value, text)));

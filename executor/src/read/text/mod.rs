@@ -237,7 +237,8 @@ impl TextSource {
     /// The format that must say where records end, unless any line is taken to end one. That is a guess, which the
     /// split before checks; but a record that has been set aside cannot be taken back.
     fn exact_format<'a>(&self, part: &'a Part) -> Option<&'a Format> {
-        let may_be_wrong = matches!(part.layout.format, Format::Csv(_)) && (self.spans_lines || self.options.rejects.is_some());
+        let may_be_wrong =
+            matches!(part.layout.format, Format::Csv(_)) && (self.spans_lines || self.options.rejects.is_some());
         (part.layout.spans_lines || may_be_wrong).then_some(&part.layout.format)
     }
 

@@ -40,7 +40,8 @@ impl TextSource {
                 return Box::new(Split::pack(pieces, split_bytes).into_iter().map(Ok));
             }
             let (at, part) = (run[0], &self.parts[run[0]]);
-            let open = move |()| part.file.chunks(part.layout.start, self.exact_format(part), CHUNK_BYTES.min(split_bytes));
+            let open =
+                move |()| part.file.chunks(part.layout.start, self.exact_format(part), CHUNK_BYTES.min(split_bytes));
             let mut chunks = std::iter::once(()).map(open).flat_map(|chunks| {
                 chunks.map_or_else(|error| Box::new([Err(error)].into_iter()) as Chunks, |chunks| Box::new(chunks))
             });
@@ -64,9 +65,11 @@ impl TextSource {
         Ok(match piece.chunk {
             Some(chunk) => Box::new([Ok(chunk)].into_iter()),
             None if self.is_seekable(part) => Box::new(part.file.lines_in(piece.range, part.layout.start)?),
-            None => {
-                Box::new(part.file.chunks(part.layout.start, self.exact_format(part), CHUNK_BYTES.min(piece.bytes + 64))?)
-            }
+            None => Box::new(part.file.chunks(
+                part.layout.start,
+                self.exact_format(part),
+                CHUNK_BYTES.min(piece.bytes + 64),
+            )?),
         })
     }
 }

@@ -26,7 +26,8 @@ fn scan<S: Simd>(simd: S, dialect: &Dialect, text: &[u8], mut tile: impl FnMut(u
         last[..rest.len()].copy_from_slice(rest);
         for at in 0..blocks {
             let bytes = u8x64::from_slice(simd, whole.get(at).unwrap_or(&last));
-            (quotes[at], ends[at]) = (bytes.simd_eq(quote).to_bitmask() & has_quotes, bytes.simd_eq(dialect.delimiter).to_bitmask());
+            (quotes[at], ends[at]) =
+                (bytes.simd_eq(quote).to_bitmask() & has_quotes, bytes.simd_eq(dialect.delimiter).to_bitmask());
             (line_ends[at], returns[at]) = (bytes.simd_eq(b'\n').to_bitmask(), bytes.simd_eq(b'\r').to_bitmask());
         }
         for at in 0..TILE {
@@ -42,8 +43,11 @@ fn scan<S: Simd>(simd: S, dialect: &Dialect, text: &[u8], mut tile: impl FnMut(u
             may_open[at + 1] = ends[at] | closed[at + 1];
         }
         for at in 0..blocks {
-            let (opening, after) = (quotes[at] & inside[at], |marks: &[u64; TILE + 1]| marks[at + 1] << 1 | marks[at] >> 63);
-            irregular |= opening & !after(&may_open) | after(&closed) & !(ends[at] | returned[at + 1] | opening) | after(&returned) & !line_ends[at];
+            let (opening, after) =
+                (quotes[at] & inside[at], |marks: &[u64; TILE + 1]| marks[at + 1] << 1 | marks[at] >> 63);
+            irregular |= opening & !after(&may_open)
+                | after(&closed) & !(ends[at] | returned[at + 1] | opening)
+                | after(&returned) & !line_ends[at];
         }
         tile(64 * TILE * number, &ends[..blocks], &line_ends[..blocks]);
     }
@@ -111,7 +115,10 @@ fn find_bounds<S: Simd>(simd: S, dialect: &Dialect, text: &[u8], bounds: &mut Ve
         text,
         #[inline(always)]
         |offset, ends, line_ends| {
-            let (found, most) = ends.iter().map(|ends| ends.count_ones() as usize).fold((0, 0), |(all, most), own| (all + own, own.max(most)));
+            let (found, most) = ends
+                .iter()
+                .map(|ends| ends.count_ones() as usize)
+                .fold((0, 0), |(all, most), own| (all + own, own.max(most)));
             if bounds.len() < count + found + 64 {
                 bounds.resize(2 * (count + found + 64), 0);
             }
@@ -122,7 +129,8 @@ fn find_bounds<S: Simd>(simd: S, dialect: &Dialect, text: &[u8], bounds: &mut Ve
                 8..=11 => write_bounds::<11>(offset, ends, rest),
                 _ => write_bounds::<14>(offset, ends, rest),
             }
-            (count, lines) = (count + found, lines + line_ends.iter().map(|ends| ends.count_ones() as usize).sum::<usize>());
+            (count, lines) =
+                (count + found, lines + line_ends.iter().map(|ends| ends.count_ones() as usize).sum::<usize>());
         },
     )?;
     bounds[0] = 0;

@@ -148,7 +148,8 @@ impl<'a> Trial<'a> {
             best =
                 if strays(&escaped) < strays(&best) && escaped.rows.len() >= best.rows.len() { escaped } else { best };
         }
-        let is_spaced = |trial: &Trial, field: &Range<usize>| field.is_empty() || b" \"".contains(&trial.text[field.start]);
+        let is_spaced =
+            |trial: &Trial, field: &Range<usize>| field.is_empty() || b" \"".contains(&trial.text[field.start]);
         let has_space =
             best.rows.iter().any(|row| row.fields.iter().skip(1).any(|field| best.text[field.start] == b' '));
         if has_space && best.dialect.delimiter != b' ' {
