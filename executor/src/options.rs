@@ -87,7 +87,14 @@ impl Options {
     }
 
     pub fn finish(self) -> Result<()> {
-        self.given.first().map_or(Ok(()), |(name, _)| Err(planner::Error::unknown("option", name, &self.known).into()))
+        match self.given.first() {
+            Some((name, _)) if matches!(name.as_str(), "ignore_errors" | "store_rejects") => {
+                Err(Error::sql(format!("{name} would lose rows unseen"))
+                    .with_hint("set them aside with rejects => 'bad.csv'"))
+            }
+            Some((name, _)) => Err(planner::Error::unknown("option", name, &self.known).into()),
+            None => Ok(()),
+        }
     }
 }
 

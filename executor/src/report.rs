@@ -77,6 +77,9 @@ pub struct StatementReport {
     /// How often the statement was planned. It is planned again when a guess about its input proves wrong.
     pub attempts: usize,
     pub stages: Vec<Arc<StageCounters>>,
+    /// The files that it read.
+    #[serde(skip)]
+    pub inputs: Vec<String>,
     /// The files and folders that it published.
     pub outputs: Vec<String>,
     /// The first few records that it set aside.
@@ -85,7 +88,7 @@ pub struct StatementReport {
     pub began: Option<Instant>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize)]
 pub struct Reject {
     pub file: String,
     pub line: u64,

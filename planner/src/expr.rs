@@ -210,7 +210,7 @@ impl Expr {
     }
 
     pub fn as_text(&self) -> Option<&str> {
-        self.as_literal()?.as_text()
+        self.as_literal()?.as_text().filter(|_| self.ty != Type::Json)
     }
 
     /// The parts of `column <comparison> literal`, whichever way round it is written.
@@ -277,7 +277,7 @@ impl Expr {
     /// Whether ordinary values can make this fail, so that it must not see rows that the query would have dropped.
     pub fn can_fail(&self) -> bool {
         self.contains(&|expr| match &expr.op {
-            Op::Cast => expr.args[0].ty == Type::Text,
+            Op::Cast => matches!(expr.args[0].ty, Type::Text | Type::Json) && expr.ty != Type::Text,
             Op::Call(function) => match function.purity {
                 Purity::Total => false,
                 Purity::Divides => expr.args[1].as_literal().is_none(),

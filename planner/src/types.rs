@@ -21,6 +21,8 @@ pub enum Type {
     /// Precision and scale.
     Decimal(u8, u8),
     Text,
+    /// Text that is known to be JSON, and is nested as it is when JSON is written.
+    Json,
     Binary,
     Date,
     Time,
@@ -71,7 +73,8 @@ impl Type {
             "float" | "real" | "float4" => Type::Float,
             "double" | "double precision" | "float8" => Type::Double,
             "text" | "varchar" | "string" | "char" | "character" | "character varying" | "nvarchar" | "bpchar"
-            | "json" | "jsonb" | "uuid" => Type::Text,
+            | "uuid" => Type::Text,
+            "json" | "jsonb" => Type::Json,
             "blob" | "binary" | "varbinary" | "bytea" => Type::Binary,
             "date" => Type::Date,
             "time" | "time without time zone" => Type::Time,
@@ -88,7 +91,7 @@ impl Type {
             Type::Float | Type::Double => Layout::Double,
             Type::Decimal(precision, _) if *precision > Self::NARROW_PRECISION => Layout::Wide,
             Type::Interval => Layout::Wide,
-            Type::Text => Layout::Text,
+            Type::Text | Type::Json => Layout::Text,
             Type::Binary => Layout::Binary,
             Type::List(_) | Type::Map(..) => Layout::List,
             Type::Struct(_) => Layout::Struct,
@@ -160,6 +163,7 @@ impl Type {
         Some(match (self, other) {
             (a, b) if a == b => a.clone(),
             (Null, other) | (other, Null) => other.clone(),
+            (Text, Json) | (Json, Text) => Text,
             (Boolean, number) | (number, Boolean) if number.is_integer() => number.clone(),
             (a, b) if a.is_integer() && b.is_integer() => if a.digits() > b.digits() { a } else { b }.clone(),
             (a, b) if a.is_number() && b.is_number() => match (a.digits(), b.digits()) {
@@ -183,7 +187,7 @@ impl Type {
         use Type::*;
         let counts = |ty: &Type| ty.is_number() || *ty == Boolean;
         match (self, target) {
-            (Null | Text, _) | (_, Text) => true,
+            (Null | Text | Json, _) | (_, Text | Json) => true,
             (Timestamp | TimestampTz, Time) => true,
             (List(a), List(b)) => a.casts_to(b),
             (Map(k1, v1), Map(k2, v2)) => k1.casts_to(k2) && v1.casts_to(v2),

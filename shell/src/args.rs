@@ -58,7 +58,7 @@ pub struct Args {
     #[arg(long, requires = "file", conflicts_with = "check")]
     pub resume: bool,
     /// Write each stage's counters to FILE.json, or as a page to FILE.html
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::report::report_file)]
     pub report: Vec<PathBuf>,
     /// Print completions for a shell
     #[arg(long, value_name = "SHELL", exclusive = true)]
@@ -66,6 +66,8 @@ pub struct Args {
     /// Print the man page
     #[arg(long, exclusive = true)]
     pub man: bool,
+    #[arg(hide = true, value_name = "SCRIPT", value_parser = stray)]
+    stray: Option<String>,
 }
 
 pub struct Script {
@@ -85,6 +87,10 @@ impl Script {
         read.map_err(Error::io(name))?;
         Ok(Script { name: name.to_owned(), text: text.trim_start_matches('\u{feff}').to_owned() })
     }
+}
+
+fn stray(_: &str) -> std::result::Result<String, &'static str> {
+    Err("put -f before a script's name, or -c before SQL")
 }
 
 fn assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
@@ -108,6 +114,9 @@ impl Args {
     pub fn read() -> (Args, Vec<Result<Script>>) {
         let matches = Args::command().get_matches();
         let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if args.file.iter().any(|script| args.output.iter().any(|output| crate::report::is_same_file(script, output))) {
+            Args::command().error(clap::error::ErrorKind::ArgumentConflict, "-o would overwrite the script").exit();
+        }
         let places = |name| matches.indices_of(name).into_iter().flatten();
         let commands = args.command.iter().map(|sql| Ok(Script { name: "-c".to_owned(), text: sql.clone() }));
         let mut scripts: Vec<_> = places("command")

@@ -19,6 +19,7 @@ use mrsql_executor::{Error, ErrorKind, Result, Session};
 use args::{Args, Script};
 use output::Printer;
 use progress::Progress;
+use report::Report;
 
 const WRONG_USAGE: u8 = 2;
 const INTERRUPTED: i32 = 130;
@@ -84,7 +85,8 @@ fn run_batch(mut session: Session, args: &Args, scripts: Vec<Result<Script>>) ->
     if !args.report.is_empty() {
         session.keep_reports();
     }
-    let mut printer = Printer::new(args.format, args.output.as_deref()).map_err(unplaced)?;
+    let mut printer = Printer::new(args.format, args.output.as_deref().filter(|_| !args.check)).map_err(unplaced)?;
+    let reports = args.report.iter().map(|path| Report::open(path)).collect::<Result<Vec<_>>>().map_err(unplaced)?;
     let progress = Progress::watch(session.monitor());
     let mut run = |script: &Script| {
         let outcome = session.run(&script.text, |rows| progress.hidden(|| printer.print(&rows)));
@@ -97,7 +99,7 @@ fn run_batch(mut session: Session, args: &Args, scripts: Vec<Result<Script>>) ->
     });
     drop(progress);
     let reported =
-        args.report.iter().try_for_each(|path| report::write(path, &session.monitor().statements())).map_err(unplaced);
+        reports.into_iter().try_for_each(|report| report.write(&session.monitor().statements())).map_err(unplaced);
     // The process is about to give its memory back in one piece.
     std::mem::forget(session);
     outcome.and(reported)

@@ -24,18 +24,43 @@ svg path { stroke: #888; fill: none; }
 const COLOURS: [&str; 6] = ["#4c78a8", "#f58518", "#54a24b", "#b279a2", "#e45756", "#72b7b2"];
 const WIDTH: f64 = 960.0;
 
-pub fn write(path: &Path, statements: &[StatementReport]) -> Result<()> {
-    let is_page = path
-        .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm"));
-    let text = if is_page {
-        page(statements)
-    } else {
-        format!("{:#}\n", serde_json::json!({ "version": 1, "statements": statements }))
-    };
-    let mut file = OutputFile::new(path)?;
-    file.write_all(text.as_bytes()).map_err(Error::io(path))?;
-    file.publish()
+/// A report's file. It is opened before the run, so that a bad path stops the run before it writes anything.
+pub struct Report<'a> {
+    path: &'a Path,
+    file: OutputFile,
+}
+
+pub fn is_same_file(one: impl AsRef<Path>, other: impl AsRef<Path>) -> bool {
+    one.as_ref().canonicalize().is_ok_and(|one| other.as_ref().canonicalize().is_ok_and(|other| one == other))
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+pub fn report_file(path: &str) -> std::result::Result<std::path::PathBuf, &'static str> {
+    let is_known = matches!(extension(Path::new(path)).as_str(), "json" | "html" | "htm") || path.starts_with("/dev/");
+    if is_known { Ok(path.into()) } else { Err("its name must end with .json or .html") }
+}
+
+impl Report<'_> {
+    pub fn open(path: &Path) -> Result<Report<'_>> {
+        Ok(Report { path, file: OutputFile::new(path)? })
+    }
+
+    pub fn write(mut self, statements: &[StatementReport]) -> Result<()> {
+        if statements.iter().flat_map(|statement| &statement.inputs).any(|input| is_same_file(self.path, input)) {
+            return Err(Error::io(self.path)(std::io::Error::other(
+                "the report would overwrite this file, which the run reads",
+            )));
+        }
+        let text = match extension(self.path).starts_with("htm") {
+            true => page(statements),
+            false => format!("{:#}\n", serde_json::json!({ "version": 1, "statements": statements })),
+        };
+        self.file.write_all(text.as_bytes()).map_err(Error::io(self.path))?;
+        self.file.publish()
+    }
 }
 
 fn text(plain: &str) -> String {

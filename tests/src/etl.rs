@@ -148,7 +148,44 @@ fn a_resumed_run_skips_what_is_finished_and_never_doubles_an_append() {
     assert_eq!((resume().output().as_str(), skipped()), ("n\n1\n", 2));
     scratch.write("copy.csv", "changed");
     assert_eq!((resume().output().as_str(), skipped(), scratch.read("copy.csv").as_str()), ("n\n1\n", 2, "n\n1\n"));
-    scratch.write("in.csv", "n\n22\n");
+    scratch.write("job.sql", script.replace("COPY m TO 'log/'", "COPY (FROM m) TO 'log/'"));
+    resume().assert_fails(5, &["without --resume"]);
+    scratch.write("job.sql", script).write("in.csv", "n\n22\n");
     resume().assert_fails(5, &["without --resume"]);
     assert_eq!(scratch.run(&["-f", "job.sql"]).output(), "n\n1\n22\n");
+}
+
+#[test]
+fn statements_that_share_a_rejects_file_add_to_it() {
+    let scratch = Scratch::new();
+    scratch.write("a.csv", "id,v\n1,a\n2\n").write("b.csv", "id,v\n4,a\n5,x,y\n");
+    let copy = |name| format!("COPY (FROM read_csv('{name}.csv', rejects => 'bad.csv')) TO '{name}.parquet';");
+    let script = ["a", "b", "b"].map(copy).concat() + "SELECT file, line FROM 'bad.csv'";
+    assert!(scratch.run(&["--check", "-c", &script, "-o", "kept.csv"]).output().contains("create,bad.csv"));
+    assert_eq!(scratch.files(""), ["a.csv", "b.csv"]);
+    assert_eq!(scratch.sql(&script).output(), "file,line\na.csv,3\nb.csv,3\n");
+}
+
+#[test]
+fn a_folder_keeps_its_format() {
+    let scratch = Scratch::new();
+    let copy = |options| scratch.sql(&format!("COPY (SELECT 1 AS id, 2 AS k) TO 't' (PARTITION_BY k, {options})"));
+    copy("FORMAT parquet").output();
+    copy("APPEND").output();
+    copy("APPEND, FORMAT csv").assert_fails(3, &["another format"]);
+    assert_eq!(scratch.sql("SELECT count(*) AS n FROM 't'").output(), "n\n2\n");
+}
+
+#[test]
+fn slips_are_refused_before_they_lose_anything() {
+    let scratch = Scratch::new();
+    scratch.write("in.json", "{\"a\":1}").write("job.sql", "FROM 'in.json'").write("sub/in.json", "{\"a\":2}");
+    scratch
+        .run(&["-c", "CREATE TABLE t AS FROM 'in.json'", "--report", "in.json"])
+        .assert_fails(5, &["which the run reads"]);
+    scratch.run(&["-f", "job.sql", "-o", "job.sql"]).assert_fails(2, &["overwrite the script"]);
+    scratch.run(&["--check", "-c", "COPY (SELECT 1) TO 'no/a.csv'"]).assert_fails(5, &["no such folder"]);
+    scratch.sql("COPY (SELECT 1) TO 'a.xlsx'").assert_fails(3, &["does not write .xlsx"]);
+    assert_eq!(scratch.run(&["--warehouse", "w", "-c", "CREATE VIEW v AS FROM 'in.json'; FROM v"]).output(), "a\n1\n");
+    scratch.shell("cd sub; mrsql --warehouse ../w -c 'FROM v'").assert_fails(3, &["relative to"]);
 }

@@ -186,3 +186,13 @@ fn many_files_need_few_descriptors() {
         .shell("ulimit -n 32; mrsql --threads 2 -c \"SELECT count(*) AS files, sum(n) AS n FROM 'in' WHERE k < 4\"");
     assert_eq!(done.output(), "files,n\n400,99600\n");
 }
+
+#[test]
+fn json_of_mixed_kinds_is_copied_unchanged() {
+    let (scratch, lines) = (Scratch::new(), "{\"v\":{\"a\":1}}\n{\"v\":5}\n{\"v\":\"5\"}\n{\"v\":null}\n");
+    scratch
+        .write("in.jsonl", lines)
+        .sql("COPY (FROM 'in.jsonl') TO 'out.jsonl'; COPY (FROM 'in.jsonl') TO 'out.parquet'")
+        .output();
+    assert_eq!(scratch.read("out.jsonl"), lines);
+}

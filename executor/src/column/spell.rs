@@ -10,7 +10,7 @@ use mrsql_planner::{Layout, Type, spelling};
 use super::text::{INLINE, TextBuilder};
 use super::time::Clock;
 use super::typed::Element;
-use crate::{Error, Result};
+use crate::{Error, Result, json};
 
 /// Writes the rows of one column.
 pub struct Speller<'a> {
@@ -154,6 +154,9 @@ impl<'a> Speller<'a> {
     pub fn write_json(&self, row: usize, out: &mut Vec<u8>) {
         match &self.values {
             _ if self.is_null(row) => out.extend_from_slice(b"null"),
+            Values::Text(values) if self.ty == Type::Json => {
+                out.extend_from_slice(json::minified(values.value(row)).as_bytes())
+            }
             Values::Text(values) => write_json_text(values.value(row), out),
             // JSON has no number for these.
             Values::Double(values) if !values[row].is_finite() => write_json_text(&self.text(row), out),

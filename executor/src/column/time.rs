@@ -46,6 +46,16 @@ impl Clock {
         };
         Some(local - i64::from(offset) * MICROS_PER_SECOND)
     }
+
+    /// Months and days move the calendar in this zone, and the rest is elapsed time.
+    pub fn add_interval(self, instant: i64, span: Interval) -> Option<i64> {
+        let calendar = Interval { micros: 0, ..span };
+        let moved = match calendar == Interval::default() {
+            true => instant,
+            false => self.to_instant(add_interval(self.to_local(instant)?, calendar)?)?,
+        };
+        moved.checked_add(span.micros)
+    }
 }
 
 #[inline]

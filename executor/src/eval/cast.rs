@@ -14,7 +14,7 @@ use crate::column::spell::{Speller, spelled};
 use crate::column::time::{self, Clock};
 use crate::column::typed::{Element, Outcome, collect, values};
 use crate::error::excerpt;
-use crate::{Error, Result};
+use crate::{Error, Result, json};
 
 pub fn cast(column: &ArrayRef, from: &Type, to: &Type, clock: &Clock) -> Result<ArrayRef> {
     Caster { strict: true, clock }.cast(column, from, to)
@@ -105,6 +105,9 @@ impl Caster<'_> {
         if from.fits_unchanged(to) {
             return Ok(column.clone());
         }
+        if *from == Type::Json && *to != Type::Text {
+            return self.cast(&each(column, |value| json::unquoted(value).ok()?)?, &Type::Text, to);
+        }
         let converted = self.convert(column, from, to)?;
         let failed = || (0..column.len()).find(|row| column.is_valid(*row) && converted.is_null(*row));
         let Some(row) = (self.strict && converted.null_count() > column.null_count()).then(failed).flatten() else {
@@ -122,6 +125,9 @@ impl Caster<'_> {
         let clock = self.clock;
         match (from, to) {
             (Type::Null, _) | (_, Type::Null) => Ok(nulls(to, column.len())),
+            (Type::Json, Type::Text) => Ok(column.clone()),
+            (Type::Text, Type::Json) => each(column, |text| json::checked(text).ok()),
+            (_, Type::Json) => spelled(column, from, clock, Speller::write_json),
             (_, Type::Text) => spelled(column, from, clock, Speller::write),
             (Type::Text, _) => self.parse(column, to),
             (Type::List(_) | Type::Map(..), _) => {
@@ -185,6 +191,9 @@ impl Caster<'_> {
         for text in values::<&str>(column) {
             let entries = text.and_then(|text| match to {
                 Type::Map(..) => pairs(text).filter(|pairs| pairs.iter().all(|(key, _)| key.is_some())),
+                Type::List(element) if **element == Type::Json => {
+                    json::elements(text).map(|item| Some((None, Some(item.ok()?.into())))).collect()
+                }
                 _ => Some(
                     syntax::items(text, '[', ']')?.into_iter().map(|item| (None, syntax::unquoted(item))).collect(),
                 ),

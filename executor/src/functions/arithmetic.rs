@@ -232,13 +232,5 @@ fn elapsed(args: &Args) -> Result<ArrayRef> {
 
 /// Months and days are counted on the zone's calendar, and the rest in elapsed time.
 fn add_in_zone(args: &Args) -> Result<ArrayRef> {
-    let add = |instant: i64, span: Interval| {
-        let calendar = Interval { micros: 0, ..span };
-        let moved = match calendar == Interval::default() {
-            true => instant,
-            false => args.clock.to_instant(add_interval(args.clock.to_local(instant)?, calendar)?)?,
-        };
-        moved.checked_add(span.micros)
-    };
-    args.map2(|instant, span| in_range(add(instant, Interval::unpack(span))))
+    args.map2(|instant, span| in_range(args.clock.add_interval(instant, Interval::unpack(span))))
 }

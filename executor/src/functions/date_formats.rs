@@ -19,7 +19,7 @@ pub const FUNCTIONS: &[Declaration] = &[
     scalar("strftime(moment timestamptz, format text) -> text", |args| write(args, args.clock.zone)),
     formula("strftime(format text, moment timestamp) -> text", "strftime(moment, format)"),
     partial("strptime(s text, format text) -> timestamp", |args| read(args, true)).typed_by(read_type)
-        .help("Reads by a format. With `%z` the result has a time zone.", "strptime('07/05/2024 10:30', '%d/%m/%Y %H:%M')", "2024-05-07 10:30:00"),
+        .help("Reads by a format. With `%z`, or `%Z` for a name such as `UTC` or `Europe/Berlin`, the result has a time zone.", "strptime('07/05/2024 10:30', '%d/%m/%Y %H:%M')", "2024-05-07 10:30:00"),
     formula("strptime(s text, formats text[]) -> timestamp", "coalesce(try_strptime(s, formats), strptime(s, formats[1]))"),
     scalar("try_strptime(s text, format text) -> timestamp", |args| read(args, false)).typed_by(read_type)
         .help("Like `strptime`, but NULL for text that does not fit.", "try_strptime('soon', '%Y')", "NULL"),
@@ -48,7 +48,11 @@ pub fn chrono_format(format: &str, reading: bool) -> Result<String> {
 }
 
 fn read_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
-    Ok(if args[1].as_text().is_some_and(|format| format.contains("%z")) { Type::TimestampTz } else { Type::Timestamp })
+    Ok(if args[1].as_text().is_some_and(|format| format.contains("%z") || format.contains("%Z")) {
+        Type::TimestampTz
+    } else {
+        Type::Timestamp
+    })
 }
 
 fn read(args: &Args, strict: bool) -> Result<ArrayRef> {

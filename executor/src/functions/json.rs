@@ -1,4 +1,4 @@
-//! Functions of JSON, which is held as text.
+//! Functions of JSON.
 
 use std::borrow::Cow;
 
@@ -13,25 +13,25 @@ use crate::{Error, Result, json};
 
 #[rustfmt::skip]
 pub const FUNCTIONS: &[Declaration] = &[
-    partial("json_extract|json_extract_path(doc text, path text) -> text", |args| extract(args, |value| Ok(Some(json::minified(value))))).typed_by(extracted_type)
+    partial("json_extract|json_extract_path(doc text, path text) -> json", |args| extract(args, |value| Ok(Some(json::minified(value))))).typed_by(|args| Ok(extracted_type(args, Type::Json)))
         .help("The JSON at a key or at a path such as `$.a[0]`, `$.a[#-1]` or `/a/0`; also `doc -> path`. A path with `*` gives a list.", "json_extract('{\"a\": {\"b\": [5, 6]}}', '$.a.b')", "[5,6]"),
-    formula("json_extract(doc text, n bigint) -> text", "json_extract(doc, '$[' || n || ']')"),
-    partial("json_extract_string|json_extract_path_text|get_json_object(doc text, path text) -> text", |args| extract(args, json::unquoted)).typed_by(extracted_type)
+    formula("json_extract(doc text, n bigint) -> json", "json_extract(doc, '$[' || n || ']')"),
+    partial("json_extract_string|json_extract_path_text|get_json_object(doc text, path text) -> text", |args| extract(args, json::unquoted)).typed_by(|args| Ok(extracted_type(args, Type::Text)))
         .help("Like `json_extract`, but a string loses its quotes; also `doc ->> path`.", "'{\"user\": \"ada\"}' ->> 'user'", "ada"),
     formula("json_extract_string(doc text, n bigint) -> text", "json_extract_string(doc, '$[' || n || ']')"),
     formula("json_exists(doc text, path text) -> boolean", "CASE WHEN doc IS NOT NULL THEN json_extract(doc, path) IS NOT NULL END").help("Whether the path leads anywhere.", "json_exists('{\"a\": null}', '$.a')", "true"),
     scalar("json_valid(doc text) -> boolean", |args| args.map1(|doc| json::checked(doc).is_ok())).help("Whether the text is JSON.", "json_valid('{a}')", "false"),
-    formula("json(doc text) -> text", "json_extract(doc, '$')").help("The JSON, checked and without spaces.", "json('[1, 2]')", "[1,2]"),
+    formula("json(doc text) -> json", "json_extract(doc, '$')").help("The JSON, checked and without spaces.", "json('[1, 2]')", "[1,2]"),
     partial("json_type(doc text) -> text", |args| args.map1(|doc| valid(doc, json::checked(doc)).map(kind))).help("What kind of value it is.", "json_type('{\"a\": []}', '$.a')", "ARRAY"),
     formula("json_type(doc text, path text) -> text", "json_type(json_extract(doc, path))"),
     formula("json_array_length(doc text) -> bigint", "len(json_extract(doc, '$[*]'))").help("How many elements an array has.", "json_array_length('[1, 2]')", "2"),
     formula("json_array_length(doc text, path text) -> bigint", "json_array_length(json_extract(doc, path))"),
     partial("json_keys(doc text) -> text[]", |args| args.map1(keys)).help("An object's keys.", "json_keys('{\"a\": 1, \"b\": 2}')", "[a, b]"),
     formula("json_keys(doc text, path text) -> text[]", "json_keys(json_extract(doc, path))"),
-    scalar("to_json|row_to_json|array_to_json(value any) -> text", |args| spelled(&args.column(0)?, args.types[0], args.clock, Speller::write_json))
+    scalar("to_json|row_to_json|array_to_json(value any) -> json", |args| spelled(&args.column(0)?, args.types[0], args.clock, Speller::write_json))
         .help("Any value as JSON.", "to_json({'a': [1, 2]})", "{\"a\":[1,2]}"),
-    scalar("json_array(elements any...) -> text", |args| assemble(args, false)).help("A JSON array.", "json_array(1, 'a', NULL)", "[1,\"a\",null]"),
-    partial("json_object(pairs any...) -> text", |args| assemble(args, true)).help("A JSON object from keys and values in turn.", "json_object('a', 1)", "{\"a\":1}"),
+    scalar("json_array(elements any...) -> json", |args| assemble(args, false)).help("A JSON array.", "json_array(1, 'a', NULL)", "[1,\"a\",null]"),
+    partial("json_object(pairs any...) -> json", |args| assemble(args, true)).help("A JSON object from keys and values in turn.", "json_object('a', 1)", "{\"a\":1}"),
 ];
 
 enum Step {
@@ -66,10 +66,10 @@ fn steps(path: &str) -> Option<Vec<Step>> {
     Some(steps)
 }
 
-fn extracted_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
+fn extracted_type(args: &[Expr], one: Type) -> Type {
     let steps = args[1].as_text().and_then(steps).unwrap_or_default();
     let has_wildcard = steps.iter().any(|step| matches!(step, Step::EveryElement | Step::EveryMember));
-    Ok(if has_wildcard { Type::list(Type::Text) } else { Type::Text })
+    if has_wildcard { Type::list(one) } else { one }
 }
 
 fn follow<'a>(value: &'a str, path: &[Step], found: &mut Vec<&'a str>) -> json::Result<()> {
@@ -118,7 +118,7 @@ fn extract<'a>(args: &Args<'a>, spell: fn(&'a str) -> json::Result<Option<Cow<'a
         Ok::<_, Error>(found.into_iter().map(move |value| valid(doc, spell(value))))
     };
     match args.result {
-        Type::Text => args.map2(|doc, path| find(doc, path).map(|mut found| found.next())),
+        Type::Text | Type::Json => args.map2(|doc, path| find(doc, path).map(|mut found| found.next())),
         _ => args.map2(|doc, path| find(doc, path).map(List)),
     }
 }

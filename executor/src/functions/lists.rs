@@ -66,9 +66,11 @@ pub const FUNCTIONS: &[Declaration] = &[
     formula("range(stop bigint) -> bigint[]", "range(0, stop)").help("A series that stops short of its end. In `FROM`, its rows.", "range(1, 7, 2)", "[1, 3, 5]"),
     partial("range(start bigint, stop bigint, step bigint?) -> bigint[]", |args| numbers(args, false)),
     partial("range(start timestamp, stop timestamp, step interval) -> timestamp[]", |args| moments(args, false)),
+    partial("range(start timestamptz, stop timestamptz, step interval) -> timestamptz[]", |args| moments(args, false)),
     formula("generate_series(stop bigint) -> bigint[]", "generate_series(0, stop)").help("A series that includes its end. In `FROM`, its rows.", "generate_series(1, 7, 2)", "[1, 3, 5, 7]"),
     partial("generate_series(start bigint, stop bigint, step bigint?) -> bigint[]", |args| numbers(args, true)),
     partial("generate_series(start timestamp, stop timestamp, step interval) -> timestamp[]", |args| moments(args, true)),
+    partial("generate_series(start timestamptz, stop timestamptz, step interval) -> timestamptz[]", |args| moments(args, true)),
 ];
 
 fn add(out: &mut Vec<u32>, positions: impl Iterator<Item = usize>) -> Option<()> {
@@ -258,8 +260,9 @@ fn numbers(args: &Args, inclusive: bool) -> Result<ArrayRef> {
 
 fn moments(args: &Args, inclusive: bool) -> Result<ArrayRef> {
     args.map3(|start, stop, step: i128| {
-        series(start, stop, step.signum() as i64, inclusive, |moment| {
-            time::add_interval(moment, Interval::unpack(step))
+        series(start, stop, step.signum() as i64, inclusive, |moment| match args.types[0] {
+            Type::TimestampTz => args.clock.add_interval(moment, Interval::unpack(step)),
+            _ => time::add_interval(moment, Interval::unpack(step)),
         })
     })
 }

@@ -105,11 +105,38 @@ impl Pattern {
     }
 }
 
-/// `\d`, `\w`, `\s` and `\b` are ASCII, as in RE2 and Java. That also keeps the matcher on its fast path.
-fn with_ascii_classes(pattern: &str) -> String {
-    let (mut out, mut letters) = (String::new(), pattern.chars());
+/// RE2's syntax in the `regex` crate's. `\d`, `\w`, `\s` and `\b` are ASCII, which also keeps the matcher on its fast
+/// path. Classes neither nest nor have operators, and a brace that starts no count is plain.
+fn translated(pattern: &str) -> String {
+    let (mut out, mut letters, mut class_start) = (String::new(), pattern.chars(), None);
     while let Some(letter) = letters.next() {
+        let rest = letters.as_str();
+        let until = |end: &str| rest.split_once(end).map(|(inside, _)| inside);
+        let is_count = |text: &str| {
+            text.starts_with(|c: char| c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_digit() || c == ',')
+        };
         match (letter == '\\').then(|| letters.next()).flatten() {
+            None => match (letter, class_start) {
+                ('[', None) => {
+                    out.push('[');
+                    class_start = Some(out.len());
+                }
+                ('[', Some(_)) if let Some(name) = until(":]").filter(|name| name.starts_with(':')) => {
+                    out.push('[');
+                    out.extend(letters.by_ref().take(name.chars().count() + 2));
+                }
+                (']', Some(start)) if !matches!(&out[start..], "" | "^") => {
+                    out.push(']');
+                    class_start = None;
+                }
+                ('[' | ']' | '&' | '~', Some(_)) => out.extend(['\\', letter]),
+                ('-', Some(start)) if out.ends_with('-') || start == out.len() => out += "\\-",
+                ('{', None) if !until("}").is_some_and(is_count) => out += "\\{",
+                _ => out.push(letter),
+            },
+            Some(kind @ ('p' | 'P' | 'x')) if let Some(name) = until("}").filter(|name| name[1..].starts_with('{')) => {
+                out.extend(['\\', kind].into_iter().chain(letters.by_ref().take(name.chars().count())));
+            }
             Some('d') => out += "[0-9]",
             Some('D') => out += "[^0-9]",
             Some('w') => out += "[0-9A-Za-z_]",
@@ -118,7 +145,7 @@ fn with_ascii_classes(pattern: &str) -> String {
             Some('S') => out += "[^\\t\\n\\f\\r ]",
             Some(boundary @ ('b' | 'B')) => out += &format!("(?-u:\\{boundary})"),
             Some(bracket @ ('<' | '>')) => out.push(bracket),
-            escaped => out.extend([letter].into_iter().chain(escaped)),
+            Some(escaped) => out.extend([letter, escaped]),
         }
     }
     out
@@ -128,7 +155,7 @@ pub fn compile(pattern: &str, options: &str) -> Result<Regex> {
     if let Some(unknown) = options.chars().find(|option| !"cilmnpsg^".contains(*option)) {
         return Err(Error::sql(format!("\"{unknown}\" is not an option of a regular expression")));
     }
-    let text = if options.contains('l') { regex::escape(pattern) } else { with_ascii_classes(pattern) };
+    let text = if options.contains('l') { regex::escape(pattern) } else { translated(pattern) };
     let mut builder = RegexBuilder::new(&if options.contains(WHOLE) { format!("\\A(?:{text})\\z") } else { text });
     builder
         .case_insensitive(options.contains('i'))

@@ -44,6 +44,7 @@ impl Execution<'_> {
             return Ok(known.table.clone());
         }
         let source = open()?;
+        self.state.monitor.update(|report| report.inputs.extend(source.files().iter().map(|file| file.name.clone())));
         let mut opened = self.opened.borrow_mut();
         let table = describe(opened.len(), label, source.profile().clone());
         opened.push(Opened { key: key.to_owned(), source, table: table.clone() });
@@ -111,6 +112,15 @@ impl Execution<'_> {
     fn named(&self, name: &str) -> Result<Relation> {
         if let Some(entry) = self.state.entry(name)? {
             self.lineage.borrow_mut().push(entry.lineage());
+            if let Some(folder) = entry
+                .definition
+                .read_from
+                .as_ref()
+                .filter(|folder| std::env::current_dir().ok().as_ref() != Some(folder))
+            {
+                let problem = format!("view \"{name}\" names its files relative to {}", folder.display());
+                return Err(Error::sql(problem).with_hint("run from that folder, or define it with absolute paths"));
+            }
             return Ok(match &entry.definition.query {
                 Some(query) => Relation::View(query.clone()),
                 None => Relation::Table(self.stored_table(&entry)?),

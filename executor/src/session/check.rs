@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use mrsql_planner::Column;
 
 use super::Rows;
+use super::copy::{Folder, Target};
 use super::execution::Execution;
 use crate::Result;
 use crate::run::locked;
+use crate::write::{Encoder, Mode, missing_folder, refuse_conflicts};
 
 #[derive(Default)]
 pub struct Rehearsal {
@@ -44,6 +46,36 @@ impl Rehearsal {
 impl Execution<'_> {
     pub fn rehearsed_columns(&self, path: &str) -> Option<Vec<Column>> {
         locked(self.state.rehearsal.as_ref()?).columns_at(path)
+    }
+
+    pub fn rehearse_write(&self, target: &Target, columns: &[Column]) -> Result<()> {
+        let (folder, expanded) = (target.folder.as_ref(), crate::read::expanded(target.path)?);
+        let path = Path::new(&expanded);
+        let mut rehearsal = self.state.rehearsal.iter().map(locked);
+        let Some(mut rehearsal) = rehearsal.next() else { return Ok(()) };
+        let exists = path.exists() || rehearsal.columns_at(target.path).is_some();
+        let parent = path.parent().filter(|parent| folder.is_none() && *parent != Path::new("") && !parent.exists());
+        if let Some(parent) = parent.filter(|parent| rehearsal.columns_at(&parent.to_string_lossy()).is_none()) {
+            return Err(missing_folder(parent));
+        }
+        Encoder::new(&target.encoding, columns, &self.clock)?;
+        if let Some(folder) = folder {
+            refuse_conflicts(
+                &path.join(folder.below),
+                &folder.partitions.iter().map(String::as_str).collect::<Vec<_>>(),
+                folder.mode,
+            )?;
+        }
+        let named = folder.and_then(|folder| folder.named.as_ref()).map(|named| path.join(named));
+        let action = match folder {
+            Some(Folder { mode: Mode::Append, .. }) => "append to",
+            _ if !exists || named.as_ref().is_some_and(|named| !named.exists()) => "create",
+            Some(Folder { partitions, named: None, .. }) if !partitions.is_empty() => "replace partitions of",
+            _ => "replace",
+        };
+        rehearsal.note(action, &named.as_deref().unwrap_or(path).display().to_string());
+        rehearsal.add_file(target.path, columns);
+        Ok(())
     }
 
     pub fn planned_writes(&self) -> Result<Rows> {

@@ -1,6 +1,5 @@
 //! Writes a query's rows to a file or a folder, and publishes them.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use mrsql_planner::expr::SortKey;
@@ -8,21 +7,17 @@ use mrsql_planner::job::{Input, Reduce, Shuffle};
 use mrsql_planner::names::same;
 use mrsql_planner::plan::Node;
 use mrsql_planner::syntax::{self, ast};
-use mrsql_planner::{self as planner, Column, Expr, Job, Layout, Query, Type, Value};
+use mrsql_planner::{self as planner, Column, Expr, Job, Layout, Query, Value};
 
 use super::execution::Execution;
 use super::resume::Receipt;
-use crate::column::{Batch, data_type, from_values};
 use crate::file_format::FileFormat;
 use crate::options::Options;
-use crate::report::Reject;
-use crate::run::{self, Context, locked};
+use crate::run::{self, Context};
 use crate::write::{
     Change, Encoder, Encoding, Mode, OrderedWriter, Part, PartFiles, Place, Staging, arrange, refuse_conflicts,
 };
 use crate::{Error, Result, settings};
-
-const REJECTS_REPORTED: usize = 20;
 
 /// How rows are laid out in a folder.
 #[derive(Clone)]
@@ -146,10 +141,22 @@ impl Execution<'_> {
             return Err(Error::sql("APPEND adds files to a folder, and this path is a file")
                 .with_hint("end the path with / to make it a folder"));
         }
-        let encoding = Encoding::new(path, FileFormat::Csv, &mut options)?;
+        let held = is_folder.then(|| self.format_held(path)).flatten();
+        let encoding = Encoding::new(path, held.unwrap_or(FileFormat::Csv), &mut options)?;
         options.finish()?;
+        let keeps_files = mode == Mode::Append || (mode == Mode::Overwrite && !partitions.is_empty());
+        if keeps_files && held.is_some() && held != FileFormat::of_path(&encoding.extension()) {
+            return Err(Error::sql(format!("{path} holds files of another format, and a mixed folder cannot be read"))
+                .with_hint("leave out FORMAT, or write somewhere else"));
+        }
         let folder = is_folder.then_some(Folder { partitions, file_bytes, ..Folder::new(mode) });
         self.write(&Target { path, encoding, folder }, None, || self.bind(query))
+    }
+
+    pub fn format_held(&self, folder: &str) -> Option<FileFormat> {
+        FileFormat::of_path(
+            &crate::read::list(folder, &self.state.spools, &self.context(&[], false)).ok()?.first()?.name,
+        )
     }
 
     /// Locks a path for writing. Under `--check` nothing is locked.
@@ -175,7 +182,9 @@ impl Execution<'_> {
         let bind =
             || bind().and_then(|query| if let Some(folder) = folder { by_partition(query, folder) } else { Ok(query) });
         let Some(staging) = staging else {
-            return self.rehearse_write(target, self.attempts(|| self.result_of(bind()?))?.columns());
+            let rows = self.attempts(|| self.result_of(bind()?))?;
+            self.publish_rejects()?;
+            return self.rehearse_write(target, rows.columns());
         };
         let data = staging.target.join(folder.map_or("", |folder| folder.below));
         let staged = self.attempts(|| {
@@ -219,80 +228,5 @@ impl Execution<'_> {
         self.record(staging, Receipt::of_changes(changes), || {
             staging.publish_folders(changes, &|| self.state.interrupt.check())
         })
-    }
-
-    /// Writes the records that the statement's scans set aside. They go before its output, which must not be there
-    /// without them.
-    pub fn publish_rejects(&self) -> Result<()> {
-        let (sources, mut by_path) = (self.sources(), BTreeMap::<_, Vec<_>>::new());
-        if self.state.rehearsal.is_some() || !self.has_scanned.take() {
-            return Ok(());
-        }
-        sources
-            .iter()
-            .filter_map(|source| Some((source.rejects_path()?, source)))
-            .for_each(|(path, source)| by_path.entry(path).or_default().push(source));
-        for (path, own) in by_path {
-            let Some(staging) = self.lock(path, false)? else { continue };
-            if sources
-                .iter()
-                .flat_map(|source| source.files())
-                .any(|file| std::fs::canonicalize(&file.name).is_ok_and(|input| input == staging.target))
-            {
-                return Err(Error::sql(format!("the rejects would overwrite {path}, which the query reads")));
-            }
-            let columns = ["file", "line", "reason", "raw"]
-                .map(|name| Column::new(name, if name == "line" { Type::BigInt } else { Type::Text }));
-            let encoding = Encoding::new(path, FileFormat::Csv, &mut Options::default())?;
-            let encoder = Encoder::new(&encoding, &columns, &self.clock)?;
-            let (mut files, mut rows) = (PartFiles::new(&encoder, &staging.folder, path, u64::MAX), vec![]);
-            let mut flush = |rows: Vec<[Value; 4]>| {
-                let values = columns
-                    .iter()
-                    .enumerate()
-                    .map(|(at, column)| from_values(rows.iter().map(|row| &row[at]), &data_type(column.ty())));
-                let batch = Batch::new(values.collect::<Result<_>>()?, rows.len());
-                if rows.is_empty() { Ok(()) } else { files.append(&Place::default(), encoder.encode(&[batch])?) }
-            };
-            for source in own {
-                source.rejects(&mut |reject| {
-                    self.state.monitor.update(|report| {
-                        report.rejects.extend((report.rejects.len() < REJECTS_REPORTED).then(|| reject.clone()))
-                    });
-                    let Reject { file, line, reason, raw } = reject;
-                    rows.push([Value::Text(file), Value::Integer(line as i64), Value::Text(reason), Value::Text(raw)]);
-                    if rows.len() < 4_096 { Ok(()) } else { flush(std::mem::take(&mut rows)) }
-                })?;
-            }
-            flush(rows)?;
-            staging.publish_file(&files.finish([Place::default()])?[0].staged).map_err(Error::io(path))?;
-            self.state.monitor.update(|report| report.outputs.push(path.to_owned()));
-        }
-        Ok(())
-    }
-
-    fn rehearse_write(&self, target: &Target, columns: &[Column]) -> Result<()> {
-        let (folder, path) = (target.folder.as_ref(), Path::new(target.path));
-        let mut rehearsal = self.state.rehearsal.iter().map(locked);
-        let Some(mut rehearsal) = rehearsal.next() else { return Ok(()) };
-        let exists = path.exists() || rehearsal.columns_at(target.path).is_some();
-        Encoder::new(&target.encoding, columns, &self.clock)?;
-        if let Some(folder) = folder {
-            refuse_conflicts(
-                &path.join(folder.below),
-                &folder.partitions.iter().map(String::as_str).collect::<Vec<_>>(),
-                folder.mode,
-            )?;
-        }
-        let named = folder.and_then(|folder| folder.named.as_ref()).map(|named| path.join(named));
-        let action = match folder {
-            Some(Folder { mode: Mode::Append, .. }) => "append to",
-            _ if !exists || named.as_ref().is_some_and(|named| !named.exists()) => "create",
-            Some(Folder { partitions, named: None, .. }) if !partitions.is_empty() => "replace partitions of",
-            _ => "replace",
-        };
-        rehearsal.note(action, &named.as_deref().unwrap_or(path).display().to_string());
-        rehearsal.add_file(target.path, columns);
-        Ok(())
     }
 }

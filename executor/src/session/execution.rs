@@ -174,6 +174,7 @@ impl<'a> Execution<'a> {
             return self.collect(query);
         }
         let columns = query.output.clone();
+        self.has_scanned.set(true);
         self.with_job(query, |_, _| self.listing(columns.clone(), vec![]))
     }
 }

@@ -6,6 +6,7 @@ mod copy;
 mod execution;
 mod explain;
 mod inspect;
+mod rejects;
 mod resume;
 mod rows;
 mod statements;
@@ -63,6 +64,7 @@ struct State {
     tables: BTreeMap<String, Option<Entry>>,
     warehouse: Option<Warehouse>,
     spools: Spools,
+    rejects: rejects::RejectsSoFar,
     reserved: Arc<AtomicUsize>,
     interrupt: Interrupt,
     monitor: Monitor,

@@ -56,6 +56,10 @@ impl Receipt {
         Receipt { files: files.collect(), replaced: replaced.collect(), ..Receipt::default() }
     }
 
+    fn appends(&self) -> bool {
+        self.replaced.is_empty() && self.files.iter().all(|(file, _)| file != Path::new(""))
+    }
+
     fn files_in_place(&self) -> usize {
         self.files
             .iter()
@@ -125,6 +129,14 @@ impl Receipts {
     }
 }
 
+fn appended_before(staging: &Staging) -> Error {
+    let target = staging.target.display();
+    Error::resources(format!(
+        "an earlier run appended to {target}, and its SQL, its input or that output has changed since"
+    ))
+    .with_hint("to append once more, run without --resume")
+}
+
 impl Execution<'_> {
     /// A digest of all that the statement's rows depend on. What it reads of its own target is left out, since it
     /// changes that itself.
@@ -156,7 +168,15 @@ impl Execution<'_> {
             .iter()
             .rposition(|receipt| receipt.statement == statement && receipt.target == staging.target)
         else {
-            return Ok(false);
+            // An append that no statement has claimed may be this one, reworded.
+            let is_unclaimed = |receipt: &Receipt| {
+                let (sql, earlier_writes) = &receipt.statement;
+                receipts.counts.get(sql).is_none_or(|count| count <= earlier_writes)
+            };
+            let mut appended =
+                receipts.earlier.iter().filter(|receipt| receipt.target == staging.target && receipt.appends());
+            let is_in_doubt = appends && appended.any(|receipt| is_unclaimed(receipt) && receipt.files_in_place() > 0);
+            return if is_in_doubt { Err(appended_before(staging)) } else { Ok(false) };
         };
         let (receipt, is_rewritten) = (&receipts.earlier[at], receipts.rewritten.contains(&staging.target));
         // A later write of the same run may have changed the target since.
@@ -172,11 +192,7 @@ impl Execution<'_> {
                 || receipt.files_in_place() > 0
                 || (receipt.is_committed && !is_rewritten && staging.target.exists()))
         {
-            let problem = format!(
-                "an earlier run appended to {}, and its input or that output has changed since",
-                staging.target.display()
-            );
-            return Err(Error::resources(problem).with_hint("to append once more, run without --resume"));
+            return Err(appended_before(staging));
         }
         Ok(false)
     }
@@ -189,7 +205,7 @@ impl Execution<'_> {
         };
         (receipt.statement, receipt.inputs, receipt.target) =
             (receipts.next(self.sql), self.inputs(Some(&staging.target)), staging.target.clone());
-        let appends = receipt.replaced.is_empty() && receipt.files.iter().all(|(file, _)| file != Path::new(""));
+        let appends = receipt.appends();
         receipts.add(&receipt, appends)?;
         self.reported(staging, commit())?;
         *receipts.counts.entry(receipt.statement.0.clone()).or_default() += 1;

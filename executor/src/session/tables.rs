@@ -28,6 +28,8 @@ pub struct Definition {
     pub name: String,
     /// A view's query.
     pub query: Option<String>,
+    /// The folder that a view's relative paths start from, if it has any.
+    pub read_from: Option<std::path::PathBuf>,
     /// The partition columns are last. An external table without columns takes them from its files.
     pub columns: Vec<ColumnDefinition>,
     pub partitions: usize,
@@ -185,8 +187,11 @@ impl Execution<'_> {
         self.attempts(|| {
             Ok(parse_query(query).and_then(|query| planner::bind(&query, self)).map_err(planner::Error::unplaced)?)
         })?;
+        let is_relative =
+            self.sources().iter().flat_map(|source| source.files()).any(|file| Path::new(&file.name).is_relative());
+        let read_from = std::env::current_dir().ok().filter(|_| is_relative);
         let definition =
-            Definition { name: name.value.clone(), query: Some(query.to_owned()), ..Definition::default() };
+            Definition { name: name.value.clone(), query: Some(query.to_owned()), read_from, ..Definition::default() };
         self.define(definition, Storage::Rows(Partition::default(), String::new()), self.home(name, temporary)?)
     }
 
@@ -290,9 +295,7 @@ impl Execution<'_> {
                 definition.name
             )));
         }
-        let held = crate::read::list(path, &self.state.spools, &self.context(&[], false)).unwrap_or_default();
-        let usual =
-            held.first().filter(|_| definition.location.is_some()).and_then(|file| FileFormat::of_path(&file.name));
+        let usual = definition.location.as_ref().and_then(|_| self.format_held(path));
         let (encoding, file_bytes) =
             (Encoding::new("", usual.unwrap_or(FileFormat::Parquet), &mut options)?, file_bytes(&mut options)?);
         let _ = (options.switch("null_padding")?, options.text("rejects")?, options.count("max_rejects")?);

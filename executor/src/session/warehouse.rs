@@ -31,6 +31,7 @@ struct Stored {
     version: u32,
     name: String,
     query: Option<String>,
+    read_from: Option<PathBuf>,
     columns: Vec<StoredColumn>,
     partitions: usize,
     checks: Vec<String>,
@@ -71,11 +72,12 @@ impl Definition {
             default: default.clone(),
             doubt: self.doubts.get(name).cloned(),
         };
-        let Definition { name, query, partitions, location, options, .. } = self.clone();
+        let Definition { name, query, read_from, partitions, location, options, .. } = self.clone();
         let mut stored = Stored {
             version: VERSION,
             name,
             query,
+            read_from,
             columns: self.columns.iter().map(column).collect(),
             partitions,
             location,
@@ -94,7 +96,7 @@ impl Definition {
         if any["version"] != VERSION {
             return Err(format!("its format version is {}, and this mrsql reads version {VERSION}", any["version"]));
         }
-        let Stored { name, query, columns, partitions, checks, unique, location, options, .. } =
+        let Stored { name, query, read_from, columns, partitions, checks, unique, location, options, .. } =
             serde_json::from_value(any).map_err(|error| error.to_string())?;
         let doubts: BTreeMap<_, _> =
             columns.iter().filter_map(|column| Some((column.name.clone(), column.doubt.clone()?))).collect();
@@ -111,7 +113,7 @@ impl Definition {
         }
         let constraints =
             checks.into_iter().map(Constraint::Check).chain(unique.into_iter().map(Constraint::Unique)).collect();
-        Ok(Definition { name, query, columns, partitions, constraints, location, options, doubts })
+        Ok(Definition { name, query, read_from, columns, partitions, constraints, location, options, doubts })
     }
 }
 

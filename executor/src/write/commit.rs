@@ -69,6 +69,10 @@ fn link_contents(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
+pub fn missing_folder(folder: &Path) -> Error {
+    Error::resources(format!("cannot write into {}, since there is no such folder", folder.display()))
+}
+
 impl Staging {
     /// Locks the target, and undoes and clears whatever a killed writer left.
     pub fn new(path: &Path, temp_dir: &Path) -> Result<Staging> {
@@ -83,6 +87,9 @@ impl Staging {
             true => temp_dir.join(format!(".mrsql-{}-{:x}.staging", std::process::id(), fastrand::u64(..))),
             false => target.with_file_name(format!(".{name}.{checksum:08x}.staging")),
         };
+        if let Some(parent) = folder.parent().filter(|parent| !parent.exists()) {
+            return Err(missing_folder(parent));
+        }
         let lock = loop {
             fs::create_dir(&folder)
                 .or_else(|error| if error.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })
@@ -93,7 +100,10 @@ impl Staging {
             };
             match lock.try_lock() {
                 Err(fs::TryLockError::WouldBlock) => {
-                    return Err(Error::resources(format!("another run is writing {}", path.display())));
+                    return Err(Error::resources(format!(
+                        "another run is writing {}, or this run names it as two outputs",
+                        path.display()
+                    )));
                 }
                 Err(fs::TryLockError::Error(error)) => return Err(Error::io(&folder)(error)),
                 // The last holder may have removed the folder since it was opened.

@@ -15,12 +15,16 @@ use crate::file_format::{Compression, FileFormat};
 use crate::options::Options;
 use crate::{Error, Result};
 
-pub use commit::{Change, Staging};
+pub use commit::{Change, Staging, missing_folder};
 pub use folders::{Mode, arrange, folder_name, refuse_conflicts};
 pub use ordered::OrderedWriter;
 pub use output_file::OutputFile;
 pub use parts::{Encoder, Part, PartFiles, Place};
 pub use text::{TextEncoder, TextFormat};
+
+/// Names that promise a format which CSV text is not.
+const FOREIGN_EXTENSIONS: [&str; 12] =
+    ["xlsx", "xls", "ods", "orc", "avro", "arrow", "feather", "db", "duckdb", "zip", "xz", "lz4"];
 
 #[derive(Clone)]
 pub enum Encoding {
@@ -32,6 +36,11 @@ impl Encoding {
     /// Without a format among the options, `path` and then `usual` choose one.
     pub fn new(path: &str, usual: FileFormat, options: &mut Options) -> Result<Encoding> {
         let named = options.text("format")?.map(|name| FileFormat::named(&name)).transpose()?;
+        let extension = path.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase());
+        if named.is_none() && FOREIGN_EXTENSIONS.contains(&extension.as_str()) {
+            return Err(Error::sql(format!("mrsql does not write .{extension} files"))
+                .with_hint("name a .csv, .json or .parquet file"));
+        }
         let (format, compression) =
             (named.or(FileFormat::of_path(path)).unwrap_or(usual), options.text("compression|codec")?);
         if format == FileFormat::Parquet {

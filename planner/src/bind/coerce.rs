@@ -115,8 +115,8 @@ impl Binder<'_> {
         }
         let ty = match common_type([&left, &right]) {
             Ok(common) => self.type_of_variable_side(&left, &right).unwrap_or(common),
-            Err(_) if !comparison.orders() && left.ty == Type::Text => right.ty.clone(),
-            Err(_) if !comparison.orders() && right.ty == Type::Text => left.ty.clone(),
+            Err(_) if !comparison.orders() && matches!(left.ty, Type::Text | Type::Json) => right.ty.clone(),
+            Err(_) if !comparison.orders() && matches!(right.ty, Type::Text | Type::Json) => left.ty.clone(),
             Err(error) => return Err(error),
         };
         let (mut left, mut right) = (self.coerce(left, &ty)?, self.coerce(right, &ty)?);

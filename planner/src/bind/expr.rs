@@ -65,7 +65,10 @@ impl Binder<'_> {
                     Op::Cast
                 };
                 let value = self.expr(expr)?;
-                self.cast_with(op, value, &resolve_type(data_type)?)
+                match (self.cast_with(op.clone(), value, &resolve_type(data_type)?)?, data_type) {
+                    (text, ast::DataType::Uuid) => self.call("_uuid", vec![text, Expr::boolean(op == Op::Cast)]),
+                    (cast, _) => Ok(cast),
+                }
             }
             Sql::BinaryOp { left, op, right } => self.binary(left, op, right),
             Sql::UnaryOp { op, expr } => self.unary(op, expr),

@@ -94,7 +94,7 @@ impl Binder<'_> {
 fn type_conversion_cost(from: &Type, to: &Type) -> Option<u32> {
     Some(match (from, to) {
         _ if from == to || (from.is_integer() && *to == Type::BigInt) || (from.is_float() && *to == Type::Double) => 0,
-        (Type::Null, _) | (Type::Date, Type::Timestamp) => 1,
+        (Type::Null, _) | (Type::Date, Type::Timestamp) | (Type::Json, Type::Text) => 1,
         (Type::Date | Type::Timestamp, Type::TimestampTz) => 2,
         (Type::TimestampTz, Type::Timestamp) => 3,
         (_, Type::Decimal(..)) if from.common(to).as_ref() == Some(to) => 2,

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 
+use sqlparser::ast::{Expr, UnaryOperator};
 use sqlparser::dialect::{Dialect, DuckDbDialect, Precedence};
 use sqlparser::keywords::{Keyword, RESERVED_FOR_IDENTIFIER};
 use sqlparser::parser::{Parser, ParserError};
@@ -34,6 +35,14 @@ impl Dialect for Sql {
 
     fn supports_string_literal_column_alias(&self, explicit: bool) -> bool {
         explicit
+    }
+
+    /// A sign binds tighter than `^`.
+    fn parse_prefix(&self, parser: &mut Parser) -> Option<Result<Expr, ParserError>> {
+        parser.consume_token(&Token::Minus).then(|| {
+            let expr = parser.parse_subexpr(self.prec_value(Precedence::AtTz))?.into();
+            Ok(Expr::UnaryOp { op: UnaryOperator::Minus, expr })
+        })
     }
 
     fn get_next_precedence(&self, parser: &Parser) -> Option<Result<u8, ParserError>> {

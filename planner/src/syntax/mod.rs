@@ -164,6 +164,7 @@ pub(crate) fn too_deep() -> Error {
 }
 
 fn syntax_error(message: &str) -> Error {
+    let message = if message.starts_with("No infix parser") { "this operator is not supported" } else { message };
     let message = message.replace("Expected:", "expected").replace("found: EOF", "found the end of the statement");
     let mut letters = message.chars();
     let first = letters.next().into_iter().flat_map(char::to_lowercase);

@@ -160,9 +160,18 @@ impl Highlighter for Assistant {
     }
 }
 
+/// The shell's command that an entry is, if it is not SQL.
+pub fn command_in(entry: &str) -> Option<&str> {
+    match entry.trim().trim_end_matches(';') {
+        "exit" | "quit" | "\\q" => Some("quit"),
+        "help" | "\\?" => Some("help"),
+        _ => entry.trim().strip_prefix('.'),
+    }
+}
+
 impl Validator for Assistant {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
-        let is_finished = context.input().trim_start().starts_with('.') || Script::is_complete(context.input());
+        let is_finished = command_in(context.input()).is_some() || Script::is_complete(context.input());
         Ok(if is_finished { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
 }

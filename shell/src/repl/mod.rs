@@ -62,7 +62,7 @@ pub fn run(session: Session, args: &Args) -> Result<()> {
         };
         let _ = editor.add_history_entry(entry.trim());
         history.iter().for_each(|file| drop(editor.append_history(file)));
-        match entry.trim().strip_prefix('.') {
+        match editing::command_in(&entry) {
             Some(command) => shell
                 .command(command)
                 .unwrap_or_else(|problem| eprintln!("error: {}", crate::output::escaped(&problem.to_string()))),

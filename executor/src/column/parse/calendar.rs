@@ -179,6 +179,10 @@ pub fn formatted_moment(text: &str, format: &str) -> Option<Moment> {
         let (days, time) = time::split(seconds.checked_mul(MICROS_PER_SECOND)?);
         return Some(Moment { days, time: Some(time), offset: None });
     }
+    if parsed.year_mod_100() == Some(69) {
+        // POSIX starts the century of two-digit years here, and `chrono` a year later.
+        let _ = parsed.set_year_div_100(19);
+    }
     let date = parsed.to_naive_date().ok().or_else(|| {
         // A field that is already set refuses another value, and so keeps its own.
         let _ =
@@ -188,5 +192,10 @@ pub fn formatted_moment(text: &str, format: &str) -> Option<Moment> {
     let hour = parsed.hour_div_12().unwrap_or(0) * 12 + parsed.hour_mod_12().unwrap_or(0);
     let seconds = (hour * 60 + parsed.minute().unwrap_or(0)) * 60 + parsed.second().unwrap_or(0);
     let micros = i64::from(seconds) * MICROS_PER_SECOND + i64::from(parsed.nanosecond().unwrap_or(0) / 1_000);
-    Some(Moment { days: time::days(date), time: Some(micros), offset: parsed.offset() })
+    let moment = Moment { days: time::days(date), time: Some(micros), offset: parsed.offset() };
+    // `chrono` passes over a zone's name.
+    let Some((before, _)) = format.split_once("%Z").filter(|_| moment.offset.is_none()) else { return Some(moment) };
+    let rest = chrono::format::parse_and_remainder(&mut Parsed::new(), text, StrftimeItems::new(before)).ok()?;
+    let clock = Clock { zone: rest.split_whitespace().next()?.parse().ok()?, now: 0 };
+    Some(Moment { offset: Some(((moment.local()? - moment.instant(&clock)?) / MICROS_PER_SECOND) as i32), ..moment })
 }

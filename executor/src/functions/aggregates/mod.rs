@@ -184,6 +184,9 @@ pub const FUNCTIONS: &[Declaration] = &[
     whole("list|array_agg(x T) -> T[]", true, collect::list).help("The values, NULLs included.", "list(k ORDER BY x DESC, k)", "[d, b, c, a]"),
     composed("string_agg|group_concat|listagg(x any) -> text", "string_agg(x, ',')").help("Joins the values with a separator, or a comma.", "string_agg(k, '-' ORDER BY k)", "a-b-c-d"),
     composed("string_agg(x any, separator text) -> text", "_string_agg(x::TEXT, separator)"),
+    composed("json_group_array(x any) -> json", "to_json(list(x))").help("The values as a JSON array.", "json_group_array(x ORDER BY k)", "[1,2,2,7]"),
+    composed("json_group_object(key any, x any) -> json", "('{' || string_agg(to_json(key::TEXT) || ':' || coalesce(to_json(x), 'null'), ',') || '}')::JSON")
+        .help("The pairs as a JSON object.", "json_group_object(k, x ORDER BY k)", r#"{"a":1,"b":2,"c":2,"d":7}"#),
     whole("_string_agg(x text, separator text) -> text", true, collect::joined),
     formula("grouping|grouping_id(first any, rest any...) -> bigint", BOUND_DIRECTLY)
         .help("With grouping sets, one bit for each argument, set where the row's set leaves it out.", "(SELECT max(g) FROM (SELECT grouping(k, x) AS g FROM t GROUP BY ROLLUP (k, x)))", "3"),

@@ -121,6 +121,11 @@ impl Converter<'_> {
             }
             Type::Struct(_) if cells.syntax == Syntax::Json => self.structs(cells, reading)?,
             Type::List(_) if cells.syntax == Syntax::Json => self.lists(cells, &reading.children[0].1)?,
+            Type::Json if cells.syntax == Syntax::Json => {
+                collect((0..cells.rows).map(|row| {
+                    cells.raw(row).filter(|value| !matches!(*value, "" | "null")).map(crate::json::minified)
+                }))?
+            }
             Type::Float => {
                 let doubles = self.column(cells, &Reading { ty: Type::Double, ..reading.clone() })?;
                 self.narrowed(&doubles, &Type::Double, &reading.ty)?

@@ -127,6 +127,8 @@ impl Reading {
             self.ty = Type::Struct(fields.into());
         } else if let Some(element) = evidence.element.as_deref().filter(|_| evidence.arrays == *values).map(child) {
             (self.ty, self.children) = (Type::List(Arc::new(element.ty.clone())), vec![(String::new(), element)]);
+        } else if evidence.objects + evidence.arrays > 0 {
+            self.ty = Type::Json;
         } else if evidence.booleans == *values {
             self.ty = Type::Boolean;
         } else if is_most(dates.count) {
