@@ -1,6 +1,7 @@
 //! JSON text, walked without building a tree. A value is the slice of the text that spells it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use sonic_rs::LazyValue;
 
@@ -40,29 +41,64 @@ pub fn members(object: &str) -> impl Iterator<Item = Result<(Cow<'_, str>, &str)
 
 /// Gives the keys and values of the object that the text is, from end to end.
 ///
-/// Most records are compact, with plain keys and flat values. Those members are passed over here, several times
-/// quicker than by the library, which takes over at the first that is not.
+/// Most records are compact, with plain keys and values. Those members are passed over here, several times quicker
+/// than by the library, which takes over at the first that is not.
 #[inline]
 pub fn for_each_member<'a>(text: &'a str, each: &mut impl FnMut(Cow<'a, str>, &'a str)) -> Result<()> {
     let (bytes, mut at, mut given) = (text.as_bytes(), 0, 0);
-    let spaces = |at: usize| at + usize::from(bytes.get(at) == Some(&b' '));
-    let mut flat_member = |at: usize| {
-        let key = spaces(at + 1);
-        let colon = plain_string_end(bytes, key).filter(|end| bytes.get(*end) == Some(&b':'))?;
-        let value = spaces(colon + 1);
-        let end = plain_string_end(bytes, value).or_else(|| word_end(bytes, value))?;
-        each(text[key + 1..colon - 1].into(), &text[value..end]);
-        Some(end)
-    };
     while bytes.get(at) == Some(if given == 0 { &b'{' } else { &b',' })
-        && let Some(end) = flat_member(at)
+        && let Some((key, value)) = plain_member(bytes, at + 1, 0)
     {
-        (at, given) = (end, given + 1);
+        (at, given) = (value.end, given + 1);
+        each(text[key].into(), &text[value]);
     }
     if given > 0 && &bytes[at..] == b"}" {
         return Ok(());
     }
     members(checked(text)?).skip(given).try_for_each(|member| member.map(|(key, value)| each(key, value)))
+}
+
+#[inline(always)]
+fn past_space(bytes: &[u8], at: usize) -> usize {
+    at + usize::from(bytes.get(at) == Some(&b' '))
+}
+
+#[inline(always)]
+fn plain_member(bytes: &[u8], start: usize, depth: usize) -> Option<(Range<usize>, Range<usize>)> {
+    let key = past_space(bytes, start);
+    let colon = plain_string_end(bytes, key).filter(|end| bytes.get(*end) == Some(&b':'))?;
+    Some((key + 1..colon - 1, plain_value(bytes, colon + 1, depth)?))
+}
+
+#[inline(always)]
+fn plain_value(bytes: &[u8], start: usize, depth: usize) -> Option<Range<usize>> {
+    let start = past_space(bytes, start);
+    let end = plain_string_end(bytes, start).or_else(|| word_end(bytes, start));
+    Some(start..end.or_else(|| plain_container_end(bytes, start, depth))?)
+}
+
+#[inline(never)]
+fn plain_container_end(bytes: &[u8], mut at: usize, depth: usize) -> Option<usize> {
+    const DEEPEST: usize = 32;
+    let close = match bytes.get(at).filter(|_| depth < DEEPEST)? {
+        b'{' => b'}',
+        b'[' => b']',
+        _ => return None,
+    };
+    if bytes.get(at + 1) == Some(&close) {
+        return Some(at + 2);
+    }
+    loop {
+        at = if close == b'}' {
+            plain_member(bytes, at + 1, depth + 1)?.1
+        } else {
+            plain_value(bytes, at + 1, depth + 1)?
+        }
+        .end;
+        if *bytes.get(at)? != b',' {
+            return (bytes[at] == close).then_some(at + 1);
+        }
+    }
 }
 
 /// The end of a string that starts here and has no escapes.
@@ -135,4 +171,26 @@ pub fn minified(value: &str) -> Cow<'_, str> {
         kept
     };
     value.chars().filter(is_kept).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_quick_walk_agrees_with_the_library() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let mut text = r#"{"a":{"b":[1,-2.5,{}],"c": "x y"},"long key here":[[],null, true],"e":0}"#.to_owned();
+            for _ in 0..random.usize(..3) {
+                let at = random.usize(1..text.len());
+                text.replace_range(
+                    at..at + random.usize(..2),
+                    random.choice(["", ",", "}", "]", "\"", " ", "0", "\\", "["]).unwrap(),
+                );
+            }
+            let mut found = vec![];
+            let ours = super::for_each_member(&text, &mut |key, value| found.push((key, value))).map(|()| found);
+            let theirs = super::checked(&text).and_then(|text| super::members(text).collect());
+            assert_eq!(ours.ok(), theirs.ok(), "{text}");
+        }
+    }
 }

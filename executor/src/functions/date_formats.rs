@@ -26,8 +26,10 @@ pub const FUNCTIONS: &[Declaration] = &[
     formula("try_strptime(s text, formats text[]) -> timestamp", "list_filter(list_transform(formats, lambda f: try_strptime(s, f)), lambda t: t IS NOT NULL)[1]"),
 ];
 
-/// A format in `chrono`'s spelling, which differs from SQL's in a few codes.
-pub fn chrono_format(format: &str, reading: bool) -> Result<String> {
+pub type DateFormat = Vec<Item<'static>>;
+
+/// A format for `chrono`, whose spelling differs from SQL's in a few codes.
+pub fn chrono_format(format: &str, reading: bool) -> Result<DateFormat> {
     let (mut out, mut letters) = (String::new(), format.chars());
     while let Some(letter) = letters.next() {
         match (letter == '%').then(|| letters.next()).flatten() {
@@ -41,10 +43,9 @@ pub fn chrono_format(format: &str, reading: bool) -> Result<String> {
             code => out.extend([letter].into_iter().chain(code)),
         }
     }
-    match StrftimeItems::new(&out).any(|item| item == Item::Error) {
-        true => Err(Error::sql(format!("{} is not a date format", excerpt(format)))),
-        false => Ok(out),
-    }
+    StrftimeItems::new(&out)
+        .parse_to_owned()
+        .map_err(|_| Error::sql(format!("{} is not a date format", excerpt(format))))
 }
 
 fn read_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
@@ -56,7 +57,7 @@ fn read_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
 }
 
 fn read(args: &Args, strict: bool) -> Result<ArrayRef> {
-    let mut last = ("", String::new());
+    let mut last = ("", vec![]);
     args.map2(|text: &str, format: &str| {
         if format != last.0 {
             last = (format, chrono_format(format, true)?);
@@ -80,10 +81,7 @@ fn write(args: &Args, zone: chrono_tz::Tz) -> Result<ArrayRef> {
         Some(Written(move |out: &mut String| {
             let mut last = last.borrow_mut();
             if format != last.0 {
-                *last = (
-                    format,
-                    StrftimeItems::new(&chrono_format(format, false)?).parse_to_owned().map_err(Error::internal)?,
-                );
+                *last = (format, chrono_format(format, false)?);
             }
             let moment: DateTime<Utc> = in_range(DateTime::from_timestamp_micros(moment))?;
             let written = match last.1.iter().any(|item| matches!(item, Item::Fixed(_))) || zone != chrono_tz::UTC {

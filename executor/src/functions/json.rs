@@ -78,15 +78,15 @@ fn follow<'a>(value: &'a str, path: &[Step], found: &mut Vec<&'a str>) -> json::
         return Ok(());
     };
     if value.starts_with('{') {
-        for member in json::members(value) {
-            match (member?, step) {
-                ((key, value), Step::Key(wanted) | Step::Either(wanted)) if key == *wanted => {
-                    return follow(value, rest, found);
-                }
-                ((_, value), Step::EveryMember) => follow(value, rest, found)?,
-                _ => {}
+        let (mut outcome, mut is_open) = (Ok(()), true);
+        json::for_each_member(value, &mut |key, value| {
+            let is_named = matches!(step, Step::Key(wanted) | Step::Either(wanted) if key == *wanted);
+            if is_open && (is_named || matches!(step, Step::EveryMember)) {
+                outcome = follow(value, rest, found);
+                is_open = !is_named && outcome.is_ok();
             }
-        }
+        })?;
+        outcome?;
     } else if value.starts_with('[') {
         let elements = json::elements(value).collect::<json::Result<Vec<_>>>()?;
         let at = match step {
@@ -114,7 +114,9 @@ fn extract<'a>(args: &Args<'a>, spell: fn(&'a str) -> json::Result<Option<Cow<'a
             last = (path, steps(path).ok_or_else(|| Error::sql(format!("{} is not a JSON path", excerpt(path))))?);
         }
         let mut found = vec![];
-        valid(doc, json::checked(doc).and_then(|value| follow(value, &last.1, &mut found)))?;
+        // Walking an object checks it.
+        let value = if doc.starts_with('{') && !last.1.is_empty() { Ok(doc) } else { json::checked(doc) };
+        valid(doc, value.and_then(|value| follow(value, &last.1, &mut found)))?;
         Ok::<_, Error>(found.into_iter().map(move |value| valid(doc, spell(value))))
     };
     match args.result {

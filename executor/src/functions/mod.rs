@@ -31,7 +31,7 @@ use aggregates::{Accumulator, Call};
 use windows::WindowArgs;
 
 pub use args::{Args, Given};
-pub use date_formats::chrono_format;
+pub use date_formats::{DateFormat, chrono_format};
 pub use dates::zone_named;
 pub use patterns::compile as compile_regex;
 pub use reference::{Entry, entries, reference_page};

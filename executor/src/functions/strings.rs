@@ -111,15 +111,25 @@ fn change_case<I: ExactSizeIterator<Item = char>>(
     ascii: impl Fn(&mut str),
     unicode: fn(char) -> I,
 ) -> Result<ArrayRef> {
+    // Unicode's tables are slow to search, and a column has few distinct letters.
+    let known = [const { std::cell::Cell::new(('\0', '\0')) }; 256];
+    let changed = |letter: char| {
+        let slot = &known[letter as usize % known.len()];
+        if slot.get().0 != letter {
+            slot.set((
+                letter,
+                Some(unicode(letter)).filter(|all| all.len() == 1).and_then(|mut all| all.next()).unwrap_or(letter),
+            ));
+        }
+        slot.get().1
+    };
     args.map1(|text: &str| {
         Written(|out: &mut String| {
             if text.is_ascii() {
                 out.push_str(text);
                 ascii(out);
             } else {
-                out.extend(text.chars().map(|letter| {
-                    Some(unicode(letter)).filter(|all| all.len() == 1).and_then(|mut all| all.next()).unwrap_or(letter)
-                }));
+                out.extend(text.chars().map(changed));
             }
             Ok(())
         })

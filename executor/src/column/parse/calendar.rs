@@ -1,6 +1,6 @@
 //! Dates and times in the spellings that people and programs use.
 
-use chrono::format::{Parsed, StrftimeItems};
+use chrono::format::{Fixed, Item, Parsed};
 use mrsql_planner::spelling::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 
@@ -172,9 +172,9 @@ pub fn time_of_day(text: &str) -> Option<i64> {
 }
 
 /// Reads by a format of `chrono`'s. What the format leaves out is the start of the year 1900, of its month or of its day.
-pub fn formatted_moment(text: &str, format: &str) -> Option<Moment> {
+pub fn formatted_moment(text: &str, format: &[Item]) -> Option<Moment> {
     let mut parsed = Parsed::new();
-    chrono::format::parse(&mut parsed, text, StrftimeItems::new(format)).ok()?;
+    chrono::format::parse(&mut parsed, text, format.iter()).ok()?;
     if let Some(seconds) = parsed.timestamp() {
         let (days, time) = time::split(seconds.checked_mul(MICROS_PER_SECOND)?);
         return Some(Moment { days, time: Some(time), offset: None });
@@ -194,8 +194,12 @@ pub fn formatted_moment(text: &str, format: &str) -> Option<Moment> {
     let micros = i64::from(seconds) * MICROS_PER_SECOND + i64::from(parsed.nanosecond().unwrap_or(0) / 1_000);
     let moment = Moment { days: time::days(date), time: Some(micros), offset: parsed.offset() };
     // `chrono` passes over a zone's name.
-    let Some((before, _)) = format.split_once("%Z").filter(|_| moment.offset.is_none()) else { return Some(moment) };
-    let rest = chrono::format::parse_and_remainder(&mut Parsed::new(), text, StrftimeItems::new(before)).ok()?;
+    let Some(at) =
+        format.iter().position(|item| *item == Item::Fixed(Fixed::TimezoneName)).filter(|_| moment.offset.is_none())
+    else {
+        return Some(moment);
+    };
+    let rest = chrono::format::parse_and_remainder(&mut Parsed::new(), text, format[..at].iter()).ok()?;
     let clock = Clock { zone: rest.split_whitespace().next()?.parse().ok()?, now: 0 };
     Some(Moment { offset: Some(((moment.local()? - moment.instant(&clock)?) / MICROS_PER_SECOND) as i32), ..moment })
 }

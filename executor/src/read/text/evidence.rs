@@ -84,7 +84,7 @@ impl Conventions {
     }
 
     pub fn moment(&self, text: &str, order: DayOrder) -> Option<Moment> {
-        let by = |format: &Option<String>| parse::formatted_moment(text, format.as_ref()?);
+        let by = |format: &Option<crate::functions::DateFormat>| parse::formatted_moment(text, format.as_ref()?);
         let date =
             || by(&self.date_format).map(|moment| Moment { time: moment.time.filter(|time| *time != 0), ..moment });
         by(&self.timestamp_format).or_else(date).or_else(|| parse::moment(text, order))

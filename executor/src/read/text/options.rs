@@ -8,7 +8,7 @@ use super::logs::{self, Pattern};
 use super::numerals::Marks;
 use crate::error::excerpt;
 use crate::file_format::FileFormat;
-use crate::functions::chrono_format;
+use crate::functions::{DateFormat, chrono_format};
 use crate::options::Options;
 use crate::{Error, Result};
 
@@ -51,8 +51,8 @@ pub struct Conventions {
     /// What stands for NULL, in place of an empty field.
     pub nulls: Option<Vec<String>>,
     pub marks: Option<Marks>,
-    pub date_format: Option<String>,
-    pub timestamp_format: Option<String>,
+    pub date_format: Option<DateFormat>,
+    pub timestamp_format: Option<DateFormat>,
 }
 
 impl TextOptions {
