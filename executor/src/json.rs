@@ -73,18 +73,18 @@ fn plain_member(bytes: &[u8], start: usize, depth: usize) -> Option<(Range<usize
 #[inline(always)]
 fn plain_value(bytes: &[u8], start: usize, depth: usize) -> Option<Range<usize>> {
     let start = past_space(bytes, start);
-    let end = plain_string_end(bytes, start).or_else(|| word_end(bytes, start));
-    Some(start..end.or_else(|| plain_container_end(bytes, start, depth))?)
+    let end = match bytes.get(start)? {
+        b'"' => plain_string_end(bytes, start),
+        b'{' | b'[' => plain_container_end(bytes, start, depth),
+        _ => word_end(bytes, start),
+    };
+    Some(start..end?)
 }
 
 #[inline(never)]
 fn plain_container_end(bytes: &[u8], mut at: usize, depth: usize) -> Option<usize> {
     const DEEPEST: usize = 32;
-    let close = match bytes.get(at).filter(|_| depth < DEEPEST)? {
-        b'{' => b'}',
-        b'[' => b']',
-        _ => return None,
-    };
+    let close = if *bytes.get(at).filter(|_| depth < DEEPEST)? == b'{' { b'}' } else { b']' };
     if bytes.get(at + 1) == Some(&close) {
         return Some(at + 2);
     }

@@ -76,7 +76,7 @@ fn page(statements: &[StatementReport]) -> String {
     format!(
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         <title>mrsql report</title><style>{STYLE}</style>\n<h1>mrsql report</h1><p class=\"note\">{} statements in {}</p>\n{sections}</html>\n",
+         <title>mrsql report</title><style>{STYLE}</style>\n<h1>mrsql report</h1><p class=\"note\">Statements: {}. Time: {}.</p>\n{sections}</html>\n",
         statements.len(),
         seconds(statements.iter().map(|statement| statement.microseconds).sum()),
     )
