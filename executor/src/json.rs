@@ -55,6 +55,11 @@ pub fn for_each_member<'a>(text: &'a str, each: &mut impl FnMut(Cow<'a, str>, &'
     if given > 0 && &bytes[at..] == b"}" {
         return Ok(());
     }
+    for_each_other_member(text, given, each)
+}
+
+#[cold]
+fn for_each_other_member<'a>(text: &'a str, given: usize, each: &mut dyn FnMut(Cow<'a, str>, &'a str)) -> Result<()> {
     members(checked(text)?).skip(given).try_for_each(|member| member.map(|(key, value)| each(key, value)))
 }
 
