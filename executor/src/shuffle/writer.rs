@@ -108,7 +108,9 @@ impl Sink for BlockWriter<'_> {
         // Rows without columns still take a place in the order.
         self.bytes += bytes.max(batch.rows);
         self.batches.push(batch);
-        if self.bytes >= self.context.sizes().block_bytes { self.flush() } else { Ok(()) }
+        // A lone bucket gains nothing from a large block, and its reader must hold all of it.
+        let shrink = if self.partitioner.buckets == 1 { 4 } else { 1 };
+        if self.bytes >= self.context.sizes().block_bytes / shrink { self.flush() } else { Ok(()) }
     }
 
     fn end(&mut self) -> Result<()> {

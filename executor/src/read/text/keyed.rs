@@ -56,18 +56,23 @@ impl<'a> Keys<'a> {
             let Some(record) = cells.raw(row).filter(|record| *record != "null") else { continue };
             // Most records have their keys in one order, so the next one is tried before any is looked up.
             let (mut next, mut has_new_key) = (0, false);
-            let outcome = for_each_member(record, cells.syntax, |key, value| {
-                let is_next = self.in_order.get(next).is_some_and(|(known, _)| {
-                    known.len() == key.len() && known.bytes().zip(key.bytes()).all(|(a, b)| a == b)
-                });
-                match if is_next { Some(next) } else { self.positions.get(&*key).copied() } {
-                    Some(at) => {
-                        self.in_order[at].1.into_iter().for_each(|field| records.set(field, span_of(value, text)));
-                        next = at + 1;
+            let outcome = for_each_member(
+                record,
+                cells.syntax,
+                #[inline(always)]
+                |key, value| {
+                    let is_next = self.in_order.get(next).is_some_and(|(known, _)| {
+                        known.len() == key.len() && known.bytes().zip(key.bytes()).all(|(a, b)| a == b)
+                    });
+                    match if is_next { Some(next) } else { self.positions.get(&*key).copied() } {
+                        Some(at) => {
+                            self.in_order[at].1.into_iter().for_each(|field| records.set(field, span_of(value, text)));
+                            next = at + 1;
+                        }
+                        None => has_new_key = true,
                     }
-                    None => has_new_key = true,
-                }
-            });
+                },
+            );
             match outcome {
                 Err(problem) => surprised(row, Surprise::Malformed(problem)),
                 Ok(()) if has_new_key => surprised(row, Surprise::NewKey),
