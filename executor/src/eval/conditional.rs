@@ -59,23 +59,26 @@ fn narrow_by_each(
     mut narrow: impl FnMut(&Evaluator, &BooleanBuffer) -> Result<BooleanBuffer>,
 ) -> Result<BooleanBuffer> {
     let mut undecided = BooleanBuffer::new_set(rows);
-    let mut waiting: Vec<&Evaluator> = terms.iter().collect();
+    try_in_rounds(terms.iter().collect(), |term| {
+        let is_open = undecided.count_set_bits() > 0;
+        Ok(if is_open { narrow(term, &undecided).map(|left| undecided = left) } else { Ok(()) })
+    })?;
+    Ok(undecided)
+}
+
+/// Tries each term, and those that fail again after the others, which may be what guards them. The inner result is
+/// the term's own; an outer error ends all at once.
+pub fn try_in_rounds<T: Copy>(mut waiting: Vec<T>, mut attempt: impl FnMut(T) -> Result<Result<()>>) -> Result<()> {
     loop {
         let (mut failed, mut first_error) = (vec![], None);
         for term in &waiting {
-            if undecided.count_set_bits() == 0 {
-                return Ok(undecided);
-            }
-            match narrow(term, &undecided) {
-                Ok(left) => undecided = left,
-                Err(error) => {
-                    failed.push(*term);
-                    first_error.get_or_insert(error);
-                }
+            if let Err(error) = attempt(*term)? {
+                failed.push(*term);
+                first_error.get_or_insert(error);
             }
         }
         match first_error {
-            None => return Ok(undecided),
+            None => return Ok(()),
             Some(error) if failed.len() == waiting.len() => return Err(error),
             Some(_) => waiting = failed,
         }

@@ -21,6 +21,7 @@ use crate::{Error, Result};
 
 pub use cast::{cast, power_of_ten, try_cast};
 pub use compare::compare;
+pub use conditional::try_in_rounds;
 
 /// A column, or one value that stands for every row.
 #[derive(Clone, Debug)]

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 #[rustfmt::skip]
 pub const FUNCTIONS: &[Declaration] = &[
-    super::partial("_uuid(s text, strict boolean) -> text", |args| args.map2(uuid)),
+    partial("_uuid(s text, strict boolean) -> text", |args| args.map2(uuid)),
     scalar("hash(first any, rest any...) -> bigint", hash).help("A quick hash, never negative or NULL. It may change between releases.", "hash('a') = hash('a')", "true"),
     scalar("md5(s text) -> text", |args| args.map1(|s: &str| hex(&Md5::digest(s)))).help("The MD5 digest.", "md5('abc')", "900150983cd24fb0d6963f7d28e17f72"),
     scalar("md5(bytes blob) -> text", |args| args.map1(|bytes: &[u8]| hex(&Md5::digest(bytes)))),
@@ -63,7 +63,7 @@ fn uuid(text: &str, strict: bool) -> Result<Option<String>> {
     let hex = text.trim_matches(['{', '}']).replace('-', "").to_lowercase();
     match hex.len() == 32 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         true => Ok(Some([&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))),
-        false if strict => Err(crate::Error::value(format!("{} cannot be cast to UUID", crate::error::excerpt(text)))),
+        false if strict => Err(Error::value(format!("{} cannot be cast to UUID", excerpt(text)))),
         false => Ok(None),
     }
 }

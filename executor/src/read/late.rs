@@ -12,7 +12,7 @@ use mrsql_planner::expr::columns_of;
 use super::Scan;
 use crate::Result;
 use crate::column::{Batch, indices, take};
-use crate::eval::{Evaluators, positions};
+use crate::eval::{Evaluators, positions, try_in_rounds};
 use crate::operators::sift::{KeyFilter, Sifter};
 
 /// Some rows of one column.
@@ -107,28 +107,15 @@ impl<'a> Tester<'a> {
         let is_cheap = |at: &usize| matches!(self.tests[*at].columns[..], [only] if columns.dictionary_size(only).is_some_and(|size| size <= rows));
         let (mut waiting, mut passing): (Vec<usize>, Option<UInt32Array>) = ((0..self.tests.len()).collect(), None);
         waiting.sort_by_key(|at| !is_cheap(at));
-        // As in any conjunction, a test that fails is tried again after the others, which may be what guards it.
-        loop {
-            let (mut failed, mut first_error) = (vec![], None);
-            for at in &waiting {
-                if passing.as_ref().is_some_and(Array::is_empty) {
-                    return Ok(passing);
-                }
-                self.tests[*at].columns.iter().try_for_each(|column| columns.stretch(*column).map(drop))?;
-                match self.narrow(*at, columns, passing.as_ref(), rows) {
-                    Ok(left) => passing = left.filter(|left| left.len() < rows).map(indices).or(passing),
-                    Err(error) => {
-                        failed.push(*at);
-                        first_error.get_or_insert(error);
-                    }
-                }
+        try_in_rounds(waiting, |at| {
+            if passing.as_ref().is_some_and(Array::is_empty) {
+                return Ok(Ok(()));
             }
-            match first_error {
-                None => return Ok(passing),
-                Some(error) if failed.len() == waiting.len() => return Err(error),
-                Some(_) => waiting = failed,
-            }
-        }
+            self.tests[at].columns.iter().try_for_each(|column| columns.stretch(*column).map(drop))?;
+            let narrowed = self.narrow(at, columns, passing.as_ref(), rows);
+            Ok(narrowed.map(|left| passing = left.filter(|left| left.len() < rows).map(indices).or(passing.take())))
+        })?;
+        Ok(passing)
     }
 
     fn narrow(
