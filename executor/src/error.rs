@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use mrsql_planner::{self as planner, Span};
 
+use serde::{Deserialize, Serialize};
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug)]
@@ -46,7 +48,7 @@ pub enum ErrorKind {
     Stopped(Stop),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stop {
     /// A `LIMIT` has its rows.
     Enough,

@@ -3,10 +3,11 @@
 use std::io::{self, BufReader, Read};
 
 use mrsql_planner as planner;
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileFormat {
     Csv,
     Tsv,
@@ -49,7 +50,7 @@ impl FileFormat {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Compression {
     None,
     Gzip,

@@ -4,6 +4,7 @@
 //! (`run`) read their splits (`read`), pass the batches (`column`) through `operators` and `functions`, and hand them
 //! to the `shuffle` or to a file (`write`).
 
+pub mod cluster;
 mod column;
 mod error;
 mod eval;
@@ -19,6 +20,7 @@ mod run;
 mod session;
 mod settings;
 mod shuffle;
+mod storage;
 mod write;
 
 pub use arrow;

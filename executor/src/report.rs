@@ -60,6 +60,34 @@ pub struct StageCounters {
     pub work_done: Counter,
 }
 
+impl StageCounters {
+    /// Those that are sums over the stage's tasks.
+    pub(crate) fn sums(&self) -> [&Counter; 11] {
+        [
+            &self.lines_read,
+            &self.lines_kept,
+            &self.lines_rejected,
+            &self.map_input_rows,
+            &self.map_input_bytes,
+            &self.map_output_rows,
+            &self.combine_output_rows,
+            &self.spill_rows,
+            &self.spill_bytes,
+            &self.reduce_output_rows,
+            &self.work_done,
+        ]
+    }
+
+    pub(crate) fn time(&self, split: SplitTime) {
+        /// Enough for a timeline, and a bound for a loop of many rounds.
+        const MOST_SPLITS_TIMED: usize = 5_000;
+        let mut times = locked(&self.splits);
+        if times.len() < MOST_SPLITS_TIMED {
+            times.push(split);
+        }
+    }
+}
+
 /// When a thread worked on one split, in microseconds since the statement began.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct SplitTime {

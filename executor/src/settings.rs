@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use chrono_tz::Tz;
 use mrsql_planner as planner;
+use serde::{Deserialize, Serialize};
 
 use crate::error::excerpt;
 use crate::functions::zone_named;
 use crate::memory::{SMALLEST_LIMIT, default_limit};
+use crate::operators::ProgramFiles;
 use crate::shuffle::Codec;
 use crate::{Error, Result};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
     pub threads: usize,
     pub memory_limit: usize,
@@ -29,6 +31,7 @@ pub struct Settings {
     hadoop_codec: Codec,
     pub max_rounds: usize,
     pub rewrites: bool,
+    pub program_files: ProgramFiles,
 }
 
 impl Default for Settings {
@@ -49,6 +52,7 @@ impl Default for Settings {
             hadoop_codec: Codec::Lz4,
             max_rounds: 10_000,
             rewrites: true,
+            program_files: ProgramFiles::default(),
         }
     }
 }

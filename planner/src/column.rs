@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Type;
 
@@ -14,6 +14,7 @@ pub struct Column(Arc<Details>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Details {
+    #[serde(deserialize_with = "claimed")]
     id: u64,
     name: String,
     ty: Type,
@@ -21,6 +22,13 @@ struct Details {
     doubt: Option<String>,
     #[serde(skip)]
     statistics: Statistics,
+}
+
+static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+
+/// An id from another process, which no column of this one may be given.
+fn claimed<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    u64::deserialize(deserializer).inspect(|id| _ = NEXT_ID.fetch_max(id + 1, Ordering::Relaxed))
 }
 
 /// Guesses about a column in its table, for choosing a plan. No result depends on them.
@@ -41,7 +49,6 @@ impl Column {
 
     /// `doubt` says why a text column that looks like numbers or dates could not be read as such.
     pub fn described(name: impl Into<String>, ty: Type, doubt: Option<String>, statistics: Statistics) -> Column {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         Column(Arc::new(Details { id, name: name.into(), ty, doubt, statistics }))
     }

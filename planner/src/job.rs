@@ -201,7 +201,22 @@ impl Stage {
     }
 }
 
+impl Map {
+    /// The join that the map starts with, if its sides were shuffled to meet there.
+    pub fn shuffled_join(&self, stages: &[Stage]) -> Option<&Join> {
+        self.steps.first()?.as_join().filter(|join| !matches!(stages[join.stage].shuffle, Shuffle::Broadcast { .. }))
+    }
+
+    pub fn runs_a_program(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Stream(_)))
+    }
+}
+
 impl Step {
+    pub fn as_join(&self) -> Option<&Join> {
+        if let Step::Join(join) = self { Some(join) } else { None }
+    }
+
     /// The columns that the step adds.
     pub fn defined(&self) -> Vec<Column> {
         match self {

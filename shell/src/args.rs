@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
+use mrsql_executor::cluster::Spark;
 use mrsql_executor::{Error, Result, Session};
 
 use crate::output::Format;
@@ -14,6 +15,7 @@ Examples:
   mrsql -c \"SELECT job, avg(sal) FROM 'emp.csv' GROUP BY job\"
   mrsql -c \"COPY (FROM 'logs/*.log' WHERE status >= 500) TO 'errors.parquet'\"
   mrsql -f nightly.sql --var day=2024-06-03 --report run.html
+  mrsql -f nightly.sql --master yarn
 
 Exit status: 0 success, 1 a bug in mrsql, 2 wrong usage, 3 wrong SQL, 4 bad data or a failed
 assertion, 5 I/O or resources, 130 interrupted.";
@@ -25,8 +27,8 @@ assertion, 5 I/O or resources, 130 interrupted.";
 #[command(name = "mrsql", version, after_help = EXAMPLES)]
 pub struct Args {
     /// Run the script in this file
-    #[arg(short, long, value_name = "FILE")]
-    pub file: Vec<String>,
+    #[arg(short = 'f', long, value_name = "FILE")]
+    pub script: Vec<String>,
     /// Run this SQL
     #[arg(short, long, short_alias = 'e', value_name = "SQL", allow_hyphen_values = true)]
     command: Vec<String>,
@@ -51,11 +53,20 @@ pub struct Args {
     /// Keep tables and views in this folder between runs
     #[arg(long, value_name = "DIR")]
     pub warehouse: Option<PathBuf>,
+    /// Run on this Spark master, such as yarn, spark://HOST:7077 or k8s://URL
+    #[arg(long, value_name = "URL")]
+    master: Option<String>,
+    /// Pass a setting on to Spark
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, requires = "master")]
+    conf: Vec<(String, String)>,
+    /// Put this file where the programs of TRANSFORM start
+    #[arg(long, value_name = "FILE")]
+    file: Vec<String>,
     /// Check the script and list what it would write, without running it
     #[arg(long)]
     pub check: bool,
     /// Skip the writes that an earlier run of the script finished
-    #[arg(long, requires = "file", conflicts_with = "check")]
+    #[arg(long, requires = "script", conflicts_with = "check")]
     pub resume: bool,
     /// Write each stage's counters to FILE.json, or as a page to FILE.html
     #[arg(long, value_name = "FILE", value_parser = crate::report::report_file)]
@@ -66,6 +77,9 @@ pub struct Args {
     /// Print the man page
     #[arg(long, exclusive = true)]
     pub man: bool,
+    /// Run one task of a cluster
+    #[arg(long, hide = true, exclusive = true)]
+    pub task: bool,
     #[arg(hide = true, value_name = "SCRIPT", value_parser = stray)]
     stray: Option<String>,
 }
@@ -114,14 +128,15 @@ impl Args {
     pub fn read() -> (Args, Vec<Result<Script>>) {
         let matches = Args::command().get_matches();
         let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        if args.file.iter().any(|script| args.output.iter().any(|output| crate::report::is_same_file(script, output))) {
+        if args.script.iter().any(|script| args.output.iter().any(|output| crate::report::is_same_file(script, output)))
+        {
             Args::command().error(clap::error::ErrorKind::ArgumentConflict, "-o would overwrite the script").exit();
         }
         let places = |name| matches.indices_of(name).into_iter().flatten();
         let commands = args.command.iter().map(|sql| Ok(Script { name: "-c".to_owned(), text: sql.clone() }));
         let mut scripts: Vec<_> = places("command")
             .zip(commands)
-            .chain(places("file").zip(args.file.iter().map(|path| Script::read(path))))
+            .chain(places("script").zip(args.script.iter().map(|path| Script::read(path))))
             .collect();
         scripts.sort_by_key(|(place, _)| *place);
         (args, scripts.into_iter().map(|(_, script)| script).collect())
@@ -138,6 +153,20 @@ impl Args {
         self.var.iter().for_each(|(name, value)| session.set_variable(name, value));
         self.warehouse.iter().try_for_each(|folder| session.use_warehouse(folder))?;
         Ok(session)
+    }
+
+    /// Starts Spark, if it is wanted, and hands it the files for programs.
+    pub fn connect(&self, session: &mut Session) -> Result<()> {
+        if let Some(master) = self.master.as_ref().filter(|_| !self.check) {
+            let program = std::env::current_exe().map_err(Error::io("the mrsql binary"))?;
+            let spark = Spark::start(master, &self.conf, &program)?;
+            eprintln!(
+                "{}",
+                format!("Spark application {} {}", spark.application_id(), spark.tracking_url()).trim_end()
+            );
+            session.use_cluster(spark);
+        }
+        self.file.iter().try_for_each(|file| session.add_program_file(file))
     }
 
     pub fn print_reference(&self) -> Result<()> {

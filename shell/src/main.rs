@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use mrsql_executor::{Error, ErrorKind, Result, Session};
+use mrsql_executor::{Error, ErrorKind, Result, Session, cluster};
 
 use args::{Args, Script};
 use output::Printer;
@@ -31,6 +31,7 @@ fn main() -> ExitCode {
         std::panic::set_hook(Box::new(|_| {}));
     }
     let outcome = match args.session() {
+        _ if args.task => cluster::serve_task(allocator::suit).map_err(|error| fail(&error, None)),
         _ if args.completions.is_some() || args.man => args.print_reference().map_err(|error| fail(&error, None)),
         Ok(session) if scripts.is_empty() && io::stdin().is_terminal() => {
             repl::run(session, &args).map_err(|error| fail(&error, None))
@@ -60,16 +61,17 @@ fn state_folder() -> Option<PathBuf> {
 fn receipts_file(args: &Args) -> Option<PathBuf> {
     let (mut hasher, mut variables) = (DefaultHasher::new(), args.var.clone());
     variables.sort();
-    let files: Vec<_> = args.file.iter().map(|file| std::fs::canonicalize(file).ok()).collect();
+    let files: Vec<_> = args.script.iter().map(|file| std::fs::canonicalize(file).ok()).collect();
     (std::env::current_dir().ok(), files, variables, &args.warehouse).hash(&mut hasher);
     Some(state_folder().unwrap_or_else(std::env::temp_dir).join(format!("receipts/{:016x}.jsonl", hasher.finish())))
-        .filter(|_| !args.file.is_empty())
+        .filter(|_| !args.script.is_empty())
 }
 
 fn run_batch(mut session: Session, args: &Args, scripts: Vec<Result<Script>>) -> std::result::Result<(), u8> {
     let scripts = if scripts.is_empty() { vec![Script::read("-")] } else { scripts };
     let unplaced = |error| fail(&error, None);
     let scripts = scripts.into_iter().collect::<Result<Vec<_>>>().map_err(unplaced)?;
+    args.connect(&mut session).map_err(unplaced)?;
     let interrupt = session.interrupt();
     // A statement stops within moments, unless it is waiting on a pipe. Ending it there is as safe as a kill.
     let _ = ctrlc::set_handler(move || {
@@ -100,7 +102,6 @@ fn run_batch(mut session: Session, args: &Args, scripts: Vec<Result<Script>>) ->
     drop(progress);
     let reported =
         reports.into_iter().try_for_each(|report| report.write(&session.monitor().statements())).map_err(unplaced);
-    // The process is about to give its memory back in one piece.
-    std::mem::forget(session);
+    session.abandon();
     outcome.and(reported)
 }

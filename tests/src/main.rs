@@ -1,6 +1,7 @@
 //! Tests of mrsql as a whole, through `Session` and through the real binary.
 
 mod cases;
+mod cluster;
 mod command_line;
 mod etl;
 mod limits;
@@ -12,6 +13,8 @@ mod random_queries;
 mod reading;
 mod repl;
 mod scratch;
+mod services;
+mod simulated_cluster;
 mod slt;
 mod sorting;
 mod tpch;

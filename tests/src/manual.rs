@@ -6,7 +6,7 @@ use mrsql_executor::reference;
 
 use crate::scratch::{Scratch, project, session};
 
-fn files(folder: &str, extension: &str) -> Vec<String> {
+pub fn files(folder: &str, extension: &str) -> Vec<String> {
     let mut names: Vec<String> = fs::read_dir(project(folder))
         .unwrap()
         .map(|entry| format!("{folder}/{}", entry.unwrap().file_name().display()))

@@ -1,9 +1,10 @@
-//! Runs each `.slt` file under each of the settings.
+//! Runs each `.slt` file under each of the settings, and on a simulated cluster.
 
 use mrsql_executor::{Error, Session};
 use sqllogictest::{DB, DBOutput, DefaultColumnType, Runner};
 
 use crate::scratch::{SETTINGS, session};
+use crate::simulated_cluster;
 
 struct Database(Session);
 
@@ -27,11 +28,13 @@ impl DB for Database {
 }
 
 fn run(name: &str) {
-    for settings in SETTINGS {
-        let mut runner = Runner::new(|| async { Ok(Database(session(settings))) });
+    let on_clusters = SETTINGS[1..3].iter().map(|settings| (*settings, true));
+    for (settings, is_on_cluster) in SETTINGS.map(|settings| (settings, false)).into_iter().chain(on_clusters) {
+        let connect = || if is_on_cluster { simulated_cluster::session(settings) } else { session(settings) };
+        let mut runner = Runner::new(|| async { Ok(Database(connect())) });
         runner
             .run_file(format!("slt/{name}.slt"))
-            .unwrap_or_else(|error| panic!("{settings}\n{}", error.display(false)));
+            .unwrap_or_else(|error| panic!("{settings}, on a cluster: {is_on_cluster}\n{}", error.display(false)));
     }
 }
 

@@ -8,7 +8,6 @@ use tpchgen::generators::*;
 
 use crate::scratch::{Done, Scratch, project};
 
-const SCALE: f64 = 0.01;
 const ROWS_RECORDED: usize = 10;
 
 /// Each query's parameters, separated by commas.
@@ -68,7 +67,7 @@ fn query(number: usize) -> String {
 }
 
 /// Each result's size and first rows, with numbers to ten digits.
-fn summary(output: &str) -> String {
+pub fn summary(output: &str, most_rows: usize) -> String {
     let cell = |cell: &str| {
         cell.parse::<f64>()
             .map_or(cell.to_owned(), |number| format!("{number:.9e}").parse::<f64>().unwrap().to_string())
@@ -77,66 +76,74 @@ fn summary(output: &str) -> String {
         let rows: Vec<_> = csv::Reader::from_reader(text.as_bytes()).into_records().map(Result::unwrap).collect();
         let lines = rows
             .iter()
-            .take(ROWS_RECORDED)
+            .take(most_rows)
             .map(|row| row.iter().map(cell).collect::<Vec<_>>().join("|").trim_end().to_owned() + "\n");
         format!("-- query {number}: {} rows\n{}", rows.len(), lines.collect::<String>())
     };
     output.split("next\nquery\n").enumerate().skip(1).map(result).collect()
 }
 
-#[test]
-fn answers_are_duckdbs() {
-    let scratch = Scratch::new();
+/// Writes the data, and `tpch.sql` to load it and run the 22 queries.
+pub fn prepare(scratch: &Scratch, scale: f64) {
     let items = "orderkey partkey suppkey linenumber quantity extendedprice discount tax returnflag linestatus shipdate commitdate receiptdate shipinstruct shipmode comment";
     let tables = [
-        table(&scratch, "region", "r", "regionkey name comment", RegionGenerator::new(SCALE, 1, 1)),
-        table(&scratch, "nation", "n", "nationkey name regionkey comment", NationGenerator::new(SCALE, 1, 1)),
+        table(scratch, "region", "r", "regionkey name comment", RegionGenerator::new(scale, 1, 1)),
+        table(scratch, "nation", "n", "nationkey name regionkey comment", NationGenerator::new(scale, 1, 1)),
         table(
-            &scratch,
+            scratch,
             "part",
             "p",
             "partkey name mfgr brand type size container retailprice comment",
-            PartGenerator::new(SCALE, 1, 1),
+            PartGenerator::new(scale, 1, 1),
         ),
         table(
-            &scratch,
+            scratch,
             "supplier",
             "s",
             "suppkey name address nationkey phone acctbal comment",
-            SupplierGenerator::new(SCALE, 1, 1),
+            SupplierGenerator::new(scale, 1, 1),
         ),
         table(
-            &scratch,
+            scratch,
             "partsupp",
             "ps",
             "partkey suppkey availqty supplycost comment",
-            PartSuppGenerator::new(SCALE, 1, 1),
+            PartSuppGenerator::new(scale, 1, 1),
         ),
         table(
-            &scratch,
+            scratch,
             "customer",
             "c",
             "custkey name address nationkey phone acctbal mktsegment comment",
-            CustomerGenerator::new(SCALE, 1, 1),
+            CustomerGenerator::new(scale, 1, 1),
         ),
         table(
-            &scratch,
+            scratch,
             "orders",
             "o",
             "orderkey custkey orderstatus totalprice orderdate orderpriority clerk shippriority comment",
-            OrderGenerator::new(SCALE, 1, 1),
+            OrderGenerator::new(scale, 1, 1),
         ),
-        table(&scratch, "lineitem", "l", items, LineItemGenerator::new(SCALE, 1, 1)),
+        table(scratch, "lineitem", "l", items, LineItemGenerator::new(scale, 1, 1)),
     ];
     let queries: String = (1..=22).map(|number| format!("SELECT 'query' AS next;\n{}\n", query(number))).collect();
     scratch.write("tpch.sql", tables.concat() + &queries);
+}
+
+#[test]
+fn answers_are_duckdbs() {
+    let scratch = Scratch::new();
+    prepare(&scratch, 0.01);
     let answers = project("tests/answers/tpch.txt");
     if let Ok(duckdb) = std::env::var("DUCKDB") {
-        std::fs::write(&answers, summary(&Done::of(scratch.program(duckdb).args(["-csv", "-f", "tpch.sql"])).output()))
-            .unwrap();
+        std::fs::write(
+            &answers,
+            summary(&Done::of(scratch.program(duckdb).args(["-csv", "-f", "tpch.sql"])).output(), ROWS_RECORDED),
+        )
+        .unwrap();
     }
     let (ours, expected) =
-        (summary(&scratch.run(&["-f", "tpch.sql"]).output()), std::fs::read_to_string(answers).unwrap());
+        (summary(&scratch.run(&["-f", "tpch.sql"]).output(), ROWS_RECORDED), std::fs::read_to_string(answers).unwrap());
     assert_eq!(ours.lines().count(), expected.lines().count());
     ours.lines().zip(expected.lines()).for_each(|(ours, expected)| assert_eq!(ours, expected));
 }

@@ -14,6 +14,7 @@ pub mod time;
 pub mod typed;
 mod values;
 mod vector;
+mod wire;
 
 use arrow::array::{ArrayRef, ArrowPrimitiveType, new_null_array};
 use arrow::datatypes::{DataType, Decimal128Type};

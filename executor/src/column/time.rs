@@ -5,8 +5,10 @@ use chrono_tz::Tz;
 use mrsql_planner::Interval;
 use mrsql_planner::spelling::{MICROS_PER_DAY, MICROS_PER_SECOND, calendar_day};
 
+use serde::{Deserialize, Serialize};
+
 /// What expressions know of time. It stays the same throughout a statement.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Clock {
     pub zone: Tz,
     /// When the statement began.

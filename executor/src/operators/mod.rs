@@ -5,6 +5,7 @@ mod join;
 pub mod key_table;
 pub mod order;
 mod pipeline;
+mod program_files;
 pub mod sift;
 mod stream;
 pub mod top;
@@ -13,3 +14,4 @@ pub mod window;
 
 pub use join::{JoinTable, Joiner, Roles};
 pub use pipeline::{Pipeline, Sides};
+pub use program_files::ProgramFiles;

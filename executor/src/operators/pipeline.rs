@@ -84,7 +84,7 @@ impl Pipeline {
                     next.clone_from(&stream.columns);
                     Work::Stream(
                         Evaluators::new(&stream.inputs, &columns, clock)?,
-                        Streamer::new(&stream.command, next.len(), context.interrupt),
+                        Streamer::new(&stream.command, next.len(), context),
                     )
                 }
                 Step::Join(join) => {

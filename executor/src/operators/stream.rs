@@ -1,6 +1,7 @@
 //! `TRANSFORM`: rows go through a program as lines of tab-separated text, as in Hadoop Streaming.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
@@ -13,6 +14,7 @@ use crate::column::text::TextBuilder;
 use crate::column::typed::values;
 use crate::column::{Batch, Emit};
 use crate::error::excerpt;
+use crate::run::Context;
 use crate::{Error, Interrupt, Result};
 
 const NULL: &str = "\\N";
@@ -24,6 +26,7 @@ const PATIENCE: Duration = Duration::from_millis(20);
 /// One program's use by one task. Each split gets a process of its own.
 pub struct Streamer {
     command: String,
+    folder: Option<PathBuf>,
     fields: usize,
     interrupt: Interrupt,
     process: Option<Process>,
@@ -61,19 +64,20 @@ fn whole_lines(output: &mut impl BufRead) -> io::Result<Vec<u8>> {
 }
 
 impl Process {
-    fn start(command: &str) -> Result<Process> {
+    fn start(command: &str, folder: Option<&Path>) -> Result<Process> {
         let words = shlex::split(command).unwrap_or_default();
         let (program, args) =
             words.split_first().ok_or_else(|| Error::sql(format!("{} is not a command", excerpt(command))))?;
         let started = Command::new(program)
             .args(args)
+            .current_dir(folder.unwrap_or(".".as_ref()))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn();
         let mut child = started.map_err(|error| {
             Error::io(program)(error)
-                .with_hint("a program is started without a shell; write ./name for one in this folder")
+                .with_hint("a program is started without a shell; write ./name for one in this folder, and on a cluster ship it with --file")
         })?;
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -126,12 +130,14 @@ fn lines_of(columns: &[ArrayRef], rows: usize) -> Result<Vec<u8>> {
 }
 
 impl Streamer {
-    pub fn new(command: &str, fields: usize, interrupt: &Interrupt) -> Streamer {
-        Streamer { command: command.to_owned(), fields, interrupt: interrupt.clone(), process: None }
+    pub fn new(command: &str, fields: usize, context: &Context) -> Streamer {
+        let folder = context.settings.program_files.folder().map(Path::to_owned);
+        Streamer { command: command.to_owned(), folder, fields, interrupt: context.interrupt.clone(), process: None }
     }
 
     pub fn push(&mut self, columns: &[ArrayRef], rows: usize, emit: Emit) -> Result<()> {
-        let mut process = self.process.take().map_or_else(|| Process::start(&self.command), Ok)?;
+        let mut process =
+            self.process.take().map_or_else(|| Process::start(&self.command, self.folder.as_deref()), Ok)?;
         let lines = lines_of(columns, rows)?;
         process.unwritten += usize::from(process.input.as_ref().is_some_and(|input| input.send(lines).is_ok()));
         while process.unwritten > 1 {
@@ -143,7 +149,8 @@ impl Streamer {
 
     /// Ends the program's input, and gives the rest of its output.
     pub fn finish(&mut self, emit: Emit) -> Result<()> {
-        let mut process = self.process.take().map_or_else(|| Process::start(&self.command), Ok)?;
+        let mut process =
+            self.process.take().map_or_else(|| Process::start(&self.command, self.folder.as_deref()), Ok)?;
         process.input = None;
         while process.unwritten > 0 || !process.has_ended {
             self.take_event(&mut process, emit)?;

@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use arrow::array::Int64Array;
 use mrsql_planner::{Column, Statistics, Type};
+use serde::{Deserialize, Serialize};
 
-use super::{Piece, Profile, Scan, Source, Split};
+use super::{Excerpt, Piece, Profile, Scan, Source, Split};
 use crate::column::{Batch, Emit};
-use crate::run::Splits;
-use crate::shuffle::Partition;
+use crate::report::StageCounters;
+use crate::run::{Context, Splits};
+use crate::shuffle::{Partition, Store};
 use crate::{Error, Result};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Series {
     start: i64,
     step: i64,
@@ -72,6 +75,14 @@ impl Source for Series {
         })
     }
 
+    fn excerpt(&self, _: &[usize]) -> Result<Excerpt> {
+        Ok(Excerpt::Series(self.clone()))
+    }
+
+    fn is_held_here(&self) -> bool {
+        false
+    }
+
     fn smallest_glimpse(&self) -> u64 {
         16
     }
@@ -92,6 +103,13 @@ impl StoredRows {
         let profile = Profile { columns, estimated_rows: rows.rows() as f64, ..Profile::default() };
         StoredRows { runs: rows.clone().into_runs(256_000), profile }
     }
+
+    pub(super) fn of_runs(profile: Profile, runs: Vec<Batch>, context: &Context) -> Result<StoredRows> {
+        let counters = StageCounters::default();
+        let mut store = Store::new(context, &counters);
+        let runs = runs.into_iter().map(|rows| Ok(Partition::new(vec![store.block((0, 0), rows)?], 1)));
+        Ok(StoredRows { runs: runs.collect::<Result<_>>()?, profile })
+    }
 }
 
 impl Source for StoredRows {
@@ -107,5 +125,10 @@ impl Source for StoredRows {
     fn read(&self, scan: &Scan, piece: Piece, emit: Emit) -> Result<()> {
         let positions: Vec<usize> = scan.columns.iter().map(|(at, _)| *at).collect();
         self.runs[piece.part].for_each(scan.context, &mut |batch| emit(batch.select(&positions)))
+    }
+
+    fn excerpt(&self, parts: &[usize]) -> Result<Excerpt> {
+        let runs = parts.iter().map(|part| Ok(self.runs[*part].load()?.unwrap_or_default()));
+        Ok(Excerpt::Rows(self.profile.clone(), runs.collect::<Result<_>>()?))
     }
 }

@@ -3,23 +3,45 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use serde::{Deserialize, Serialize};
+
 use crate::run::{Context, locked};
+use crate::storage::remote::{self, Found};
+use crate::storage::{self, Download, is_glob, is_hidden};
 use crate::{Error, Result};
 
 /// A file as it was when the statement began. What is appended to it later is not read.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct DataFile {
     pub name: String,
     pub size: u64,
     /// In microseconds since 1970.
     pub modified: i64,
-    inode: u64,
+    origin: Origin,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Origin {
+    Local {
+        inode: u64,
+    },
+    Remote {
+        tag: Option<String>,
+    },
     /// The copy of what cannot be read twice.
-    spool: Option<Arc<File>>,
+    #[serde(skip)]
+    Spool(Arc<File>),
+}
+
+impl From<Found> for DataFile {
+    fn from(Found { url, size, modified, tag }: Found) -> DataFile {
+        DataFile { name: url, size, modified, origin: Origin::Remote { tag } }
+    }
 }
 
 /// Standard input and the named pipes that a session has read, by path.
@@ -43,42 +65,25 @@ impl Spools {
             name: name.to_owned(),
             size,
             modified: context.clock.now,
-            inode: 0,
-            spool: Some(Arc::new(spool)),
+            origin: Origin::Spool(Arc::new(spool)),
         };
         locked(&self.0).insert(path.to_owned(), file.clone());
         Ok(file)
     }
 }
 
-/// Names that jobs give to their markers and to what they have not finished.
-pub fn is_hidden(name: &str) -> bool {
-    name.starts_with('.') || (name.starts_with('_') && !name.contains('='))
-}
-
-/// The path with `~` and `file://` worked out.
-pub fn expanded(path: &str) -> Result<String> {
-    let path = path.strip_prefix("file://").unwrap_or(path);
-    if path.split_once("://").is_some_and(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-        || path.is_empty()
-    {
-        return Err(Error::sql(format!("\"{path}\" is not a path on this machine")));
-    }
-    Ok(path
-        .strip_prefix("~/")
-        .zip(std::env::home_dir())
-        .map_or(path.to_owned(), |(rest, home)| home.join(rest).display().to_string()))
-}
-
 /// The files of a path, a folder or a glob, in the order of their names. Empty files are left out.
 pub fn list(path: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFile>> {
-    let (path, mut files) = (&*expanded(path)?, vec![]);
+    let (path, mut files) = (&*storage::expanded(path)?, vec![]);
     match fs::metadata(path) {
         _ if path == "-" => files.push(spools.copy_of(path, context)?),
+        _ if storage::url(path).is_some() => {
+            files.extend(storage::remote_files(path).map_err(Error::io(path))?.into_iter().map(DataFile::from))
+        }
         Ok(found) if !found.is_dir() && (!found.is_file() || found.len() == 0) => {
             files.push(spools.copy_of(path, context)?)
         }
-        Err(_) if path.contains(['*', '?', '[']) => {
+        Err(_) if is_glob(path) => {
             let matches =
                 glob::glob(path).map_err(|error| Error::sql(format!("\"{path}\" is not a glob: {}", error.msg)))?;
             let named = |part: &str| {
@@ -107,14 +112,7 @@ pub fn list(path: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFi
 fn walk(path: &Path, files: &mut Vec<DataFile>) -> Result<()> {
     let found = fs::metadata(path).map_err(Error::io(path))?;
     if !found.is_dir() {
-        let modified = found.mtime() * 1_000_000 + found.mtime_nsec() / 1_000;
-        files.push(DataFile {
-            name: path.display().to_string(),
-            size: found.len(),
-            modified,
-            inode: found.ino(),
-            spool: None,
-        });
+        files.push(DataFile::local(path, &found));
         return Ok(());
     }
     for entry in fs::read_dir(path).map_err(Error::io(path))? {
@@ -127,29 +125,51 @@ fn walk(path: &Path, files: &mut Vec<DataFile>) -> Result<()> {
 }
 
 impl DataFile {
+    fn local(path: &Path, found: &fs::Metadata) -> DataFile {
+        let (modified, origin) =
+            (found.mtime() * 1_000_000 + found.mtime_nsec() / 1_000, Origin::Local { inode: found.ino() });
+        DataFile { name: path.display().to_string(), size: found.len(), modified, origin }
+    }
+
+    /// One file, as it is now.
+    pub fn at(path: &Path) -> io::Result<DataFile> {
+        match storage::url(path) {
+            Some(url) => Ok(remote::head(url)?.ok_or(io::ErrorKind::NotFound)?.into()),
+            None => Ok(DataFile::local(path, &fs::metadata(path)?)),
+        }
+    }
+
     pub fn is_pipe(&self) -> bool {
-        self.spool.is_some()
+        matches!(self.origin, Origin::Spool(_))
     }
 
     pub fn open(&self) -> Result<Bytes> {
-        let file = match &self.spool {
-            Some(spool) => spool.clone(),
-            None => {
-                let file = File::open(&self.name).map_err(Error::io(&self.name))?;
-                if file.metadata().map_err(Error::io(&self.name))?.ino() != self.inode {
-                    return Err(Error::io(&self.name)(io::Error::other(
-                        "the file was replaced while it was being read",
-                    )));
+        let failed = Error::io(&self.name);
+        let file = match &self.origin {
+            Origin::Remote { tag } => {
+                return Ok(Bytes::remote(
+                    Download::new(&self.name, tag.clone(), self.size).map_err(failed)?,
+                    self.size,
+                ));
+            }
+            Origin::Spool(spool) => spool.clone(),
+            Origin::Local { inode } => {
+                let file = File::open(&self.name).map_err(&failed)?;
+                let found = file.metadata().map_err(&failed)?;
+                // Another machine may give a shared file another number.
+                let now = DataFile::local(self.name.as_ref(), &found);
+                if found.ino() != *inode && (now.size, now.modified) != (self.size, self.modified) {
+                    return Err(failed(io::Error::other("the file was replaced while it was being read")));
                 }
                 Arc::new(file)
             }
         };
-        Ok(Bytes { file, at: 0, end: self.size })
+        Ok(Bytes { file: Handle::Local(file), at: 0, end: self.size })
     }
 
     pub fn head(&self, bytes: u64) -> Result<Vec<u8>> {
         let mut head = vec![0; bytes.min(self.size) as usize];
-        self.open()?.read_exact(&mut head).map_err(Error::io(&self.name))?;
+        self.open()?.within(0..head.len() as u64).read_exact(&mut head).map_err(Error::io(&self.name))?;
         Ok(head)
     }
 }
@@ -157,12 +177,32 @@ impl DataFile {
 /// Reads a range of a file by position, so that many can share one descriptor.
 #[derive(Clone)]
 pub struct Bytes {
-    file: Arc<File>,
+    file: Handle,
     pub at: u64,
     pub end: u64,
 }
 
+#[derive(Clone)]
+enum Handle {
+    Local(Arc<File>),
+    Remote(Arc<Download>),
+}
+
 impl Bytes {
+    pub fn remote(download: Download, size: u64) -> Bytes {
+        Bytes { file: Handle::Remote(download.into()), at: 0, end: size }
+    }
+
+    /// A range that is going to be read through.
+    pub fn within(&self, range: Range<u64>) -> Bytes {
+        let end = range.end.min(self.end);
+        let file = match &self.file {
+            Handle::Remote(download) => Handle::Remote(download.until(end).into()),
+            local => local.clone(),
+        };
+        Bytes { file, at: range.start, end }
+    }
+
     pub fn from(&self, at: u64) -> Bytes {
         Bytes { at, ..self.clone() }
     }
@@ -171,8 +211,13 @@ impl Bytes {
 impl Read for Bytes {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted = buffer.len().min(self.end.saturating_sub(self.at) as usize);
-        match if wanted == 0 { 0 } else { self.file.read_at(&mut buffer[..wanted], self.at)? } {
-            0 if wanted > 0 => Err(io::Error::other("the file got shorter while it was being read")),
+        let count = match &self.file {
+            _ if wanted == 0 => return Ok(0),
+            Handle::Local(file) => file.read_at(&mut buffer[..wanted], self.at)?,
+            Handle::Remote(download) => download.read_at(&mut buffer[..wanted], self.at)?,
+        };
+        match count {
+            0 => Err(io::Error::other("the file got shorter while it was being read")),
             count => {
                 self.at += count as u64;
                 Ok(count)

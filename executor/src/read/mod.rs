@@ -6,6 +6,7 @@ mod files;
 mod late;
 mod parquet;
 mod path_columns;
+mod portion;
 mod text;
 
 use std::ops::Range;
@@ -15,6 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use mrsql_planner::job::{Map, Step};
 use mrsql_planner::syntax::ColumnDefinition;
 use mrsql_planner::{Column, Expr};
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::column::Emit;
@@ -22,18 +24,20 @@ use crate::file_format::FileFormat;
 use crate::operators::sift::KeyFilter;
 use crate::operators::{Pipeline, Sides};
 use crate::options::Options;
-use crate::report::{Reject, StageCounters};
+use crate::report::StageCounters;
 use crate::run::{Context, Splits};
 
 pub use computed::{Series, StoredRows};
-pub use files::{DataFile, Spools, expanded, is_hidden, list};
+pub use files::{Bytes, DataFile, Spools, list};
 pub use path_columns::NULL_FOLDER;
+pub use portion::{Excerpt, Portion};
+pub use text::{Findings, TextSource};
 
 /// More than a spreadsheet can hold.
 pub const MAX_COLUMNS: usize = 20_000;
 
 /// What the planner is told of a source.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Profile {
     pub columns: Vec<Column>,
     pub estimated_rows: f64,
@@ -58,6 +62,14 @@ pub trait Source: Send + Sync {
 
     fn read(&self, scan: &Scan, piece: Piece, emit: Emit) -> Result<()>;
 
+    /// The table with only these parts, for another machine.
+    fn excerpt(&self, parts: &[usize]) -> Result<Excerpt>;
+
+    /// Whether its rows are nowhere but in this process.
+    fn is_held_here(&self) -> bool {
+        self.files().iter().all(DataFile::is_pipe)
+    }
+
     /// Whether it gives only the rows that pass the scan's tests, and only the columns that are needed after them.
     fn applies_tests(&self) -> bool {
         false
@@ -77,30 +89,26 @@ pub trait Source: Send + Sync {
         &[]
     }
 
-    /// Where bad records are set aside, if anywhere.
-    fn rejects_path(&self) -> Option<&str> {
+    fn as_text(&self) -> Option<&TextSource> {
         None
-    }
-
-    fn rejects(&self, _emit: &mut dyn FnMut(Reject) -> Result<()>) -> Result<()> {
-        Ok(())
     }
 }
 
 /// What one call of a map reads.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Split {
     pub pieces: Vec<Piece>,
 }
 
 /// A range of one part of a source: bytes of a text file, or rows of anything else.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Piece {
     part: usize,
     range: Range<u64>,
     /// About how much there is to read.
     bytes: usize,
     /// The text itself, where it had to be read in order to be cut.
+    #[serde(skip)]
     chunk: Option<text::Chunk>,
 }
 
@@ -156,6 +164,8 @@ pub struct Scan<'a> {
     context: &'a Context<'a>,
     counters: &'a StageCounters,
     is_planned: AtomicBool,
+    /// The splits to read, if not all.
+    assigned: Option<Vec<Split>>,
 }
 
 impl<'a> Scan<'a> {
@@ -194,6 +204,7 @@ impl<'a> Scan<'a> {
             context,
             counters,
             is_planned,
+            assigned: None,
         };
         if source.applies_tests() {
             (scan.tests, scan.steps) = (late::tests(&scan)?, &map.steps[tested..]);
@@ -208,8 +219,14 @@ impl<'a> Scan<'a> {
         (self.given.iter().map(|at| self.columns[*at].1.clone()).collect(), self.steps)
     }
 
+    pub fn only(self, splits: Option<Vec<Split>>) -> Scan<'a> {
+        Scan { assigned: splits, ..self }
+    }
+
     pub fn splits(&self) -> Result<Splits<'_, Split>> {
-        self.source.splits(self)
+        self.assigned
+            .as_ref()
+            .map_or_else(|| self.source.splits(self), |splits| Ok(Box::new(splits.iter().cloned().map(Ok))))
     }
 
     pub fn read(&self, split: Split, emit: Emit) -> Result<()> {
@@ -218,7 +235,7 @@ impl<'a> Scan<'a> {
 
     /// Whether a `LIMIT` may not stop the scan, since every record must be accounted for.
     pub fn must_read_all(&self) -> bool {
-        self.source.rejects_path().is_some()
+        self.source.as_text().is_some_and(|text| text.rejects_path().is_some())
     }
 
     /// Parts from across a split that hold about this share of it, and the share that they really hold.
@@ -277,6 +294,6 @@ pub fn open(
         .map(|declared| declared.stored.iter().map(|column| (column.name.clone(), column.ty.clone())).collect());
     Ok(match format {
         Some(FileFormat::Parquet) => Arc::new(parquet::ParquetSource::open(files, options, stored)?),
-        _ => Arc::new(text::TextSource::open(files, text::TextOptions::new(format, shape, options, stored)?, context)?),
+        _ => Arc::new(TextSource::open(files, text::TextOptions::new(format, shape, options, stored)?, context)?),
     })
 }

@@ -4,11 +4,12 @@ use arrow::array::ArrayRef;
 use mrsql_planner::names::same;
 use mrsql_planner::syntax::ColumnDefinition;
 use mrsql_planner::{Column, Type};
+use serde::{Deserialize, Serialize};
 
 use super::{DataFile, Scan};
 use crate::column::time::Clock;
 use crate::column::typed::{collect, values};
-use crate::column::{Batch, repeated};
+use crate::column::{Batch, indices, repeated};
 use crate::eval::{Evaluators, cast, try_cast};
 use crate::options::Options;
 use crate::{Error, Result};
@@ -16,11 +17,11 @@ use crate::{Error, Result};
 /// What Hive calls the folder of NULL.
 pub const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Files {
     pub list: Vec<DataFile>,
-    /// Each with one value for each file.
-    columns: Vec<(Column, ArrayRef)>,
+    /// Each with a batch of one column, and one row for each file.
+    columns: Vec<(Column, Batch)>,
     /// The position of the first of them in the table.
     first: usize,
 }
@@ -67,7 +68,15 @@ impl Files {
         if options.switch("filename")?.unwrap_or(false) {
             columns.push((Column::new("filename", Type::Text), collect(list.iter().map(|file| file.name.as_str()))?));
         }
-        Ok(Files { list, columns, first: 0 })
+        let columns = columns.into_iter().map(|(column, values)| (column, Batch::new(vec![values], list.len())));
+        Ok(Files { columns: columns.collect(), list, first: 0 })
+    }
+
+    pub fn only(&self, files: &[usize]) -> Result<Files> {
+        let rows = indices(files.iter().map(|file| *file as u32).collect::<Vec<_>>());
+        let columns = self.columns.iter().map(|(column, values)| Ok((column.clone(), values.take(&rows)?)));
+        let list = files.iter().map(|file| self.list[*file].clone()).collect();
+        Ok(Files { list, columns: columns.collect::<Result<_>>()?, first: self.first })
     }
 
     /// Adds the path's columns to those that the files hold, unless one of those has the name.
@@ -78,7 +87,7 @@ impl Files {
     }
 
     fn values(&self, position: usize) -> Option<&ArrayRef> {
-        Some(&self.columns.get(position.checked_sub(self.first)?)?.1)
+        Some(&self.columns.get(position.checked_sub(self.first)?)?.1.columns[0])
     }
 
     /// The column at this position of the table, if it is one of the path's.

@@ -1,21 +1,21 @@
-//! The local runner: stages one after the other, and each stage's tasks on the session's threads.
+//! The local runner: each stage's tasks on the session's threads.
 
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
 use mrsql_planner::job::{Combine, Input, Job, Join, Map, Shuffle, StageId, Step};
 use rayon::prelude::*;
 
 use super::combine::Combiner;
 use super::queue::{Queue, Splits};
+use super::schedule::{Runner, Schedule};
 use super::settle::Settler;
 use super::stored::{Outputs, Stored};
-use super::task::{Part, Split, Task, shuffled_join};
+use super::task::{Part, Split, Task};
 use super::{Context, Sink, locked, sampling};
 use crate::error::Stop;
 use crate::operators::Sides;
 use crate::operators::order::Order;
-use crate::read::Scan;
+use crate::read::{self, Scan};
 use crate::report::StageCounters;
 use crate::shuffle::{BlockWriter, Partition, Partitioner, SplitPoints};
 use crate::{Error, Result};
@@ -25,30 +25,12 @@ pub trait Destination: Sync {
     fn sink(&self) -> Box<dyn Sink + '_>;
 }
 
-/// Each stage's counters, at zero.
-pub fn counters(job: &Job) -> Vec<Arc<StageCounters>> {
-    let counters = |id| StageCounters {
-        plan: job.lines(id).into_iter().map(|line| (line.phase, line.text)).collect(),
-        needs: job.stages[id].needs().iter().map(|need| need + 1).collect(),
-        ..StageCounters::default()
-    };
-    (0..job.stages.len()).map(|id| Arc::new(counters(id))).collect()
-}
-
 /// Gives the stored result, which is empty if it went to a destination.
 pub fn run(job: &Job, context: &Context, destination: Option<&dyn Destination>) -> Result<Partition> {
-    let (count, last, counters) = (job.stages.len(), job.stages.len() - 1, counters(job));
-    context.monitor.update(|report| report.stages.clone_from(&counters));
-    let outputs = Outputs { job, context, stages: (0..count).map(|_| None).collect(), rounds: vec![vec![]; count] };
-    let mut runner =
-        Runner { job, context, outputs, counters, needs: job.stages.iter().map(|stage| stage.needs()).collect() };
-    let last_uses = runner.last_uses();
-    for id in 0..count {
-        runner.run_stage(id, destination.filter(|_| id == last))?;
-        runner.repeat(id)?;
-        (0..id).filter(|earlier| last_uses[*earlier] == id).for_each(|earlier| runner.outputs.stages[earlier] = None);
-    }
-    Ok(runner.outputs.of(last)?.partitions[0].clone())
+    let schedule = Schedule::new(job, context);
+    let mut runner = LocalRunner { destination, ..LocalRunner::new(job, context, schedule.counters.clone()) };
+    schedule.run(&mut runner)?;
+    Ok(runner.outputs.of(job.stages.len() - 1)?.partitions[0].clone())
 }
 
 /// The signal to plan again with this join shuffled, if it has keys to be shuffled by.
@@ -61,87 +43,90 @@ pub fn too_big_to_broadcast(job: &Job, join: &Join) -> Option<Error> {
     }
 }
 
-struct Runner<'a> {
+pub struct LocalRunner<'a> {
     job: &'a Job,
     context: &'a Context<'a>,
-    outputs: Outputs<'a>,
-    counters: Vec<Arc<StageCounters>>,
-    needs: Vec<Vec<StageId>>,
+    pub outputs: Outputs<'a>,
+    pub counters: Vec<Arc<StageCounters>>,
+    /// For the last stage.
+    destination: Option<&'a dyn Destination>,
 }
 
-impl Runner<'_> {
-    /// For each stage, the one after which its output can go. What a loop reads lasts until the loop ends.
-    fn last_uses(&self) -> Vec<StageId> {
-        let mut last_uses: Vec<StageId> = (0..self.needs.len()).collect();
-        for (id, needs) in self.needs.iter().enumerate() {
-            let encloses = |end: &StageId| self.job.stages[*end].repeat.is_some_and(|repeat| repeat.anchor < id);
-            let until = (id..self.needs.len()).rfind(encloses).unwrap_or(id);
-            needs.iter().for_each(|need| last_uses[*need] = last_uses[*need].max(until));
-        }
-        last_uses
-    }
-
-    /// If a loop ends at this stage, which has just run for the first time, runs its other rounds.
-    fn repeat(&mut self, end: StageId) -> Result<()> {
-        let Some(anchor) = self.job.stages[end].repeat.map(|repeat| repeat.anchor) else { return Ok(()) };
-        let mut varying = vec![anchor];
-        for id in anchor + 1..=end {
-            varying.extend(self.needs[id].iter().any(|need| varying.contains(need)).then_some(id));
-        }
-        while let Some(rows) = self.outputs.of(end)?.partitions.first().filter(|rows| rows.rows() > 0).cloned() {
-            if self.outputs.rounds[anchor].len() > self.context.settings.max_rounds {
-                let error = Error::value(format!(
-                    "a recursive query still gives rows after {} rounds",
-                    self.context.settings.max_rounds
-                ));
-                return Err(error.with_hint(
-                    "give it a condition that ends it, use UNION if the data has cycles, or SET max_rounds",
-                ));
-            }
-            self.outputs.rounds[anchor].push(rows);
-            for id in varying[1..].iter().copied() {
-                self.run_stage(id, None)?;
-                if id != end {
-                    self.repeat(id)?;
-                }
-            }
-        }
-        self.outputs.stages[end] =
-            Some(Stored::new(vec![Partition::chained(&std::mem::take(&mut self.outputs.rounds[anchor]))]));
+impl Runner for LocalRunner<'_> {
+    fn run_stage(&mut self, id: StageId) -> Result<()> {
+        let scans = self.scans(id)?;
+        let destination = self.destination.filter(|_| id + 1 == self.job.stages.len());
+        let whole = self.map_and_shuffle(id, &scans, &self.partitioner(id, &scans)?, destination)?;
+        drop(scans);
+        self.counters[id].shuffle_rows.add(whole.rows());
+        self.counters[id].shuffle_bytes.add(whole.bytes());
+        self.outputs.stages[id] = Some(Stored::new(self.settler(id).settle(&self.job.stages[id], whole)?));
         Ok(())
     }
 
-    fn run_stage(&mut self, id: StageId, destination: Option<&dyn Destination>) -> Result<()> {
-        let (began, counters) = (Instant::now(), self.counters[id].clone());
-        let whole = self.map_and_shuffle(id, destination);
-        let partitions = whole.and_then(|whole| {
-            counters.shuffle_rows.add(whole.rows());
-            counters.shuffle_bytes.add(whole.bytes());
-            if self.job.stages.iter().any(|stage| stage.repeat.is_some_and(|repeat| repeat.anchor == id)) {
-                self.outputs.rounds[id] = vec![whole.clone()];
-            }
-            self.settler(id).settle(&self.job.stages[id], whole)
-        });
-        counters.microseconds.add(began.elapsed().as_micros() as usize);
-        self.outputs.stages[id] = Some(Stored::new(partitions?));
+    fn has_rows(&self, id: StageId) -> bool {
+        self.outputs.stages[id].iter().flat_map(|stored| &stored.partitions).any(|rows| rows.rows() > 0)
+    }
+
+    fn add_round(&mut self, anchor: StageId, stage: StageId) -> Result<()> {
+        let rows = self.outputs.of(stage)?.partitions[0].clone();
+        self.outputs.rounds[anchor].push(rows);
         Ok(())
     }
 
-    fn settler(&self, id: StageId) -> Settler<'_> {
+    fn end_rounds(&mut self, anchor: StageId, end: StageId) {
+        let all = Partition::chained(&std::mem::take(&mut self.outputs.rounds[anchor]));
+        self.outputs.stages[end] = Some(Stored::new(vec![all]));
+    }
+
+    fn release(&mut self, id: StageId) {
+        self.outputs.stages[id] = None;
+    }
+}
+
+impl<'a> LocalRunner<'a> {
+    pub fn new(job: &'a Job, context: &'a Context, counters: Vec<Arc<StageCounters>>) -> LocalRunner<'a> {
+        LocalRunner { job, context, outputs: Outputs::new(job, context), counters, destination: None }
+    }
+
+    pub fn settler(&self, id: StageId) -> Settler<'_> {
         Settler { context: self.context, counters: &self.counters[id], fixed: self.job.fixed_reducers }
     }
 
-    fn map_and_shuffle(&self, id: StageId, destination: Option<&dyn Destination>) -> Result<Partition> {
-        let (stage, context, counters) = (&self.job.stages[id], self.context, &self.counters[id]);
+    /// Runs a stage of one map up to its shuffle, and if that reads a table, then only these splits of it.
+    pub fn map_only(
+        &self,
+        id: StageId,
+        splits: Option<Vec<read::Split>>,
+        partitioner: &Partitioner,
+        destination: Option<&dyn Destination>,
+    ) -> Result<Partition> {
+        let scan = self.scans(id)?.pop().flatten().map(|scan| scan.only(splits));
+        self.map_and_shuffle(id, &[scan], partitioner, destination)
+    }
+
+    /// For each map, its scan if it has one.
+    fn scans(&self, id: StageId) -> Result<Vec<Option<Scan<'_>>>> {
+        let stage = &self.job.stages[id];
         self.prepare_sides(&stage.maps)?;
         let scans = stage.maps.iter().map(|map| match &map.input {
             Input::Scan(table) => {
-                Scan::new(table.id, map, &stage.mapped_columns(), &self.outputs, context, counters).map(Some)
+                Scan::new(table.id, map, &stage.mapped_columns(), &self.outputs, self.context, &self.counters[id])
+                    .map(Some)
             }
             _ => Ok(None),
         });
-        let scans = scans.collect::<Result<Vec<_>>>()?;
-        let partitioner = self.partitioner(id, &scans)?;
+        scans.collect()
+    }
+
+    fn map_and_shuffle(
+        &self,
+        id: StageId,
+        scans: &[Option<Scan>],
+        partitioner: &Partitioner,
+        destination: Option<&dyn Destination>,
+    ) -> Result<Partition> {
+        let (stage, context, counters) = (&self.job.stages[id], self.context, &self.counters[id]);
         let splits = (0..stage.maps.len()).map(|at| self.splits(id, at, &scans[at])).collect::<Result<Vec<_>>>()?;
         let most_splits =
             splits.iter().map(|splits| splits.size_hint().1.unwrap_or(usize::MAX)).fold(0, usize::saturating_add);
@@ -150,9 +135,9 @@ impl Runner<'_> {
             _ => None,
         };
         let (queue, blocks) = (Queue::new(Box::new(splits.into_iter().flatten()), quota), Mutex::default());
-        let task = Task { stage, scans: &scans, outputs: &self.outputs, counters: (&self.counters, id) };
+        let task = Task { stage, scans, outputs: &self.outputs, counters: (&self.counters, id) };
         (0..context.sizes().tasks.min(most_splits)).into_par_iter().for_each(|_| {
-            let stored = || Box::new(BlockWriter::new(&partitioner, context, counters, &blocks)) as Box<dyn Sink>;
+            let stored = || Box::new(BlockWriter::new(partitioner, context, counters, &blocks)) as Box<dyn Sink>;
             let mut sink = destination.map_or_else(stored, |destination| destination.sink());
             match Combiner::new(stage, sink.as_mut(), &counters.combine_output_rows, context) {
                 Ok(mut combiner) => task.run(&queue, &mut combiner),
@@ -184,14 +169,14 @@ impl Runner<'_> {
         })
     }
 
-    fn partitioner(&self, id: StageId, scans: &[Option<Scan>]) -> Result<Partitioner> {
+    pub fn partitioner(&self, id: StageId, scans: &[Option<Scan>]) -> Result<Partitioner> {
         let (stage, clock) = (&self.job.stages[id], &self.context.clock);
         match (&stage.shuffle, scans) {
             (Shuffle::Hash { keys, partitions }, _) => {
                 let mut maps = self.job.stages.iter().flat_map(|stage| &stage.maps);
                 let is_side =
                     |map: &Map, join: &Join| join.stage == id || matches!(map.input, Input::Stage(left) if left == id);
-                let join = maps.find_map(|map| shuffled_join(map, &self.job.stages).filter(|join| is_side(map, join)));
+                let join = maps.find_map(|map| map.shuffled_join(&self.job.stages).filter(|join| is_side(map, join)));
                 let strict = join.iter().flat_map(|join| &join.keys).map(|key| !key.nulls_match).collect();
                 Partitioner::hash(keys, strict, 0, *partitions, &stage.columns, clock)
             }
@@ -218,7 +203,7 @@ impl Runner<'_> {
             return Ok(Box::new(scan.splits()?.map(move |split| Ok(Split { map: at, part: Part::Table(split?) }))));
         }
         let runs = |rows: Partition| rows.clone().into_runs(self.settler(id).target(rows.bytes(), false));
-        let partitions = match (&map.input, shuffled_join(map, &self.job.stages)) {
+        let partitions = match (&map.input, map.shuffled_join(&self.job.stages)) {
             (Input::Stage(left), Some(join)) => {
                 let sides =
                     [self.outputs.of(*left)?.partitions[0].clone(), self.outputs.of(join.stage)?.partitions[0].clone()];
@@ -241,7 +226,7 @@ impl Runner<'_> {
         };
         counters.work.add(partitions.iter().map(Partition::bytes).sum());
         // A program must see all the rows of a key, so it gets a whole reducer's, or the whole of a sort.
-        let is_streamed = map.steps.iter().any(|step| matches!(step, Step::Stream(_)));
+        let is_streamed = map.runs_a_program();
         let shuffle =
             if let Input::Stage(input) = map.input { &self.job.stages[input].shuffle } else { &Shuffle::None };
         let go_together = |a: &Partition, b: &Partition| match shuffle {

@@ -1,29 +1,38 @@
-//! Runs a job. [`task`] is the work of one task, which depends only on its stage and its splits; [`local`] orders the
-//! stages and puts their tasks on threads.
+//! Runs a job. [`task`] is the work of one task, which depends only on its stage and its splits; [`schedule`] orders
+//! the stages, and [`local`] puts their tasks on threads.
 
 mod combine;
 mod local;
 mod queue;
 mod reduce;
-mod sampling;
+pub mod sampling;
+mod schedule;
 mod settle;
 mod stored;
 mod task;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use crate::cluster::Cluster;
 use crate::column::Batch;
 use crate::column::time::Clock;
 use crate::memory::{Budget, Sizes};
 use crate::read::Source;
 use crate::report::Monitor;
 use crate::settings::Settings;
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
-pub use local::{Destination, counters, run};
+pub use local::{Destination, LocalRunner, run, too_big_to_broadcast};
 pub use queue::Splits;
+pub use schedule::{Runner, Schedule, counters};
+pub use settle::merged;
+pub use stored::{Outputs, Stored};
+
+/// Parsing and binding recurse as deeply as a statement may nest. Only the part in use takes memory.
+const STACK_BYTES: usize = 256 << 20;
 
 /// What every task of a statement may use.
 pub struct Context<'a> {
@@ -37,6 +46,8 @@ pub struct Context<'a> {
     pub interrupt: &'a Interrupt,
     pub monitor: &'a Monitor,
     pub began: Instant,
+    /// Where the tasks run, unless it is here.
+    pub cluster: Option<&'a dyn Cluster>,
 }
 
 impl Context<'_> {
@@ -81,6 +92,19 @@ pub trait Sink {
     fn end(&mut self) -> Result<()>;
     /// After the task's last split.
     fn finish(&mut self) -> Result<()>;
+}
+
+pub fn thread_pool(threads: usize) -> Result<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    pool.map_err(|error| Error::resources(format!("cannot start {threads} threads: {error}")))
+}
+
+/// Makes a panic an error.
+pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Err(Error::internal(message.unwrap_or("a panic")))
+    })
 }
 
 /// A panic fails the whole statement, so what it left behind a lock is never used as a result.

@@ -47,9 +47,13 @@ pub fn of_table(map: &Map, splits: &[Split], keys: &[SortKey], buckets: usize, o
     splits.par_iter().enumerate().map(sample_of).try_reduce(Sample::default, |all, later| Ok(all.followed_by(later)))
 }
 
+/// A sample of so many rows takes one in so many.
+pub fn stride(rows: usize, buckets: usize) -> usize {
+    (rows / (KEYS_PER_BUCKET * buckets)).max(1)
+}
+
 /// Samples rows that are already stored. The runs are the splits that they will be read as.
-pub fn of_runs(runs: &[Partition], order: &Order, buckets: usize, context: &Context) -> Result<Sample> {
-    let stride = (runs.iter().map(Partition::rows).sum::<usize>() / (KEYS_PER_BUCKET * buckets)).max(1);
+pub fn of_runs(runs: &[Partition], order: &Order, stride: usize, context: &Context) -> Result<Sample> {
     let sample_of = |(number, run): (usize, &Partition)| {
         let (mut sample, mut rows) = (Sample::default(), 0);
         run.for_each(context, &mut |batch| {

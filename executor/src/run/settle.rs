@@ -42,7 +42,7 @@ pub struct Settler<'a> {
 }
 
 /// Ranges of neighbouring buckets, each within `target` unless it is one bucket.
-fn merged(buckets: Range<usize>, target: usize, bytes: impl Fn(Range<usize>) -> usize) -> Vec<Range<usize>> {
+pub fn merged(buckets: Range<usize>, target: usize, bytes: impl Fn(Range<usize>) -> usize) -> Vec<Range<usize>> {
     let (mut ranges, mut total): (Vec<Range<usize>>, _) = (vec![], 0);
     for bucket in buckets {
         let own = bytes(bucket..bucket + 1);
@@ -191,7 +191,12 @@ impl Settler<'_> {
             && level <= DEEPEST_LEVEL
     }
 
-    fn scatter(&self, runs: Vec<Partition>, partitioner: &Partitioner) -> Result<Partition> {
+    /// The rows as the splits that they are sampled and scattered in.
+    pub fn runs(&self, part: Partition) -> Vec<Partition> {
+        part.into_runs(self.context.sizes().block_bytes / 2)
+    }
+
+    pub fn scatter(&self, runs: Vec<Partition>, partitioner: &Partitioner) -> Result<Partition> {
         let (blocks, reducer) = (Mutex::default(), runs.first().map_or(0, |run| run.reducer));
         let writer = || BlockWriter::new(partitioner, self.context, self.counters, &blocks);
         let per_task = runs.len().div_ceil(4 * self.context.sizes().tasks);
@@ -207,8 +212,8 @@ impl Settler<'_> {
 
     fn by_range(&self, part: Partition, keys: &[SortKey], columns: &[Column], buckets: usize) -> Result<Partition> {
         let order = Order::new(keys, columns, &self.context.clock)?;
-        let runs = part.into_runs(self.context.sizes().block_bytes / 2);
-        let sample = sampling::of_runs(&runs, &order, buckets, self.context)?;
+        let (stride, runs) = (sampling::stride(part.rows(), buckets), self.runs(part));
+        let sample = sampling::of_runs(&runs, &order, stride, self.context)?;
         self.scatter(runs, &Partitioner::range(SplitPoints::new(order, sample, buckets)?))
     }
 
@@ -233,7 +238,7 @@ impl Settler<'_> {
     }
 
     fn by_hash(&self, part: Partition, partitioner: &Partitioner) -> Result<Partition> {
-        self.scatter(part.into_runs(self.context.sizes().block_bytes / 2), partitioner)
+        self.scatter(self.runs(part), partitioner)
     }
 
     fn split_by_hash(

@@ -37,7 +37,16 @@ pub struct Outputs<'a> {
     pub rounds: Vec<Vec<Partition>>,
 }
 
-impl Outputs<'_> {
+impl<'a> Outputs<'a> {
+    pub fn new(job: &'a Job, context: &'a Context) -> Outputs<'a> {
+        Outputs {
+            job,
+            context,
+            stages: job.stages.iter().map(|_| None).collect(),
+            rounds: vec![vec![]; job.stages.len()],
+        }
+    }
+
     pub fn of(&self, stage: StageId) -> Result<&Stored> {
         self.stages[stage].as_ref().ok_or_else(|| Error::internal(format!("the output of stage {} is gone", stage + 1)))
     }
@@ -59,7 +68,8 @@ impl Sides for Outputs<'_> {
     }
 
     fn filter(&self, stage: StageId, key: &Expr) -> Result<Option<Arc<KeyFilter>>> {
-        let stored = self.of(stage)?;
+        // On a cluster, only small stages are brought to every task.
+        let Some(stored) = &self.stages[stage] else { return Ok(None) };
         let rows = &stored.partitions[0];
         let mut filters = locked(&stored.filters);
         if let Some((_, filter)) = filters.iter().find(|(known, _)| known == key) {

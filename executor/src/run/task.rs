@@ -1,12 +1,12 @@
 //! One task: it takes splits, reads each through its map's steps, and hands the rows to a sink.
 
 use mrsql_planner::Column;
-use mrsql_planner::job::{Input, Map, Shuffle, Stage, Step};
+use mrsql_planner::job::{Input, Shuffle, Stage};
 
 use super::queue::Queue;
 use super::reduce::{self, Pair};
 use super::stored::Outputs;
-use super::{Sink, Turn, locked};
+use super::{Sink, Turn};
 use crate::column::{Batch, Emit, data_type, from_values};
 use crate::error::Stop;
 use crate::operators::Pipeline;
@@ -14,9 +14,6 @@ use crate::read::{self, Scan};
 use crate::report::{SplitTime, StageCounters};
 use crate::shuffle::Partition;
 use crate::{Error, Result};
-
-/// Enough for a timeline, and a bound for a loop of many rounds.
-const MOST_SPLITS_TIMED: usize = 5_000;
 
 /// A part of one map's input.
 pub struct Split {
@@ -39,14 +36,6 @@ pub struct Task<'a> {
     pub outputs: &'a Outputs<'a>,
     /// The counters of every stage, and the number of this one.
     pub counters: (&'a [std::sync::Arc<StageCounters>], usize),
-}
-
-/// The join that a map starts with, if its sides were shuffled to meet there.
-pub fn shuffled_join<'a>(map: &'a Map, stages: &[Stage]) -> Option<&'a mrsql_planner::job::Join> {
-    match map.steps.first() {
-        Some(Step::Join(join)) if !matches!(stages[join.stage].shuffle, Shuffle::Broadcast { .. }) => Some(join),
-        _ => None,
-    }
 }
 
 /// A map that is ready for rows.
@@ -73,7 +62,7 @@ impl Task<'_> {
 
     fn prepare(&self, at: usize) -> Result<Prepared> {
         let (map, output) = (&self.stage.maps[at], self.stage.mapped_columns());
-        let (input, steps): (Vec<Column>, _) = match shuffled_join(map, &self.outputs.job.stages) {
+        let (input, steps): (Vec<Column>, _) = match map.shuffled_join(&self.outputs.job.stages) {
             Some(_) => (Pipeline::wanted(&map.steps, &output).swap_remove(1).into_iter().collect(), &map.steps[1..]),
             None if let Some(scan) = &self.scans[at] => scan.rest(),
             None => (map.columns.iter().map(|(_, column)| column.clone()).collect(), map.steps.as_slice()),
@@ -124,15 +113,8 @@ impl Task<'_> {
         }
         sink.end()?;
         queue.finished(number, given);
-        let time = SplitTime {
-            thread: rayon::current_thread_index().unwrap_or(0),
-            start,
-            end: context.began.elapsed().as_micros() as usize,
-        };
-        let mut times = locked(&counters.splits);
-        if times.len() < MOST_SPLITS_TIMED {
-            times.push(time);
-        }
+        let (thread, end) = (rayon::current_thread_index().unwrap_or(0), context.began.elapsed().as_micros() as usize);
+        counters.time(SplitTime { thread, start, end });
         Ok(())
     }
 
@@ -142,7 +124,7 @@ impl Task<'_> {
         let counters = &self.counters.0[self.counters.1];
         let done =
             |bytes| [&counters.work_done, &counters.map_input_bytes].into_iter().for_each(|counter| counter.add(bytes));
-        match (split.part, &map.input, &self.scans[split.map], shuffled_join(map, stages)) {
+        match (split.part, &map.input, &self.scans[split.map], map.shuffled_join(stages)) {
             (Part::Table(split), _, Some(scan), _) => {
                 let bytes = split.bytes();
                 scan.read(split, emit).map(|()| done(bytes))

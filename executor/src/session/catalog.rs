@@ -13,6 +13,7 @@ use super::tables::{Entry, Storage};
 use crate::file_format::FileFormat;
 use crate::options::{Options, texts};
 use crate::read::{self, Declared, Profile, Series, Source, StoredRows};
+use crate::storage::{self, Kind};
 use crate::{Error, Result, eval, functions};
 
 const TABLE_FUNCTIONS: [(&str, Option<FileFormat>); 11] = [
@@ -69,11 +70,11 @@ impl Execution<'_> {
             return Ok(Arc::new(StoredRows::new(&columns, &Default::default())));
         }
         let context = self.context(&[], false);
-        // A table need not have been written to yet.
-        let is_missing =
-            |path: &&String| declared.is_some() && !Path::new(path).exists() && !path.contains(['*', '?', '[']);
-        let files =
-            paths.iter().filter(|path| !is_missing(path)).map(|path| read::list(path, &self.state.spools, &context));
+        let files = paths.iter().map(|path| match declared {
+            // A table need not have been written to yet.
+            Some(_) if !storage::is_glob(path) && storage::kind(path)? == Kind::Missing => Ok(vec![]),
+            _ => read::list(path, &self.state.spools, &context),
+        });
         let files = files.collect::<Result<Vec<_>>>()?.concat();
         self.varies.set(self.varies.get() || files.iter().any(read::DataFile::is_pipe));
         let format = format.or_else(|| files.is_empty().then(|| FileFormat::of_path(paths.first()?)).flatten());

@@ -9,6 +9,7 @@ use super::copy::{Folder, Target};
 use super::execution::Execution;
 use crate::Result;
 use crate::run::locked;
+use crate::storage::{self, Kind};
 use crate::write::{Encoder, Mode, missing_folder, refuse_conflicts};
 
 #[derive(Default)]
@@ -18,7 +19,7 @@ pub struct Rehearsal {
 }
 
 fn absolute(path: &str) -> PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.into())
+    storage::absolute(path).unwrap_or_else(|_| path.into())
 }
 
 impl Rehearsal {
@@ -49,12 +50,14 @@ impl Execution<'_> {
     }
 
     pub fn rehearse_write(&self, target: &Target, columns: &[Column]) -> Result<()> {
-        let (folder, expanded) = (target.folder.as_ref(), crate::read::expanded(target.path)?);
+        let (folder, expanded) = (target.folder.as_ref(), storage::expanded(target.path)?);
         let path = Path::new(&expanded);
         let mut rehearsal = self.state.rehearsal.iter().map(locked);
         let Some(mut rehearsal) = rehearsal.next() else { return Ok(()) };
-        let exists = path.exists() || rehearsal.columns_at(target.path).is_some();
-        let parent = path.parent().filter(|parent| folder.is_none() && *parent != Path::new("") && !parent.exists());
+        let exists = storage::kind(path)? != Kind::Missing || rehearsal.columns_at(target.path).is_some();
+        let parent = path.parent().filter(|parent| {
+            folder.is_none() && storage::url(path).is_none() && *parent != Path::new("") && !parent.exists()
+        });
         if let Some(parent) = parent.filter(|parent| rehearsal.columns_at(&parent.to_string_lossy()).is_none()) {
             return Err(missing_folder(parent));
         }
@@ -69,7 +72,7 @@ impl Execution<'_> {
         let named = folder.and_then(|folder| folder.named.as_ref()).map(|named| path.join(named));
         let action = match folder {
             Some(Folder { mode: Mode::Append, .. }) => "append to",
-            _ if !exists || named.as_ref().is_some_and(|named| !named.exists()) => "create",
+            _ if !exists || named.as_ref().map(storage::kind).transpose()? == Some(Kind::Missing) => "create",
             Some(Folder { partitions, named: None, .. }) if !partitions.is_empty() => "replace partitions of",
             _ => "replace",
         };

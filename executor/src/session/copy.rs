@@ -14,10 +14,11 @@ use super::resume::Receipt;
 use crate::file_format::FileFormat;
 use crate::options::Options;
 use crate::run::{self, Context};
+use crate::storage::{self, Kind};
 use crate::write::{
-    Change, Encoder, Encoding, Mode, OrderedWriter, Part, PartFiles, Place, Staging, arrange, refuse_conflicts,
+    Change, Encoding, Mode, Part, Place, SUCCESS, Staging, Writing, arrange, refuse_conflicts, stage_for,
 };
-use crate::{Error, Result, settings};
+use crate::{Error, Result, cluster, settings};
 
 /// How rows are laid out in a folder.
 #[derive(Clone)]
@@ -88,25 +89,29 @@ fn chosen_reducers(job: &Job) -> Option<usize> {
 }
 
 impl Target<'_> {
-    fn stage(&self, job: &Job, context: &Context, staging: &Staging) -> Result<Vec<Part>> {
+    fn stage(&self, job: &Job, context: &Context, staging: &dyn Staging) -> Result<Vec<Part>> {
         staging.clear().map_err(Error::io(self.path))?;
         let (columns, folder) = (job.result_columns(), self.folder.as_ref());
-        let (stored, partitions) = columns.split_at(columns.len() - folder.map_or(0, |folder| folder.partitions.len()));
-        let encoder = Encoder::new(&self.encoding, stored, &context.clock)?;
-        let files = PartFiles::new(
-            &encoder,
-            &staging.folder,
-            self.path,
-            folder.and_then(|folder| folder.file_bytes).unwrap_or(u64::MAX),
-        );
-        let named = folder.and_then(|folder| folder.named.clone()).or(partitions.is_empty().then(String::new));
+        let partitions = folder.map_or(0, |folder| folder.partitions.len());
+        let named = folder.and_then(|folder| folder.named.clone()).or((partitions == 0).then(String::new));
         let reducers = chosen_reducers(job).filter(|_| folder.is_some() && named.is_some());
-        let writer = OrderedWriter::new(&self.encoding, &encoder, files, partitions, reducers.is_some(), context);
-        run::run(job, context, Some(&writer))?;
+        let writing = Writing {
+            encoding: self.encoding.clone(),
+            staging: staging.folder().to_owned(),
+            target: self.path.to_owned(),
+            partitions,
+            file_bytes: folder.and_then(|folder| folder.file_bytes).unwrap_or(u64::MAX),
+            by_reducer: reducers.is_some(),
+            in_fragments: folder.is_none() && context.cluster.is_some(),
+        };
+        let parts = match context.cluster {
+            Some(cluster) => cluster::write(cluster, job, context, &writing)?,
+            None => writing.stage(columns, context, |destination| run::run(job, context, Some(destination)))?,
+        };
         let expected = reducers.map_or(vec![None], |count| (0..count).map(Some).collect());
         let expected = expected.into_iter().filter_map(|reducer| Some(Place { folder: named.clone()?, reducer }));
-        let mut parts =
-            writer.finish()?.finish(expected.filter(|_| folder.is_none_or(|folder| folder.mode != Mode::Append)))?;
+        let expected = expected.filter(|_| folder.is_none_or(|folder| folder.mode != Mode::Append));
+        let mut parts = writing.complete(columns, context, parts, expected)?;
         // Rows that any reducer gave are in files named as a reducer's.
         parts
             .iter_mut()
@@ -130,13 +135,11 @@ impl Execution<'_> {
         };
         let (file_bytes, is_said) =
             (file_bytes(&mut options)?, options.switch("directory|per_thread_output")? == Some(true));
-        let is_folder = is_said
-            || !partitions.is_empty()
-            || file_bytes.is_some()
-            || path.ends_with('/')
-            || Path::new(path).is_dir();
+        let kind = storage::kind(storage::expanded(path)?)?;
         let is_folder =
-            is_folder || (mode != Mode::Refuse && FileFormat::of_path(path).is_none() && !Path::new(path).exists());
+            is_said || !partitions.is_empty() || file_bytes.is_some() || path.ends_with('/') || kind == Kind::Folder;
+        let is_folder =
+            is_folder || (mode != Mode::Refuse && FileFormat::of_path(path).is_none() && kind == Kind::Missing);
         if mode == Mode::Append && !is_folder {
             return Err(Error::sql("APPEND adds files to a folder, and this path is a file")
                 .with_hint("end the path with / to make it a folder"));
@@ -160,15 +163,15 @@ impl Execution<'_> {
     }
 
     /// Locks a path for writing. Under `--check` nothing is locked.
-    pub fn lock(&self, path: &str, makes_parents: bool) -> Result<Option<Staging>> {
-        let path = PathBuf::from(crate::read::expanded(path)?);
+    pub fn lock(&self, path: &str, makes_parents: bool) -> Result<Option<Box<dyn Staging>>> {
+        let path = PathBuf::from(storage::expanded(path)?);
         if self.state.rehearsal.is_some() {
             return Ok(None);
         }
-        if let Some(parent) = path.parent().filter(|_| makes_parents) {
+        if let Some(parent) = path.parent().filter(|_| makes_parents && storage::url(&path).is_none()) {
             std::fs::create_dir_all(parent).map_err(Error::io(parent))?;
         }
-        Staging::new(&path, &self.state.settings.temp_dir).map(Some)
+        stage_for(&path, &self.state.settings.temp_dir).map(Some)
     }
 
     /// `definition` is the text of a file that is published with the rows, in place of all that the folder held.
@@ -186,11 +189,11 @@ impl Execution<'_> {
             self.publish_rejects()?;
             return self.rehearse_write(target, rows.columns());
         };
-        let data = staging.target.join(folder.map_or("", |folder| folder.below));
+        let data = staging.target().join(folder.map_or("", |folder| folder.below));
         let staged = self.attempts(|| {
             let query = bind()?;
             self.varies.set(self.varies.get() || query.runs_programs());
-            if self.is_finished(&staging, folder.is_some_and(|folder| folder.mode == Mode::Append))? {
+            if self.is_finished(&*staging, folder.is_some_and(|folder| folder.mode == Mode::Append))? {
                 return Ok(None);
             }
             if let Some(folder) = folder.filter(|_| definition.is_none()) {
@@ -200,33 +203,38 @@ impl Execution<'_> {
                     folder.mode,
                 )?;
             }
-            self.with_job(query, |job, context| target.stage(job, context, &staging)).map(Some)
+            self.with_job(query, |job, context| target.stage(job, context, &*staging)).map(Some)
         })?;
         let Some(parts) = staged else { return Ok(()) };
         self.has_scanned.set(true);
         self.publish_rejects()?;
         let Some(folder) = folder else {
-            self.record(&staging, Receipt::of_file(&parts[0].staged), || {
-                staging.publish_file(&parts[0].staged).map_err(Error::io(target.path))
-            })?;
+            self.record(
+                &*staging,
+                || Receipt::of_file(&parts[0].staged),
+                || staging.publish_file(&parts[0].staged).map_err(Error::io(target.path)),
+            )?;
             return Ok(());
         };
         let below = |change: Change| Change { folder: Path::new(folder.below).join(&change.folder), ..change };
-        let replaced = if definition.is_some() { staging.folder.join("nothing") } else { data.clone() };
+        let replaced = if definition.is_some() { staging.folder().join("nothing") } else { data.clone() };
         let changes: Vec<Change> =
-            arrange(&replaced, parts, &target.encoding.extension(), folder.mode)?.into_iter().map(below).collect();
+            arrange(&replaced, parts, &(staging.part_suffix() + &target.encoding.extension()), folder.mode)?
+                .into_iter()
+                .map(below)
+                .collect();
         match definition {
-            Some(definition) => self.publish_definition(&staging, &definition(), changes)?,
-            None => self.publish_changes(&staging, &changes)?,
+            Some(definition) => self.publish_definition(&*staging, &definition(), changes)?,
+            None => self.publish_changes(&*staging, &changes)?,
         }
-        std::fs::create_dir_all(&data)
-            .and_then(|()| std::fs::write(data.join("_SUCCESS"), ""))
-            .map_err(Error::io(target.path))
+        storage::mark(&data, SUCCESS).map_err(Error::io(target.path))
     }
 
-    pub fn publish_changes(&self, staging: &Staging, changes: &[Change]) -> Result<()> {
-        self.record(staging, Receipt::of_changes(changes), || {
-            staging.publish_folders(changes, &|| self.state.interrupt.check())
-        })
+    pub fn publish_changes(&self, staging: &dyn Staging, changes: &[Change]) -> Result<()> {
+        self.record(
+            staging,
+            || Receipt::of_changes(changes),
+            || staging.publish_folders(changes, &|| self.state.interrupt.check()),
+        )
     }
 }

@@ -11,11 +11,13 @@ use mrsql_planner::{self as planner, Column, Job, Query, Tuning, Value};
 use rayon::ThreadPool;
 
 use super::{Rows, State};
+use crate::cluster::{self, Cluster};
 use crate::column::time::Clock;
 use crate::error::Stop;
 use crate::memory::Budget;
 use crate::read::{Guess, Source};
 use crate::run::{self, Context};
+use crate::shuffle::Partition;
 use crate::{Error, ErrorKind, Result};
 
 pub struct Execution<'a> {
@@ -73,7 +75,13 @@ impl<'a> Execution<'a> {
             interrupt,
             monitor,
             began: self.began,
+            cluster: None,
         }
+    }
+
+    /// The cluster, unless these tables are all in this process alone.
+    fn cluster_for(&self, sources: &[Arc<dyn Source>]) -> Option<&'a dyn Cluster> {
+        self.state.cluster.as_deref().filter(|_| !sources.iter().all(|source| source.is_held_here()))
     }
 
     pub fn sources(&self) -> Vec<Arc<dyn Source>> {
@@ -106,7 +114,9 @@ impl<'a> Execution<'a> {
 
     fn revise(&self, table: usize, guess: Guess) -> Result<bool> {
         let opened = &mut self.opened.borrow_mut()[table];
-        let Some(source) = opened.source.revised(guess, &self.context(&[], false))? else { return Ok(false) };
+        let context =
+            Context { cluster: self.cluster_for(std::slice::from_ref(&opened.source)), ..self.context(&[], false) };
+        let Some(source) = opened.source.revised(guess, &context)? else { return Ok(false) };
         (opened.table, opened.source) =
             (super::catalog::describe(table, &opened.table.label, source.profile().clone()), source);
         Ok(true)
@@ -128,13 +138,17 @@ impl<'a> Execution<'a> {
             broadcast_bytes: sizes.largest_broadcast / 2,
             shuffled_joins: Default::default(),
         };
+        let cluster = self.cluster_for(&self.sources());
+        if let Some(cluster) = cluster {
+            tuning = cluster::tune(cluster, settings, tuning)?;
+        }
         loop {
             let job = planner::compile(query.clone(), self, &tuning);
             if settings.reducers == Some(0) && job.needs_reducers() {
                 return Err(Error::sql("this query needs a shuffle, and reducers = 0 allows only map tasks")
                     .with_hint("SET reducers = auto"));
             }
-            match run(&job, &self.context(&self.sources(), query.open_ended)) {
+            match run(&job, &Context { cluster, ..self.context(&self.sources(), query.open_ended) }) {
                 Err(error)
                     if let Some(Stop::TooBigToBroadcast { join }) = error.stop()
                         && tuning.shuffled_joins.insert(join) => {}
@@ -146,7 +160,7 @@ impl<'a> Execution<'a> {
     pub fn collect(&self, query: Query) -> Result<Rows> {
         self.varies.set(self.varies.get() || query.runs_programs());
         let columns = query.output.clone();
-        let stored = self.with_job(query, |job, context| run::run(job, context, None))?;
+        let stored = self.with_job(query, result)?;
         self.has_scanned.set(true);
         Ok(Rows::new(columns, stored, self.clock, self.pool.clone()))
     }
@@ -177,6 +191,11 @@ impl<'a> Execution<'a> {
         self.has_scanned.set(true);
         self.with_job(query, |_, _| self.listing(columns.clone(), vec![]))
     }
+}
+
+/// Runs a job where its context says, and stores its rows here.
+pub fn result(job: &Job, context: &Context) -> Result<Partition> {
+    context.cluster.map_or_else(|| run::run(job, context, None), |cluster| cluster::collect(cluster, job, context))
 }
 
 pub fn values(columns: Vec<Column>, rows: Vec<Vec<Value>>) -> Query {

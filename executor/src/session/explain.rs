@@ -6,7 +6,7 @@ use mrsql_planner::syntax::Statement;
 use mrsql_planner::{Job, Query};
 
 use super::Rows;
-use super::execution::Execution;
+use super::execution::{Execution, result};
 use super::statements::Effect;
 use crate::report::{StageCounters, size};
 use crate::run::{self, locked};
@@ -29,7 +29,7 @@ impl Execution<'_> {
         let analyze = analyze && self.state.rehearsal.is_none();
         let explain = |job: &Job, context: &run::Context| {
             let stages = if analyze {
-                run::run(job, context, None).map(|_| context.monitor.latest().unwrap_or_default().stages)?
+                result(job, context).map(|_| context.monitor.latest().unwrap_or_default().stages)?
             } else {
                 run::counters(job)
             };

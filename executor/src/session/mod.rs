@@ -14,7 +14,6 @@ mod tables;
 mod warehouse;
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
@@ -25,9 +24,11 @@ use mrsql_planner::names::quoted;
 use mrsql_planner::syntax::{Script, Unparsed, Variables, parse_query};
 use rayon::ThreadPool;
 
+use crate::cluster::Cluster;
 use crate::memory::Budget;
 use crate::read::Spools;
 use crate::report::{Monitor, Outcome};
+use crate::run::{caught, thread_pool};
 use crate::settings::Settings;
 use crate::{Error, Interrupt, Result};
 use check::Rehearsal;
@@ -37,9 +38,6 @@ use warehouse::Warehouse;
 
 pub use catalog::table_functions;
 pub use rows::Rows;
-
-/// Parsing and binding recurse as deeply as a statement may nest. Only the part in use takes memory.
-const STACK_BYTES: usize = 256 << 20;
 
 /// ```
 /// let mut session = mrsql_executor::Session::new();
@@ -63,6 +61,7 @@ struct State {
     /// The tables and views that last for the run, by lower-case name. They hide the warehouse's, and so does `None`.
     tables: BTreeMap<String, Option<Entry>>,
     warehouse: Option<Warehouse>,
+    cluster: Option<Box<dyn Cluster>>,
     spools: Spools,
     rejects: rejects::RejectsSoFar,
     reserved: Arc<AtomicUsize>,
@@ -92,6 +91,22 @@ impl Session {
     pub fn use_warehouse(&mut self, folder: impl AsRef<Path>) -> Result<()> {
         self.state.warehouse = Some(Warehouse::new(folder.as_ref())?);
         Ok(())
+    }
+
+    /// From now on, jobs run on this cluster. Files for programs are to be added after this.
+    pub fn use_cluster(&mut self, cluster: impl Cluster + 'static) {
+        self.state.cluster = Some(Box::new(cluster));
+    }
+
+    /// Puts a file where the programs of `TRANSFORM` start.
+    pub fn add_program_file(&mut self, path: &str) -> Result<()> {
+        self.state.add_program_file(path)
+    }
+
+    /// Gives up all that outlives the process, and leaves the memory to go with it, which is quicker than dropping.
+    pub fn abandon(mut self) {
+        drop((self.state.cluster.take(), std::mem::take(&mut self.state.settings.program_files)));
+        std::mem::forget(self);
     }
 
     /// Records each write in this file. With `resume`, the writes that it already records as finished are skipped.
@@ -159,11 +174,7 @@ impl Session {
         if let Some(pool) = self.pool.clone().filter(|pool| pool.current_num_threads() == tasks) {
             return Ok(pool);
         }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(tasks).stack_size(STACK_BYTES).build();
-        Ok(self
-            .pool
-            .insert(pool.map_err(|error| Error::resources(format!("cannot start {tasks} threads: {error}")))?.into())
-            .clone())
+        Ok(self.pool.insert(thread_pool(tasks)?.into()).clone())
     }
 
     fn run_statement(&mut self, statement: Unparsed) -> Result<Option<Rows>> {
@@ -174,15 +185,7 @@ impl Session {
             state.monitor.update(|report| report.sql.clone_from(&sql));
             state.run(&statement, &sql, &pool)
         };
-        let outcome = catch_unwind(AssertUnwindSafe(|| pool.install(run))).unwrap_or_else(|panic| {
-            Err(Error::internal(
-                panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref().copied())
-                    .unwrap_or("a panic"),
-            ))
-        });
+        let outcome = caught(|| pool.install(run));
         self.state.monitor.update(|report| {
             (report.microseconds, report.error) =
                 (began.elapsed().as_micros() as usize, outcome.as_ref().err().map(Error::to_string));

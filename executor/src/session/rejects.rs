@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Seek};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use mrsql_planner::{Column, Type, Value};
 
@@ -12,7 +12,7 @@ use super::execution::Execution;
 use crate::column::{Batch, data_type, from_values};
 use crate::file_format::FileFormat;
 use crate::options::Options;
-use crate::read::Source;
+use crate::read::{Source, TextSource};
 use crate::report::Reject;
 use crate::run::locked;
 use crate::write::{Encoder, Encoding, PartFiles, Place, Staging};
@@ -38,8 +38,8 @@ impl Execution<'_> {
         if !self.has_scanned.take() {
             return Ok(());
         }
-        for source in &sources {
-            source.rejects_path().inspect(|path| by_path.entry(*path).or_default().push(source.clone()));
+        for text in sources.iter().filter_map(|source| source.as_text()) {
+            text.rejects_path().inspect(|path| by_path.entry(*path).or_default().push(text));
         }
         for (path, own) in by_path {
             let encoding = Encoding::new(path, FileFormat::Csv, &mut Options::default())?;
@@ -48,10 +48,10 @@ impl Execution<'_> {
                 continue;
             };
             let mut inputs = sources.iter().flat_map(|source| source.files());
-            if inputs.any(|file| std::fs::canonicalize(&file.name).is_ok_and(|input| input == staging.target)) {
+            if inputs.any(|file| crate::storage::canonical(&file.name).is_some_and(|input| input == staging.target())) {
                 return Err(Error::sql(format!("the rejects would overwrite {path}, which the query reads")));
             }
-            self.write_rejects(path, &encoding, &staging, &own)?;
+            self.write_rejects(path, &encoding, &*staging, &own)?;
             self.state.monitor.update(|report| report.outputs.push(path.to_owned()));
         }
         Ok(())
@@ -61,19 +61,20 @@ impl Execution<'_> {
         &self,
         path: &str,
         encoding: &Encoding,
-        staging: &Staging,
-        sources: &[Arc<dyn Source>],
+        staging: &dyn Staging,
+        sources: &[&TextSource],
     ) -> Result<()> {
         let (columns, failed) = (columns(), Error::io(path));
         let encoder = Encoder::new(encoding, &columns, &self.clock)?;
-        let mut files = PartFiles::new(&encoder, &staging.folder, path, u64::MAX);
+        let mut files = PartFiles::new(&encoder, staging.folder(), path, u64::MAX);
         let mut flush = |rows: Vec<[Value; 4]>| {
             let column =
                 |(at, column): (usize, &Column)| from_values(rows.iter().map(|row| &row[at]), &data_type(column.ty()));
             let batch = Batch::new(columns.iter().enumerate().map(column).collect::<Result<_>>()?, rows.len());
             if rows.is_empty() { Ok(()) } else { files.append(&Place::default(), encoder.encode(&[batch])?) }
         };
-        let (mut copy, mut rows) = (BufWriter::new(tempfile::tempfile_in(&staging.folder).map_err(&failed)?), vec![]);
+        let (mut copy, mut rows) =
+            (BufWriter::new(tempfile::tempfile_in(&self.state.settings.temp_dir).map_err(&failed)?), vec![]);
         let mut add = |reject: Reject| {
             serde_json::to_writer(&mut copy, &reject).map_err(|error| failed(error.into()))?;
             let Reject { file, line, reason, raw } = reject;
@@ -81,7 +82,7 @@ impl Execution<'_> {
             if rows.len() < BATCH_ROWS { Ok(()) } else { flush(std::mem::take(&mut rows)) }
         };
         let mut so_far = locked(&self.state.rejects.0);
-        if let Some(earlier) = so_far.get_mut(&staging.target) {
+        if let Some(earlier) = so_far.get_mut(staging.target()) {
             let read_again: BTreeSet<_> =
                 sources.iter().flat_map(|source| source.files()).map(|file| &file.name).collect();
             earlier.rewind().map_err(&failed)?;
@@ -103,7 +104,7 @@ impl Execution<'_> {
         flush(rows)?;
         let copy = copy.into_inner().map_err(|error| failed(error.into_error()))?;
         staging.publish_file(&files.finish([Place::default()])?[0].staged).map_err(&failed)?;
-        so_far.insert(staging.target.clone(), copy);
+        so_far.insert(staging.target().to_owned(), copy);
         Ok(())
     }
 }

@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::execution::Execution;
-use crate::read::is_hidden;
 use crate::report::Outcome;
 use crate::run::locked;
+use crate::storage::{self, Kind, is_hidden, remote};
 use crate::write::{Change, Staging};
 use crate::{Error, Result};
 
@@ -23,11 +23,19 @@ pub fn digest(text: &str) -> String {
     Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// A file's size, and the seconds and nanoseconds at which it was last changed.
+/// A file's size, and two numbers that tell its versions apart.
 type Stamp = (u64, i64, i64);
 
-fn stamp(path: &Path) -> Option<Stamp> {
-    fs::metadata(path).ok().map(|found| (found.len(), found.mtime(), found.mtime_nsec()))
+/// A remote part file is known by its name, which no other write gives.
+fn stamp(path: &Path, is_part: bool) -> Option<Stamp> {
+    match storage::url(path) {
+        Some(url) => remote::head(url.trim_end_matches('/'))
+            .ok()?
+            .map(|found| (found.size, if is_part { 0 } else { found.modified }, 0)),
+        None => {
+            fs::metadata(path.components().as_path()).ok().map(|found| (found.len(), found.mtime(), found.mtime_nsec()))
+        }
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -45,13 +53,13 @@ pub struct Receipt {
 
 impl Receipt {
     pub fn of_file(staged: &Path) -> Receipt {
-        Receipt { files: vec![(PathBuf::new(), stamp(staged))], ..Receipt::default() }
+        Receipt { files: vec![(PathBuf::new(), stamp(staged, false))], ..Receipt::default() }
     }
 
     pub fn of_changes(changes: &[Change]) -> Receipt {
-        let files = changes
-            .iter()
-            .flat_map(|change| change.files.iter().map(|(name, staged)| (change.folder.join(name), stamp(staged))));
+        let files = changes.iter().flat_map(|change| {
+            change.files.iter().map(|(name, staged)| (change.folder.join(name), stamp(staged, true)))
+        });
         let replaced = changes.iter().filter(|change| !change.keeps_files).map(|change| change.folder.clone());
         Receipt { files: files.collect(), replaced: replaced.collect(), ..Receipt::default() }
     }
@@ -63,18 +71,20 @@ impl Receipt {
     fn files_in_place(&self) -> usize {
         self.files
             .iter()
-            .filter(|(file, known)| stamp(&self.target.join(file).components().collect::<PathBuf>()) == *known)
+            .filter(|(file, known)| stamp(&self.target.join(file), file != Path::new("")) == *known)
             .count()
     }
 
     fn is_intact(&self) -> bool {
         let own: BTreeSet<PathBuf> = self.files.iter().map(|(file, _)| self.target.join(file)).collect();
-        let entries =
-            self.replaced.iter().flat_map(|folder| fs::read_dir(self.target.join(folder))).flatten().flatten();
-        let mut strangers = entries.filter(|entry| {
-            !is_hidden(&entry.file_name().to_string_lossy()) && entry.path().is_file() && !own.contains(&entry.path())
-        });
-        self.files_in_place() == self.files.len() && strangers.next().is_none()
+        let has_strangers = |folder: &PathBuf| {
+            let folder = self.target.join(folder);
+            let is_stranger = |(name, is_folder): &(String, bool)| {
+                !is_hidden(name) && !is_folder && !own.contains(&folder.join(name))
+            };
+            storage::entries(&folder).is_ok_and(|entries| entries.iter().any(is_stranger))
+        };
+        self.files_in_place() == self.files.len() && !self.replaced.iter().any(has_strangers)
     }
 }
 
@@ -129,8 +139,8 @@ impl Receipts {
     }
 }
 
-fn appended_before(staging: &Staging) -> Error {
-    let target = staging.target.display();
+fn appended_before(staging: &dyn Staging) -> Error {
+    let target = staging.target().display();
     Error::resources(format!(
         "an earlier run appended to {target}, and its SQL, its input or that output has changed since"
     ))
@@ -142,8 +152,9 @@ impl Execution<'_> {
     /// changes that itself.
     pub fn inputs(&self, target: Option<&Path>) -> String {
         let sources = self.sources();
-        let is_own =
-            |name: &str| target.is_some_and(|target| fs::canonicalize(name).is_ok_and(|path| path.starts_with(target)));
+        let is_own = |name: &str| {
+            target.is_some_and(|target| storage::canonical(name).is_some_and(|path| path.starts_with(target)))
+        };
         let files = sources.iter().flat_map(|source| source.files()).filter(|file| !is_own(&file.name));
         let files: BTreeSet<_> = files.map(|file| (&file.name, file.size, file.modified)).collect();
         let lineage: BTreeSet<String> = self.lineage.borrow().iter().cloned().collect();
@@ -160,13 +171,13 @@ impl Execution<'_> {
     }
 
     /// Whether an earlier run has done this write, so that it is skipped now.
-    pub fn is_finished(&self, staging: &Staging, appends: bool) -> Result<bool> {
+    pub fn is_finished(&self, staging: &dyn Staging, appends: bool) -> Result<bool> {
         let Some(mut receipts) = self.state.receipts.as_ref().map(locked) else { return Ok(false) };
         let statement = receipts.next(self.sql);
         let Some(at) = receipts
             .earlier
             .iter()
-            .rposition(|receipt| receipt.statement == statement && receipt.target == staging.target)
+            .rposition(|receipt| receipt.statement == statement && receipt.target == staging.target())
         else {
             // An append that no statement has claimed may be this one, reworded.
             let is_unclaimed = |receipt: &Receipt| {
@@ -174,15 +185,15 @@ impl Execution<'_> {
                 receipts.counts.get(sql).is_none_or(|count| count <= earlier_writes)
             };
             let mut appended =
-                receipts.earlier.iter().filter(|receipt| receipt.target == staging.target && receipt.appends());
+                receipts.earlier.iter().filter(|receipt| receipt.target == staging.target() && receipt.appends());
             let is_in_doubt = appends && appended.any(|receipt| is_unclaimed(receipt) && receipt.files_in_place() > 0);
             return if is_in_doubt { Err(appended_before(staging)) } else { Ok(false) };
         };
-        let (receipt, is_rewritten) = (&receipts.earlier[at], receipts.rewritten.contains(&staging.target));
+        let (receipt, is_rewritten) = (&receipts.earlier[at], receipts.rewritten.contains(staging.target()));
         // A later write of the same run may have changed the target since.
-        let mut later = receipts.earlier[at + 1..].iter().filter(|later| later.target == staging.target);
+        let mut later = receipts.earlier[at + 1..].iter().filter(|later| later.target == staging.target());
         let stands = receipt.is_intact() || (receipt.is_committed && !is_rewritten && later.any(Receipt::is_intact));
-        if stands && receipt.inputs == self.inputs(Some(&staging.target)) && (appends || !self.varies.get()) {
+        if stands && receipt.inputs == self.inputs(Some(staging.target())) && (appends || !self.varies.get()) {
             *receipts.counts.entry(statement.0).or_default() += 1;
             self.state.monitor.update(|report| report.outcome = Outcome::Skipped);
             return Ok(true);
@@ -190,7 +201,7 @@ impl Execution<'_> {
         if appends
             && (stands
                 || receipt.files_in_place() > 0
-                || (receipt.is_committed && !is_rewritten && staging.target.exists()))
+                || (receipt.is_committed && !is_rewritten && storage::kind(staging.target())? != Kind::Missing))
         {
             return Err(appended_before(staging));
         }
@@ -198,22 +209,35 @@ impl Execution<'_> {
     }
 
     /// Commits, with a receipt.
-    pub fn record(&self, staging: &Staging, mut receipt: Receipt, commit: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn record(
+        &self,
+        staging: &dyn Staging,
+        receipt: impl FnOnce() -> Receipt,
+        commit: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         self.state.interrupt.check()?;
         let Some(mut receipts) = self.state.receipts.as_ref().map(locked) else {
             return self.reported(staging, commit());
         };
+        let mut receipt = receipt();
         (receipt.statement, receipt.inputs, receipt.target) =
-            (receipts.next(self.sql), self.inputs(Some(&staging.target)), staging.target.clone());
+            (receipts.next(self.sql), self.inputs(Some(staging.target())), staging.target().to_owned());
         let appends = receipt.appends();
         receipts.add(&receipt, appends)?;
         self.reported(staging, commit())?;
         *receipts.counts.entry(receipt.statement.0.clone()).or_default() += 1;
-        receipts.rewritten.extend((!appends).then(|| staging.target.clone()));
+        receipts.rewritten.extend((!appends).then(|| staging.target().to_owned()));
+        if let [(name, known)] = &mut receipt.files[..]
+            && name == Path::new("")
+        {
+            // S3 publishes a copy, which is newer than the staged file.
+            *known = stamp(staging.target(), false);
+        }
         receipts.add(&Receipt { is_committed: true, ..receipt }, false)
     }
 
-    fn reported(&self, staging: &Staging, outcome: Result<()>) -> Result<()> {
-        outcome.map(|()| self.state.monitor.update(|report| report.outputs.push(staging.target.display().to_string())))
+    fn reported(&self, staging: &dyn Staging, outcome: Result<()>) -> Result<()> {
+        outcome
+            .map(|()| self.state.monitor.update(|report| report.outputs.push(staging.target().display().to_string())))
     }
 }

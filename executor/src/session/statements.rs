@@ -23,6 +23,12 @@ pub enum Effect {
 }
 
 impl State {
+    pub fn add_program_file(&mut self, path: &str) -> Result<()> {
+        let file = crate::storage::absolute(path)?;
+        self.settings.program_files.add(path, &file)?;
+        self.cluster.iter().try_for_each(|cluster| cluster.ship(&file))
+    }
+
     pub fn run(&mut self, statement: &Statement, sql: &str, pool: &Arc<ThreadPool>) -> Result<Option<Rows>> {
         if let Statement::Set { name, value } = statement {
             return self

@@ -20,7 +20,8 @@ use crate::file_format::FileFormat;
 use crate::options::Options;
 use crate::run::locked;
 use crate::shuffle::Partition;
-use crate::write::{Encoding, Mode, folder_name};
+use crate::storage::{self, Kind};
+use crate::write::{Encoding, LocalStaging, Mode, folder_name};
 use crate::{Error, Result, eval};
 
 #[derive(Clone, Default)]
@@ -174,8 +175,8 @@ impl Execution<'_> {
                 Some(Entry { definition, storage, home: None }),
             )]));
         };
-        if !self.is_finished(&staging, false)? {
-            self.publish_definition(&staging, &definition.to_json(), vec![])?;
+        if !self.is_finished(&*staging, false)? {
+            self.publish_definition(&*staging, &definition.to_json(), vec![])?;
         }
         Ok(Effect::Tables(vec![(definition.name, None)]))
     }
@@ -187,8 +188,11 @@ impl Execution<'_> {
         self.attempts(|| {
             Ok(parse_query(query).and_then(|query| planner::bind(&query, self)).map_err(planner::Error::unplaced)?)
         })?;
-        let is_relative =
-            self.sources().iter().flat_map(|source| source.files()).any(|file| Path::new(&file.name).is_relative());
+        let is_relative = self
+            .sources()
+            .iter()
+            .flat_map(|source| source.files())
+            .any(|file| Path::new(&file.name).is_relative() && storage::url(&file.name).is_none());
         let read_from = std::env::current_dir().ok().filter(|_| is_relative);
         let definition =
             Definition { name: name.value.clone(), query: Some(query.to_owned()), read_from, ..Definition::default() };
@@ -202,14 +206,17 @@ impl Execution<'_> {
         if table.external && table.location.is_none() {
             return Err(Error::sql("an external table needs a LOCATION").at(table.name.span));
         }
-        let absolute =
-            |location: &String| std::path::absolute(crate::read::expanded(location)?).map_err(Error::io(location));
         let given = Definition {
             name: table.name.value.clone(),
             columns: table.columns.clone(),
             partitions: table.partitioned_by.len(),
             constraints: table.constraints.clone(),
-            location: table.location.as_ref().map(absolute).transpose()?.map(|path| path.display().to_string()),
+            location: table
+                .location
+                .as_deref()
+                .map(storage::absolute)
+                .transpose()?
+                .map(|path| path.display().to_string()),
             options: table.options.iter().map(|(name, value)| (name.value.to_lowercase(), value.to_string())).collect(),
             ..Definition::default()
         };
@@ -289,7 +296,8 @@ impl Execution<'_> {
 
     fn target<'t>(&self, definition: &Definition, path: &'t str, folder: Folder) -> Result<Target<'t>> {
         let mut options = self.table_options(definition)?;
-        if Path::new(path).is_file() || (path.contains(['*', '?']) && !Path::new(path).exists()) {
+        let kind = storage::kind(path)?;
+        if kind == Kind::File || (path.contains(['*', '?']) && kind == Kind::Missing) {
             return Err(Error::sql(format!(
                 "table \"{}\" cannot be written to, since its location is not a folder",
                 definition.name
@@ -437,8 +445,12 @@ impl Execution<'_> {
             entries.push(entry);
         }
         for home in entries.iter().filter_map(|entry| entry.home.as_ref()) {
-            self.state.rehearsal.iter().for_each(|rehearsal| locked(rehearsal).note("drop", home));
-            self.lock(home, false)?.map_or(Ok(()), |staging| staging.remove_target()).map_err(Error::io(home))?;
+            match &self.state.rehearsal {
+                Some(rehearsal) => locked(rehearsal).note("drop", home),
+                None => LocalStaging::new(home.as_ref(), &self.state.settings.temp_dir)?
+                    .remove_target()
+                    .map_err(Error::io(home))?,
+            }
         }
         Ok(Effect::Tables(entries.into_iter().map(|entry| (entry.definition.name, None)).collect()))
     }

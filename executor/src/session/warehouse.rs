@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::execution::Execution;
 use super::tables::{Definition, Entry, Storage};
-use crate::read::is_hidden;
+use crate::storage::{self, is_hidden};
 use crate::write::{Change, Staging};
 use crate::{Error, Result};
 
@@ -119,6 +119,10 @@ impl Definition {
 
 impl Warehouse {
     pub fn new(folder: &Path) -> Result<Warehouse> {
+        if storage::url(folder).is_some() {
+            return Err(Error::sql("the warehouse must be a local or mounted folder")
+                .with_hint("give its tables a LOCATION on S3 or HDFS"));
+        }
         std::path::absolute(folder).map(Warehouse).map_err(Error::io(folder))
     }
 
@@ -169,14 +173,14 @@ impl Warehouse {
 
 impl Execution<'_> {
     /// Replaces a table's folder by one with this definition and these files.
-    pub fn publish_definition(&self, staging: &Staging, definition: &str, data: Vec<Change>) -> Result<()> {
-        if fs::read_dir(&staging.target).is_ok_and(|mut held| held.next().is_some())
-            && !staging.target.join(DEFINITION).exists()
+    pub fn publish_definition(&self, staging: &dyn Staging, definition: &str, data: Vec<Change>) -> Result<()> {
+        if fs::read_dir(staging.target()).is_ok_and(|mut held| held.next().is_some())
+            && !staging.target().join(DEFINITION).exists()
         {
-            return Err(Error::resources(format!("{} is in the way, and is not a table", staging.target.display())));
+            return Err(Error::resources(format!("{} is in the way, and is not a table", staging.target().display())));
         }
-        let staged = staging.folder.join("definition.tmp");
-        fs::write(&staged, definition).map_err(Error::io(&staging.target))?;
+        let staged = staging.folder().join("definition.tmp");
+        fs::write(&staged, definition).map_err(Error::io(staging.target()))?;
         let files = data.into_iter().flat_map(|Change { folder, files, .. }| {
             files.into_iter().map(move |(name, staged)| (folder.join(name), staged))
         });

@@ -6,6 +6,7 @@ mod partition;
 mod partitioner;
 mod range;
 mod spill;
+mod store;
 mod writer;
 
 pub use block::Block;
@@ -13,6 +14,7 @@ pub use partition::Partition;
 pub use partitioner::Partitioner;
 pub use range::{Sample, SplitPoints};
 pub use spill::Codec;
+pub use store::Store;
 pub use writer::BlockWriter;
 
 /// The positions of the items in the order of their buckets, and where each bucket starts among them.

@@ -15,6 +15,7 @@ use crate::eval::Evaluators;
 
 pub struct Partitioner {
     pub buckets: usize,
+    first_split: usize,
     rule: Rule,
 }
 
@@ -33,7 +34,7 @@ enum Rule {
 }
 
 impl Partitioner {
-    pub const SINGLE: Partitioner = Partitioner { buckets: 1, rule: Rule::Single };
+    pub const SINGLE: Partitioner = Partitioner { buckets: 1, first_split: 0, rule: Rule::Single };
 
     pub fn hash(
         keys: &[Expr],
@@ -43,26 +44,35 @@ impl Partitioner {
         columns: &[Column],
         clock: &Clock,
     ) -> Result<Partitioner> {
-        Ok(Partitioner { buckets, rule: Rule::Hash { keys: Evaluators::new(keys, columns, clock)?, level, strict } })
+        Ok(Partitioner {
+            buckets,
+            first_split: 0,
+            rule: Rule::Hash { keys: Evaluators::new(keys, columns, clock)?, level, strict },
+        })
     }
 
     pub fn distribute(keys: &[Expr], buckets: usize, columns: &[Column], clock: &Clock) -> Result<Partitioner> {
         match keys {
-            [] => Ok(Partitioner { buckets, rule: Rule::BySplit }),
+            [] => Ok(Partitioner { buckets, first_split: 0, rule: Rule::BySplit }),
             [key] if key.ty.is_integer() => {
-                Ok(Partitioner { buckets, rule: Rule::Modulo(Evaluators::new(keys, columns, clock)?) })
+                Ok(Partitioner { buckets, first_split: 0, rule: Rule::Modulo(Evaluators::new(keys, columns, clock)?) })
             }
             _ => Partitioner::hash(keys, vec![], 0, buckets, columns, clock),
         }
     }
 
     pub fn range(points: SplitPoints) -> Partitioner {
-        Partitioner { buckets: points.buckets(), rule: Rule::Range(Arc::new(points)) }
+        Partitioner { buckets: points.buckets(), first_split: 0, rule: Rule::Range(Arc::new(points)) }
+    }
+
+    /// For a task whose split 0 is this one of the whole stage.
+    pub fn counting_from(self, first_split: usize) -> Partitioner {
+        Partitioner { first_split, ..self }
     }
 
     /// Adds the buckets of a batch that starts at this row of this split.
     pub fn assign(&self, batch: &Batch, (split, first_row): (usize, usize), out: &mut Vec<u16>) -> Result<()> {
-        let first = out.len();
+        let (first, split) = (out.len(), self.first_split + split);
         match &self.rule {
             Rule::Single => {}
             Rule::BySplit => out.resize(first + batch.rows, (split % self.buckets) as u16),

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Result;
 use crate::column::{Batch, indices};
 use crate::operators::order::{Order, Place, Words};
@@ -13,7 +15,7 @@ use crate::operators::order::{Order, Place, Words};
 type Position = (usize, usize);
 
 /// Keys taken from across the input.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Sample {
     keys: Vec<Batch>,
     positions: Vec<Position>,
@@ -32,6 +34,27 @@ impl Sample {
     /// Says that the rows so far were the first of `factor` times as many in their split.
     pub fn stretch(&mut self, factor: f64) {
         self.positions.iter_mut().for_each(|(_, row)| *row = (*row as f64 * factor) as usize);
+    }
+
+    pub fn len(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// Says that split 0 is this one of the whole stage.
+    pub fn count_from(&mut self, first_split: usize) {
+        self.positions.iter_mut().for_each(|(split, _)| *split += first_split);
+    }
+
+    /// Only the keys that part so many buckets, in order. Thinning those again leaves them as they are.
+    pub fn thinned(self, order: &Order, buckets: usize) -> Result<Sample> {
+        if self.positions.is_empty() {
+            return Ok(self);
+        }
+        let keys = Batch::concat(&self.keys)?;
+        let sorted = order.words_of(&keys)?.sort().rows;
+        let points: Vec<u32> = (1..buckets).map(|bucket| sorted[bucket * sorted.len() / buckets]).collect();
+        let positions = points.iter().map(|row| self.positions[*row as usize]).collect();
+        Ok(Sample { keys: vec![keys.take(&indices(points))?], positions })
     }
 
     pub fn followed_by(mut self, mut later: Sample) -> Sample {
@@ -65,13 +88,11 @@ const DEEPEST: usize = 500;
 
 impl SplitPoints {
     pub fn new(order: Order, sample: Sample, buckets: usize) -> Result<SplitPoints> {
-        if sample.positions.is_empty() {
+        let Sample { keys, positions } = sample.thinned(&order, buckets)?;
+        if positions.is_empty() {
             return Ok(SplitPoints { order, root: Node::Ties(0..0), positions: vec![] });
         }
-        let words = order.words_of(&Batch::concat(&sample.keys)?)?;
-        let sorted = words.sort().rows;
-        let points: Vec<u32> = (1..buckets).map(|bucket| sorted[bucket * sorted.len() / buckets]).collect();
-        let positions = points.iter().map(|row| sample.positions[*row as usize]).collect();
+        let (words, points) = (order.words_of(&keys[0])?, Vec::from_iter(0..positions.len() as u32));
         Ok(SplitPoints { root: Node::new(&words, words.first(), &points, 0..points.len(), 0), order, positions })
     }
 

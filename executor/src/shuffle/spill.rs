@@ -9,12 +9,12 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, RecordBatchOptions};
 use arrow::buffer::Buffer;
-use arrow::datatypes::{Field, Schema, SchemaRef};
+use arrow::datatypes::SchemaRef;
 use arrow::ipc::reader::FileDecoder;
 use arrow::ipc::writer::{IpcWriteOptions, StreamWriter};
 use arrow::ipc::{Block, MetadataVersion};
+use serde::{Deserialize, Serialize};
 
 use crate::column::Batch;
 use crate::error::excerpt;
@@ -25,7 +25,7 @@ const ALIGNMENT: usize = 16;
 /// The checksum and the length, padded to the alignment.
 const HEADER: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Codec {
     None,
     Lz4,
@@ -113,10 +113,9 @@ impl Spiller {
     /// Writes the buckets of one block, and also says how many bytes that took.
     pub fn write(&mut self, rows: &Batch, starts: &[u32]) -> Result<(Spilled, usize)> {
         const WRITE_BYTES: usize = 1 << 19;
-        let fields: Vec<Field> =
-            rows.columns.iter().map(|column| Field::new("", column.data_type().clone(), true)).collect();
-        let schema = self.schema.take().filter(|known| known.fields.iter().map(AsRef::as_ref).eq(&fields));
-        let schema = self.schema.insert(schema.unwrap_or_else(|| Arc::new(Schema::new(fields)))).clone();
+        let own = rows.clone().into_arrow()?.schema();
+        let schema = self.schema.take().filter(|known| *known == own).unwrap_or(own);
+        self.schema = Some(schema.clone());
         let mut encoder = StreamWriter::try_new_with_options(
             vec![],
             &schema,
@@ -128,11 +127,7 @@ impl Spiller {
                 let bucket = rows.slice(span[0] as usize, (span[1] - span[0]) as usize).compact();
                 // The schema stays in memory, and only the batch's own message is stored.
                 encoder.get_mut().clear();
-                encoder.write(&RecordBatch::try_new_with_options(
-                    schema.clone(),
-                    bucket.columns,
-                    &RecordBatchOptions::new().with_row_count(Some(bucket.rows)),
-                )?)?;
+                encoder.write(&bucket.into_arrow()?)?;
                 self.add(encoder.get_ref())?;
             }
             let end = u32::try_from(self.length - start + self.pending.len() as u64);
@@ -183,7 +178,7 @@ impl Spilled {
             let batch = FileDecoder::new(self.schema.clone(), MetadataVersion::V5)
                 .read_record_batch(&place, &message)?
                 .ok_or_else(damaged)?;
-            batches.push(Batch::new(batch.columns().to_vec(), batch.num_rows()));
+            batches.push(batch.into());
             rest = rest.slice((HEADER + length).next_multiple_of(ALIGNMENT));
         }
         Ok(batches)

@@ -2,9 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::block::Contents;
-use super::spill::Spiller;
-use super::{Block, Partitioner, counting_sort};
+use super::{Block, Partitioner, Store, counting_sort};
 use crate::Result;
 use crate::column::{self, Batch, indices};
 use crate::report::StageCounters;
@@ -12,10 +10,8 @@ use crate::run::{Context, Sink, Turn, locked};
 
 pub struct BlockWriter<'a> {
     partitioner: &'a Partitioner,
-    context: &'a Context<'a>,
-    counters: &'a StageCounters,
+    store: Store<'a>,
     done: &'a Mutex<Vec<Block>>,
-    spiller: Option<Spiller>,
     /// The split being read, and how many rows it has given.
     position: (usize, usize),
     blocks: usize,
@@ -34,10 +30,8 @@ impl<'a> BlockWriter<'a> {
         let (batches, buckets) = (vec![], vec![]);
         BlockWriter {
             partitioner,
-            context,
-            counters,
+            store: Store::new(context, counters),
             done,
-            spiller: None,
             position: (0, 0),
             blocks: 0,
             batches,
@@ -51,7 +45,7 @@ impl<'a> BlockWriter<'a> {
         if batches.is_empty() {
             return Ok(());
         }
-        let memory = self.context.budget.store(bytes);
+        let memory = self.store.context.budget.store(bytes);
         let (rows, starts) = if self.partitioner.buckets == 1 {
             let rows = Batch::concat(&batches)?;
             let starts = vec![0, rows.rows as u32];
@@ -62,20 +56,7 @@ impl<'a> BlockWriter<'a> {
             (reordered(batches, order, memory.is_some())?, starts)
         };
         self.buckets.clear();
-        let contents = match memory {
-            Some(memory) => Contents::Held { rows, _memory: memory },
-            None => {
-                let settings = self.context.settings;
-                let spiller = match &mut self.spiller {
-                    Some(spiller) => spiller,
-                    none => none.insert(Spiller::new(&settings.temp_dir, settings.spill_compression)?),
-                };
-                let (spilled, written) = spiller.write(&rows, &starts)?;
-                self.counters.spill_rows.add(rows.rows);
-                self.counters.spill_bytes.add(written);
-                Contents::Spilled(spilled)
-            }
-        };
+        let contents = self.store.keep(rows, &starts, memory)?;
         self.blocks += 1;
         locked(self.done).push(Block { order: (self.position.0, self.blocks), starts, bytes, contents });
         Ok(())
@@ -110,7 +91,7 @@ impl Sink for BlockWriter<'_> {
         self.batches.push(batch);
         // A lone bucket gains nothing from a large block, and its reader must hold all of it.
         let shrink = if self.partitioner.buckets == 1 { 4 } else { 1 };
-        if self.bytes >= self.context.sizes().block_bytes / shrink { self.flush() } else { Ok(()) }
+        if self.bytes >= self.store.context.sizes().block_bytes / shrink { self.flush() } else { Ok(()) }
     }
 
     fn end(&mut self) -> Result<()> {

@@ -1,7 +1,6 @@
 //! Hive's layout of a job's output: `key=value` folders of part files, and a marker of success.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use arrow::array::ArrayRef;
@@ -10,8 +9,11 @@ use mrsql_planner::Column;
 use super::{Change, Part};
 use crate::column::spell::Speller;
 use crate::column::time::Clock;
-use crate::read::{NULL_FOLDER, is_hidden};
+use crate::read::NULL_FOLDER;
+use crate::storage::{entries, is_hidden};
 use crate::{Error, Result};
+
+pub const SUCCESS: &str = "_SUCCESS";
 
 /// What a write does about the data that is there.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,23 +46,11 @@ pub fn folder_name(columns: &[Column], values: &[ArrayRef], row: usize, clock: &
     columns.iter().zip(values).map(level).collect::<Vec<_>>().join("/")
 }
 
-/// The names in a folder, each with whether it is a folder. One that is not there has none.
-fn entries(folder: &Path) -> Result<Vec<(String, bool)>> {
-    let listing = match fs::read_dir(folder) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(vec![]),
-        listing => listing.map_err(Error::io(folder))?,
-    };
-    let entry = |entry: std::io::Result<fs::DirEntry>| {
-        entry.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path().is_dir()))
-    };
-    listing.map(entry).collect::<std::io::Result<_>>().map_err(Error::io(folder))
-}
-
 /// Whether mrsql, Hadoop, Hive, Spark, DuckDB or Polars could have given a file this name.
 fn is_job_output(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name);
     let is_count = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
-    let is_marker = ["_SUCCESS", "_metadata", "_common_metadata", "_committed", "_started", ".DS_Store"]
+    let is_marker = [SUCCESS, "_metadata", "_common_metadata", "_committed", "_started", ".DS_Store"]
         .iter()
         .any(|marker| name.starts_with(marker));
     let is_part = stem

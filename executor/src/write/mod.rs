@@ -3,33 +3,39 @@
 
 mod commit;
 mod folders;
+mod local_commit;
 mod ordered;
 mod output_file;
 mod parquet;
 mod parts;
+mod remote_commit;
 mod text;
+mod writing;
 
 use mrsql_planner::Value;
+use serde::{Deserialize, Serialize};
 
 use crate::file_format::{Compression, FileFormat};
 use crate::options::Options;
 use crate::{Error, Result};
 
-pub use commit::{Change, Staging, missing_folder};
-pub use folders::{Mode, arrange, folder_name, refuse_conflicts};
+pub use commit::{Change, Staging, stage_for};
+pub use folders::{Mode, SUCCESS, arrange, folder_name, refuse_conflicts};
+pub use local_commit::{LocalStaging, missing_folder};
 pub use ordered::OrderedWriter;
 pub use output_file::OutputFile;
 pub use parts::{Encoder, Part, PartFiles, Place};
 pub use text::{TextEncoder, TextFormat};
+pub use writing::Writing;
 
 /// Names that promise a format which CSV text is not.
 const FOREIGN_EXTENSIONS: [&str; 12] =
     ["xlsx", "xls", "ods", "orc", "avro", "arrow", "feather", "db", "duckdb", "zip", "xz", "lz4"];
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Encoding {
     Text(TextFormat, Compression),
-    Parquet { codec: ::parquet::basic::Compression, group_rows: usize },
+    Parquet { codec: String, group_rows: usize },
 }
 
 impl Encoding {
@@ -45,10 +51,8 @@ impl Encoding {
             (named.or(FileFormat::of_path(path)).unwrap_or(usual), options.text("compression|codec")?);
         if format == FileFormat::Parquet {
             let group_rows = options.count("row_group_size")?.unwrap_or(122_880).max(1);
-            return Ok(Encoding::Parquet {
-                codec: parquet::codec(compression.as_deref().unwrap_or("snappy"))?,
-                group_rows,
-            });
+            let codec = compression.unwrap_or("snappy".to_owned());
+            return parquet::codec(&codec).map(|_| Encoding::Parquet { codec, group_rows });
         }
         let compression = compression.map_or(Ok(Compression::of_path(path)), |name| Compression::named(&name))?;
         if format == FileFormat::Json {

@@ -1,27 +1,27 @@
 //! A file that a program writes itself, with the same promise as a statement's.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::Staging;
+use super::{Staging, stage_for};
+use crate::storage::StagedFile;
 use crate::{Error, Result};
 
 /// Its path keeps the old contents until [`OutputFile::publish`], and for good if that is never called.
 pub struct OutputFile {
     path: PathBuf,
-    staging: Staging,
-    file: File,
+    file: StagedFile,
+    staging: Box<dyn Staging>,
 }
 
 const STAGED: &str = "0.tmp";
 
 impl OutputFile {
     pub fn new(path: &Path) -> Result<OutputFile> {
-        let staging = Staging::new(path, &std::env::temp_dir())?;
+        let staging = stage_for(path, &std::env::temp_dir())?;
         Ok(OutputFile {
             path: path.to_owned(),
-            file: File::create(staging.folder.join(STAGED)).map_err(Error::io(path))?,
+            file: StagedFile::create(&staging.folder().join(STAGED)).map_err(Error::io(path))?,
             staging,
         })
     }
@@ -31,7 +31,8 @@ impl OutputFile {
     }
 
     pub fn publish(self) -> Result<()> {
-        self.staging.publish_file(&self.staging.folder.join(STAGED)).map_err(Error::io(&self.path))
+        let staged = self.staging.folder().join(STAGED);
+        self.file.finish().and_then(|()| self.staging.publish_file(&staged)).map_err(Error::io(&self.path))
     }
 }
 

@@ -10,7 +10,9 @@ use mrsql_planner::{self as planner, Column, Layout};
 use parquet::arrow::ArrowSchemaConverter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::Compression;
+use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
+use parquet::file::metadata::ParquetMetaDataReader;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnPath, TypePtr};
@@ -18,6 +20,7 @@ use parquet::schema::types::{ColumnPath, TypePtr};
 use crate::column::interchange::{arrow_type, export};
 use crate::column::key::{hashes, keys_of};
 use crate::column::{Batch, indices, take};
+use crate::read::Bytes;
 use crate::{Error, Result};
 
 pub fn codec(name: &str) -> Result<Compression> {
@@ -44,6 +47,26 @@ pub struct ParquetEncoder {
     arrow: SchemaRef,
     stored: TypePtr,
     codec: Compression,
+}
+
+/// Appends the row groups of a file with the same columns, without decoding them.
+pub fn copy_row_groups<W: Write + Send>(from: &Bytes, to: &mut SerializedFileWriter<W>) -> parquet::errors::Result<()> {
+    for group in ParquetMetaDataReader::new().parse_and_finish(from)?.row_groups() {
+        let mut copy = to.next_row_group()?;
+        for chunk in group.columns() {
+            let closed = ColumnCloseResult {
+                bytes_written: chunk.compressed_size() as u64,
+                rows_written: group.num_rows() as u64,
+                metadata: chunk.clone(),
+                bloom_filter: None,
+                column_index: None,
+                offset_index: None,
+            };
+            copy.append_column(from, closed)?;
+        }
+        copy.close()?;
+    }
+    Ok(())
 }
 
 fn refused(error: ParquetError) -> Error {

@@ -1,29 +1,33 @@
 //! The staged files of one write. One is open at a time, however many there are.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use mrsql_planner::Column;
 use parquet::arrow::arrow_writer::ArrowColumnChunk;
 use parquet::errors::ParquetError;
 use parquet::file::writer::SerializedFileWriter;
+use serde::{Deserialize, Serialize};
 
-use super::parquet::ParquetEncoder;
+use super::parquet::{ParquetEncoder, codec, copy_row_groups};
 use super::{Encoding, TextEncoder};
 use crate::column::Batch;
 use crate::column::time::Clock;
 use crate::file_format::Compression;
+use crate::read::{Bytes, DataFile};
+use crate::storage::StagedFile;
 use crate::{Error, Result};
 
 /// Which file some rows belong in.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     /// Below the target, such as `day=2024-06-03`.
     pub folder: String,
     pub reducer: Option<usize>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Part {
     pub place: Place,
     pub staged: PathBuf,
@@ -37,13 +41,15 @@ pub enum Encoder<'a> {
 pub enum Encoded {
     Text(Vec<u8>),
     RowGroup(Vec<ArrowColumnChunk>),
+    /// All that another file holds.
+    Fragment(Bytes),
 }
 
 impl<'a> Encoder<'a> {
     pub fn new(encoding: &'a Encoding, columns: &'a [Column], clock: &'a Clock) -> Result<Encoder<'a>> {
         Ok(match encoding {
             Encoding::Text(format, compression) => Encoder::Text(TextEncoder { format, columns, clock }, *compression),
-            Encoding::Parquet { codec, .. } => Encoder::Parquet(ParquetEncoder::new(columns, *codec)?),
+            Encoding::Parquet { codec: name, .. } => Encoder::Parquet(ParquetEncoder::new(columns, codec(name)?)?),
         })
     }
 
@@ -57,40 +63,9 @@ impl<'a> Encoder<'a> {
     }
 }
 
-/// A file that has the disk start on its bytes at once, so that little is left to wait for when it is synced.
-struct EagerFile {
-    file: File,
-    written: u64,
-    started: u64,
-}
-
-impl Write for EagerFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        const STEP: u64 = 4 << 20;
-        let count = self.file.write(bytes)?;
-        self.written += count as u64;
-        if self.written >= self.started + STEP {
-            // On Linux this advice starts the writing of dirty pages, and leaves them in the cache.
-            #[cfg(target_os = "linux")]
-            let _ = rustix::fs::fadvise(
-                &self.file,
-                self.started,
-                (self.written - self.started).try_into().ok(),
-                rustix::fs::Advice::DontNeed,
-            );
-            self.started = self.written;
-        }
-        Ok(count)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 enum Open {
-    Text { out: EagerFile, has_rows: bool },
-    Parquet(Box<SerializedFileWriter<BufWriter<EagerFile>>>),
+    Text { out: StagedFile, has_rows: bool },
+    Parquet(Box<SerializedFileWriter<BufWriter<StagedFile>>>),
 }
 
 pub struct PartFiles<'a> {
@@ -100,6 +75,10 @@ pub struct PartFiles<'a> {
     target: &'a str,
     /// A file that has reached this size is closed.
     file_bytes: u64,
+    /// Whether the files are to be joined later, and so have no opening and no closing.
+    pub are_fragments: bool,
+    /// Keeps the files apart from those of any other task, or attempt at one.
+    prefix: u64,
     parts: Vec<Part>,
     open: Option<Open>,
 }
@@ -113,14 +92,15 @@ fn io_error(error: ParquetError) -> io::Error {
 
 impl<'a> PartFiles<'a> {
     pub fn new(encoder: &'a Encoder<'a>, staging: &'a Path, target: &'a str, file_bytes: u64) -> Self {
-        PartFiles { encoder, staging, target, file_bytes, parts: vec![], open: None }
+        let prefix = RandomState::new().hash_one(());
+        PartFiles { encoder, staging, target, file_bytes, are_fragments: false, prefix, parts: vec![], open: None }
     }
 
     pub fn file_bytes(&self) -> u64 {
         self.file_bytes
     }
 
-    fn write_mark(&self, out: &mut EagerFile, mark: &[u8]) -> io::Result<()> {
+    fn write_mark(&self, out: &mut StagedFile, mark: &[u8]) -> io::Result<()> {
         match self.encoder {
             Encoder::Text(_, compression) if !mark.is_empty() || out.written == 0 => {
                 out.write_all(&compression.compress(mark.to_vec())?)
@@ -130,11 +110,11 @@ impl<'a> PartFiles<'a> {
     }
 
     fn start(&mut self, place: &Place) -> Result<Open> {
-        let staged = self.staging.join(format!("{}.tmp", self.parts.len()));
-        let mut out =
-            EagerFile { file: File::create(&staged).map_err(Error::io(self.target))?, written: 0, started: 0 };
+        let staged = self.staging.join(format!("{:x}-{}.tmp", self.prefix, self.parts.len()));
+        let mut out = StagedFile::create(&staged).map_err(Error::io(self.target))?;
         self.parts.push(Part { place: place.clone(), staged });
         match self.encoder {
+            Encoder::Text(..) if self.are_fragments => Ok(Open::Text { out, has_rows: false }),
             Encoder::Text(text, _) => {
                 self.write_mark(&mut out, &text.opening()?).map(|()| Open::Text { out, has_rows: false })
             }
@@ -148,8 +128,13 @@ impl<'a> PartFiles<'a> {
 
     fn close(&self, open: Option<Open>) -> Result<()> {
         match (open, self.encoder) {
-            (Some(Open::Text { mut out, .. }), Encoder::Text(text, _)) => self.write_mark(&mut out, text.closing()),
-            (Some(Open::Parquet(file)), _) => file.into_inner().map_err(io_error).and_then(|mut out| out.flush()),
+            (Some(Open::Text { out, .. }), _) if self.are_fragments => out.finish(),
+            (Some(Open::Text { mut out, .. }), Encoder::Text(text, _)) => {
+                self.write_mark(&mut out, text.closing()).and_then(|()| out.finish())
+            }
+            (Some(Open::Parquet(file)), _) => {
+                file.into_inner().map_err(io_error).and_then(|out| out.into_inner()?.finish())
+            }
             _ => Ok(()),
         }
         .map_err(Error::io(self.target))
@@ -168,12 +153,19 @@ impl<'a> PartFiles<'a> {
             }
             other => self.close(other).and_then(|()| self.start(place))?,
         };
+        let separate = |out: &mut StagedFile, has_rows: &mut bool, text: &TextEncoder| {
+            if std::mem::replace(has_rows, true) { self.write_mark(out, text.separator()) } else { Ok(()) }
+        };
         let appended = match (&mut open, encoded, self.encoder) {
             (Open::Text { out, has_rows }, Encoded::Text(bytes), Encoder::Text(text, _)) => {
-                let separator =
-                    if std::mem::replace(has_rows, true) { self.write_mark(out, text.separator()) } else { Ok(()) };
-                separator.and_then(|()| out.write_all(&bytes))
+                separate(out, has_rows, text).and_then(|()| out.write_all(&bytes))
             }
+            (Open::Text { out, has_rows }, Encoded::Fragment(bytes), Encoder::Text(text, _)) => {
+                separate(out, has_rows, text)
+                    .and_then(|()| io::copy(&mut BufReader::with_capacity(1 << 20, bytes), out))
+                    .map(drop)
+            }
+            (Open::Parquet(file), Encoded::Fragment(bytes), _) => copy_row_groups(&bytes, file).map_err(io_error),
             (Open::Parquet(file), Encoded::RowGroup(chunks), _) => file
                 .next_row_group()
                 .and_then(|mut group| {
@@ -188,6 +180,16 @@ impl<'a> PartFiles<'a> {
         };
         self.open = Some(open);
         appended.map_err(Error::io(self.target))
+    }
+
+    pub fn append_fragment(&mut self, path: &Path) -> Result<()> {
+        let bytes = DataFile::at(path).map_err(Error::io(self.target))?.open()?;
+        self.append(&Place::default(), Encoded::Fragment(bytes))
+    }
+
+    /// Counts a finished file among these.
+    pub fn adopt(&mut self, part: Part) {
+        self.parts.push(part);
     }
 
     /// Each of the `expected` places gets a file, even if it has no rows.

@@ -3,6 +3,7 @@
 use arrow::array::{ArrayRef, AsArray, StringViewArray};
 use arrow::buffer::BooleanBuffer;
 use mrsql_planner::{Column, Layout};
+use serde::{Deserialize, Serialize};
 
 use crate::column::spell::{Speller, write_json_text};
 use crate::column::text::INLINE;
@@ -11,7 +12,7 @@ use crate::column::{Batch, test_each};
 use crate::error::excerpt;
 use crate::{Error, Result};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum TextFormat {
     Delimited {
         delimiter: u8,

@@ -34,7 +34,8 @@ fn terminal_error(error: ReadlineError) -> Error {
     Error::io("the terminal")(io::Error::other(error))
 }
 
-pub fn run(session: Session, args: &Args) -> Result<()> {
+pub fn run(mut session: Session, args: &Args) -> Result<()> {
+    args.connect(&mut session)?;
     let (interrupt, handler, progress) = (session.interrupt(), session.interrupt(), Progress::watch(session.monitor()));
     let _ = ctrlc::set_handler(move || handler.raise());
     let (session, printer) = (Rc::new(RefCell::new(session)), Printer::new(args.format, args.output.as_deref())?);

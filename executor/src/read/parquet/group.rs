@@ -64,9 +64,11 @@ pub fn read(
             ));
         }
         guarded(&file.file, || {
+            let ends = file.leaves(field).map(|leaf| metadata.column(leaf).byte_range());
+            let bytes = bytes.within(0..ends.map(|(start, length)| start + length).max().unwrap_or(0));
             match chunk.filter(|chunk| Pages::can_read(chunk, file.footer.schema().field(field).data_type())) {
                 Some(chunk) if ty.fits_unchanged(column.ty()) => {
-                    let (mut pages, mut passed) = (Pages::new(bytes.clone(), chunk, metadata.num_rows() as usize)?, 0);
+                    let (mut pages, mut passed) = (Pages::new(bytes, chunk, metadata.num_rows() as usize)?, 0);
                     while passed < before {
                         let rows = pages.ready()?.min(before - passed);
                         pages.skip(rows);
@@ -75,11 +77,10 @@ pub fn read(
                     Ok(Decoder::Pages(pages.into()))
                 }
                 _ => {
-                    let builder =
-                        ParquetRecordBatchReaderBuilder::new_with_metadata(bytes.clone(), file.footer.clone())
-                            .with_projection(ProjectionMask::roots(file.footer.parquet_schema(), [field]))
-                            .with_row_groups(vec![number])
-                            .with_batch_size(batch_rows);
+                    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, file.footer.clone())
+                        .with_projection(ProjectionMask::roots(file.footer.parquet_schema(), [field]))
+                        .with_row_groups(vec![number])
+                        .with_batch_size(batch_rows);
                     if before > 0 { builder.with_offset(before) } else { builder }
                         .build()
                         .map(|reader| Decoder::Library(reader, field, None))

@@ -11,7 +11,7 @@ use mrsql_planner::{Column, Statistics, Type};
 use rayon::prelude::*;
 
 use super::path_columns::Files;
-use super::{DataFile, Piece, Profile, Scan, Source, Split};
+use super::{DataFile, Excerpt, Piece, Profile, Scan, Source, Split};
 use crate::column::{Emit, nulls};
 use crate::options::Options;
 use crate::run::Splits;
@@ -23,6 +23,7 @@ pub struct ParquetSource {
     files: Files,
     footers: Vec<ParquetFile>,
     profile: Profile,
+    binary_as_text: bool,
 }
 
 /// Every file's columns, each in the type that holds its values in all of them.
@@ -48,13 +49,18 @@ fn union(footers: &[ParquetFile]) -> Result<Vec<(String, Type)>> {
     Ok(columns)
 }
 
+fn footers(files: &Files, binary_as_text: bool) -> Result<Vec<ParquetFile>> {
+    // The first bad file is the one to be named, whichever thread meets one first.
+    let footers: Vec<_> = files.list.par_iter().map(|file| ParquetFile::open(file, binary_as_text)).collect();
+    footers.into_iter().collect()
+}
+
 impl ParquetSource {
     pub fn open(mut files: Files, mut options: Options, declared: Option<Vec<(String, Type)>>) -> Result<Self> {
         let (declared, binary_as_text) =
             (options.types("columns")?.or(declared), options.switch("binary_as_string")?.unwrap_or(false));
         options.finish()?;
-        let footers: Vec<_> = files.list.par_iter().map(|file| ParquetFile::open(file, binary_as_text)).collect();
-        let footers = footers.into_iter().collect::<Result<Vec<_>>>()?;
+        let footers = footers(&files, binary_as_text)?;
         let rows = footers.iter().map(ParquetFile::rows).sum::<u64>() as f64;
         let describe = |(name, ty): (String, Type)| {
             let statistics = Statistics { table_rows: Some(rows), ..prune::statistics(&footers, &name, &ty) };
@@ -69,7 +75,12 @@ impl ParquetSource {
             files,
             footers,
             profile: Profile { columns, estimated_rows: rows, seekable: true, ..Profile::default() },
+            binary_as_text,
         })
+    }
+
+    pub fn with_profile(files: Files, profile: Profile, binary_as_text: bool) -> Result<Self> {
+        Ok(ParquetSource { footers: footers(&files, binary_as_text)?, files, profile, binary_as_text })
     }
 
     /// Where each of the scan's columns is in a file, if it is there.
@@ -109,6 +120,11 @@ impl Source for ParquetSource {
         };
         let origins = self.places(scan, piece.part).into_iter().zip(scan.columns).map(origin).collect::<Result<_>>()?;
         group::read(&self.footers[piece.part], origins, piece.range, scan, emit)
+    }
+
+    fn excerpt(&self, parts: &[usize]) -> Result<Excerpt> {
+        let (files, profile) = (self.files.only(parts)?, self.profile.clone());
+        Ok(Excerpt::Parquet { files, profile, binary_as_text: self.binary_as_text })
     }
 
     fn applies_tests(&self) -> bool {

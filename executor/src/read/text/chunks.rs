@@ -6,6 +6,7 @@ use std::ops::Range;
 use arrow::buffer::Buffer;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::{Deserialize, Serialize};
 
 use super::format::Format;
 use crate::file_format::Compression;
@@ -40,7 +41,7 @@ impl Chunk {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct TextFile {
     pub data: DataFile,
     compression: Compression,
@@ -71,7 +72,7 @@ impl TextFile {
 
     pub fn failure(&self, error: io::Error) -> Error {
         match error.raw_os_error() {
-            None if self.compression != Compression::None => {
+            None if self.compression != Compression::None && error.kind() != io::ErrorKind::ConnectionAborted => {
                 Error::data(&self.data.name, format!("the compressed data is damaged: {error}"))
             }
             _ => Error::io(&self.data.name)(error),
@@ -131,8 +132,7 @@ impl TextFile {
                 .map(|skipped| at - 1 + skipped as u64),
         };
         let [start, end] = [range.start, range.end].map(|at| line_from(at).map_err(|error| self.failure(error)));
-        let mut lines = whole.from(start?);
-        lines.end = end?;
+        let lines = whole.within(start?..end?);
         let (start, bytes) = (lines.at, CHUNK_BYTES.min((lines.end - lines.at) as usize + 1));
         Ok(Chunks::new(self, Box::new(lines.clone()), start, None, lines.end == whole.end, bytes))
     }

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::cells::{Syntax, Token};
 use super::numerals::{EXACT_DOUBLE, Marks, is_code, numeral, special_double};
-use super::options::Conventions;
+use super::options::{Conventions, GivenFormat};
 use crate::column::parse::{self, DayOrder, Moment};
 use crate::json;
 
@@ -16,14 +18,14 @@ pub const MOST_NESTED_KEYS: usize = 200;
 /// A file, and the offset of a record in it.
 pub type Place = (usize, u64);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Example {
     pub value: String,
     pub place: Place,
 }
 
 /// The values of a column that look like numbers, or like dates.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Family {
     pub count: u64,
     /// For each way of spelling, the narrowest type that the values need, as a set of bits.
@@ -42,7 +44,7 @@ pub const TIME: u8 = 2;
 pub const OFFSET: u8 = 4;
 pub const ORDERS: [DayOrder; 3] = [DayOrder::DayFirst, DayOrder::MonthFirst, DayOrder::Unknown];
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Evidence {
     /// Leaves out NULLs and what may stand for them.
     pub values: u64,
@@ -84,7 +86,7 @@ impl Conventions {
     }
 
     pub fn moment(&self, text: &str, order: DayOrder) -> Option<Moment> {
-        let by = |format: &Option<crate::functions::DateFormat>| parse::formatted_moment(text, format.as_ref()?);
+        let by = |format: &Option<GivenFormat>| parse::formatted_moment(text, &format.as_ref()?.items);
         let date =
             || by(&self.date_format).map(|moment| Moment { time: moment.time.filter(|time| *time != 0), ..moment });
         by(&self.timestamp_format).or_else(date).or_else(|| parse::moment(text, order))

@@ -1,6 +1,7 @@
 //! The text formats, and how a file is found to be in one.
 
 use mrsql_planner::Type;
+use serde::{Deserialize, Serialize};
 
 use super::cells::{Records, Syntax};
 use super::chunks::{Chunk, TextFile};
@@ -11,7 +12,7 @@ use super::options::TextOptions;
 use crate::file_format::FileFormat;
 use crate::{Error, Result};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Format {
     Csv(Dialect),
     Lines,
@@ -25,7 +26,7 @@ pub enum Format {
 }
 
 /// How one file is laid out.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Layout {
     pub format: Format,
     /// Where the first record starts.
@@ -97,7 +98,7 @@ impl Format {
             Format::Csv(dialect) => dialect.describe(),
             Format::Lines => "lines".to_owned(),
             Format::Access { combined } => format!("{} log", if *combined { "combined" } else { "common" }),
-            Format::Pattern(pattern) => pattern.name.to_owned(),
+            Format::Pattern(pattern) => pattern.name.to_string(),
             Format::Json(_) => "JSON".to_owned(),
             Format::Logfmt => "logfmt".to_owned(),
         }

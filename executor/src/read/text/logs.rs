@@ -1,11 +1,13 @@
 //! The log formats.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use chrono::Datelike;
 use mrsql_planner::Type;
 use mrsql_planner::spelling::MICROS_PER_DAY;
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::cells::{Fault, Records};
 use super::format::{Format, for_each_line};
@@ -22,8 +24,8 @@ const LOG4J: &str = r"(?x-u) ^ \[? (?P<ts> \d{4}-\d\d-\d\d[\ T]\d\d:\d\d:\d\d(?:
     (?: \[(?P<thread>(?u:[^\]]*))\] \ + )? \[? (?P<level>TRACE|DEBUG|INFO|WARNING|WARN|ERROR|FATAL|SEVERE)\b \ *\]?\ * (?P<message>)";
 
 pub fn named(name: &str) -> Option<Format> {
-    let built_in = |name, pattern, spans_lines| {
-        let mut pattern = Pattern { name, spans_lines, ..Pattern::new(pattern).ok()? };
+    let built_in = |name: &'static str, pattern, spans_lines| {
+        let mut pattern = Pattern { name: name.into(), spans_lines, ..Pattern::new(pattern).ok()? };
         let type_of = |field: &str| match field {
             "ts" => Some(Type::Timestamp),
             "pid" => Some(Type::BigInt),
@@ -193,14 +195,27 @@ impl Cursor<'_> {
 }
 
 /// A regular expression whose named groups are the fields.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Pattern {
-    pub name: &'static str,
+    pub name: Cow<'static, str>,
+    #[serde(with = "by_source")]
     regex: Regex,
     pub fields: Vec<(String, Option<Type>)>,
     groups: Vec<usize>,
     /// Whether the last field takes the rest of the line, and the lines after it that do not match.
     pub spans_lines: bool,
+}
+
+mod by_source {
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub fn serialize<S: Serializer>(regex: &regex::Regex, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(regex.as_str())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<regex::Regex, D::Error> {
+        regex::Regex::new(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
 }
 
 impl Pattern {
@@ -212,7 +227,7 @@ impl Pattern {
         if groups.is_empty() {
             return Err(Error::sql("the pattern has no named group").with_hint("write each column as (?P<name>...)"));
         }
-        Ok(Pattern { name: "pattern", regex, fields, groups, spans_lines: false })
+        Ok(Pattern { name: "pattern".into(), regex, fields, groups, spans_lines: false })
     }
 
     /// Where the last entry starts, unless it is the first. More of it may be still to come.

@@ -26,12 +26,12 @@ use std::sync::Arc;
 use mrsql_planner::names::{make_unique, same};
 use mrsql_planner::{self as planner, Column, Statistics, Type};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::path_columns::Files;
-use super::{DataFile, Guess, MAX_COLUMNS, Piece, Profile, Scan, Source, Split};
+use super::{DataFile, Excerpt, Guess, MAX_COLUMNS, Piece, Profile, Scan, Source, Split};
 use crate::column::Emit;
 use crate::error::excerpt;
-use crate::report::Reject;
 use crate::run::{Context, Splits};
 use crate::{Error, Result};
 use chunks::TextFile;
@@ -42,12 +42,13 @@ use rejects::Rejects;
 
 pub use chunks::Chunk;
 pub use options::TextOptions;
+pub use survey::Findings;
 
 const NOT_UTF8: &str = "the text is not UTF-8";
 const NAME_THE_ENCODING: &str = "name its encoding, such as read_csv(..., encoding => 'windows-1252')";
 const HEAD_BYTES: usize = 1 << 16;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct TextSource {
     files: Files,
     parts: Vec<Part>,
@@ -59,11 +60,14 @@ pub struct TextSource {
     is_surveyed: bool,
     /// Whether a line break has proved to lie inside a record.
     spans_lines: bool,
+    #[serde(skip)]
     rejects: Arc<Rejects>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Part {
+    /// Its place in the whole table.
+    number: usize,
     file: TextFile,
     layout: Arc<Layout>,
     /// The key of each field's column.
@@ -97,7 +101,7 @@ impl Part {
         keys.iter_mut().zip(&options.names).for_each(|(key, name)| key.clone_from(name));
         make_unique(&mut keys, 2);
         let keys = keys.into_iter().map(|key| spellings.entry(key.to_lowercase()).or_insert(key).clone()).collect();
-        Ok(Part { file, layout: Arc::new(layout), keys })
+        Ok(Part { number: 0, file, layout: Arc::new(layout), keys })
     }
 }
 
@@ -131,6 +135,7 @@ fn parts(files: &[DataFile], options: &TextOptions) -> Result<Vec<Part>> {
             parts.push(Part::new(file, layout, options, &mut spellings)?);
         }
     }
+    parts.iter_mut().enumerate().for_each(|(number, part)| part.number = number);
     Ok(parts)
 }
 
@@ -267,6 +272,18 @@ impl Source for TextSource {
         scan::read(self, scan, piece, emit)
     }
 
+    fn excerpt(&self, parts: &[usize]) -> Result<Excerpt> {
+        Ok(Excerpt::Text(Box::new(TextSource {
+            files: self.files.only(parts)?,
+            parts: parts.iter().map(|at| self.parts[*at].clone()).collect(),
+            options: self.options.clone(),
+            columns: self.columns.clone(),
+            profile: self.profile.clone(),
+            rejects: Arc::default(),
+            ..*self
+        })))
+    }
+
     fn smallest_glimpse(&self) -> u64 {
         4_096
     }
@@ -296,11 +313,7 @@ impl Source for TextSource {
         &self.files.list
     }
 
-    fn rejects_path(&self) -> Option<&str> {
-        self.options.rejects.as_ref().map(|(path, _)| path.as_str())
-    }
-
-    fn rejects(&self, emit: &mut dyn FnMut(Reject) -> Result<()>) -> Result<()> {
-        self.rejects.list(&self.parts, emit)
+    fn as_text(&self) -> Option<&TextSource> {
+        Some(self)
     }
 }

@@ -4,8 +4,10 @@ use std::borrow::Cow;
 
 use mrsql_planner::spelling::MICROS_PER_SECOND;
 
+use serde::{Deserialize, Serialize};
+
 /// Which mark comes before decimals. The other may come between thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Marks {
     Point,
     Comma,

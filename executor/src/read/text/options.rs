@@ -2,6 +2,7 @@
 
 use encoding_rs::Encoding;
 use mrsql_planner::{self as planner, Type, Value};
+use serde::{Deserialize, Serialize};
 
 use super::format::Format;
 use super::logs::{self, Pattern};
@@ -14,7 +15,7 @@ use crate::{Error, Result};
 
 const DEFAULT_MAX_REJECTS: usize = 1_000;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct TextOptions {
     pub kind: Option<FileFormat>,
     /// The format of a log, if it was named.
@@ -33,7 +34,7 @@ pub struct TextOptions {
     pub rejects: Option<(String, usize)>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CsvOptions {
     pub delimiter: Option<u8>,
     /// The delimiter that the file's name suggests.
@@ -46,13 +47,34 @@ pub struct CsvOptions {
 }
 
 /// How values are spelled.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Conventions {
     /// What stands for NULL, in place of an empty field.
     pub nulls: Option<Vec<String>>,
     pub marks: Option<Marks>,
-    pub date_format: Option<DateFormat>,
-    pub timestamp_format: Option<DateFormat>,
+    pub date_format: Option<GivenFormat>,
+    pub timestamp_format: Option<GivenFormat>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct GivenFormat {
+    written: String,
+    pub items: DateFormat,
+}
+
+impl TryFrom<String> for GivenFormat {
+    type Error = Error;
+
+    fn try_from(written: String) -> Result<GivenFormat> {
+        Ok(GivenFormat { items: chrono_format(&written, true)?, written })
+    }
+}
+
+impl From<GivenFormat> for String {
+    fn from(format: GivenFormat) -> String {
+        format.written
+    }
 }
 
 impl TextOptions {
@@ -143,7 +165,7 @@ impl Conventions {
                 )));
             }
         };
-        let mut format = |names| given.text(names)?.map(|format| chrono_format(&format, true)).transpose();
+        let mut format = |names| given.text(names)?.map(GivenFormat::try_from).transpose();
         let (date_format, timestamp_format) =
             (format("dateformat|date_format")?, format("timestampformat|timestamp_format")?);
         Ok(Conventions { nulls: given.texts("nullstr|null")?, marks, date_format, timestamp_format })

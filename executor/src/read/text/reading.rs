@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use mrsql_planner::Type;
 use mrsql_planner::names::make_unique;
+use serde::{Deserialize, Serialize};
 
 use super::evidence::*;
 use super::numerals::Marks;
 use super::options::Conventions;
 use crate::column::parse::DayOrder;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Reading {
     pub ty: Type,
     /// Without marks, a number that has any does not fit.
@@ -20,6 +21,7 @@ pub struct Reading {
     /// Whether values that have not been seen could make a text column something else.
     pub is_unsure: bool,
     /// Why a column that looks like numbers or dates is text, and a value that shows it.
+    #[serde(skip)]
     pub doubt: Option<(&'static str, Example)>,
     /// A struct's fields by key, or a list's element.
     pub children: Vec<(String, Reading)>,

@@ -3,17 +3,23 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use super::Part;
 use super::cells::Fault;
 use super::chunks::LineCounter;
 use super::evidence::Place;
-use crate::Result;
+use super::{Findings, TextSource};
 use crate::report::Reject;
 use crate::run::locked;
+use crate::{Error, Result};
 
 /// Each record's length and fault. One that several scans meet is here once.
 #[derive(Default)]
-pub struct Rejects(Mutex<BTreeMap<Place, (usize, String)>>);
+pub struct Rejects(Mutex<ByPlace>);
+
+pub type ByPlace = BTreeMap<Place, (usize, String)>;
+
+pub fn too_many(error: Error, most: usize) -> Error {
+    error.with_hint(format!("more than {most} rows are bad, which is all that max_rejects allows"))
+}
 
 impl Rejects {
     /// Says how many there are now.
@@ -26,11 +32,32 @@ impl Rejects {
         all.entry(place).or_insert((fault.record.len(), reason));
         all.len()
     }
+}
 
-    pub fn list(&self, parts: &[Part], emit: &mut dyn FnMut(Reject) -> Result<()>) -> Result<()> {
+impl TextSource {
+    /// Where bad records are set aside, if anywhere.
+    pub fn rejects_path(&self) -> Option<&str> {
+        self.options.rejects.as_ref().map(|(path, _)| path.as_str())
+    }
+
+    pub fn take_rejects(&self) -> Findings {
+        Findings { rejects: std::mem::take(&mut locked(&self.rejects.0)), ..Findings::default() }
+    }
+
+    /// Counts in what a task on another machine set aside.
+    pub fn add_rejects(&self, findings: Findings) -> Result<()> {
+        let (mut all, most) = (locked(&self.rejects.0), self.options.rejects.as_ref().map_or(0, |(_, most)| *most));
+        all.extend(findings.rejects);
+        let excess = all.last_key_value().filter(|_| all.len() > most);
+        excess.map_or(Ok(()), |((part, offset), (_, reason))| {
+            Err(too_many(self.parts[*part].file.error_at(*offset, None, reason), most))
+        })
+    }
+
+    pub fn rejects(&self, emit: &mut dyn FnMut(Reject) -> Result<()>) -> Result<()> {
         let mut open: Option<(usize, LineCounter)> = None;
-        for ((part, offset), (length, reason)) in locked(&self.0).iter() {
-            let (file, mut raw) = (&parts[*part].file, vec![]);
+        for ((part, offset), (length, reason)) in locked(&self.rejects.0).iter() {
+            let (file, mut raw) = (&self.parts[*part].file, vec![]);
             let (_, text) = match open.take().filter(|(known, _)| known == part) {
                 Some(same) => open.insert(same),
                 None => open.insert((*part, LineCounter::new(file.stream()?))),

@@ -9,6 +9,7 @@ use super::convert::Converter;
 use super::evidence::{date_needs, number_needs};
 use super::format::Format;
 use super::keyed::{Keys, Surprise};
+use super::rejects::too_many;
 use super::{NAME_THE_ENCODING, NOT_UTF8, Part, TextSource};
 use crate::column::{Batch, Emit, nulls};
 use crate::error::{Stop, excerpt};
@@ -24,6 +25,8 @@ impl TextSource {
     pub(super) fn cut<'a>(&'a self, files: Vec<usize>, split_bytes: usize, context: &Context) -> Splits<'a, Split> {
         let bytes = move |at: usize| self.parts[at].file.estimated_bytes() as usize;
         let share = files.iter().map(|at| bytes(*at)).sum::<usize>() / (2 * context.sizes().tasks);
+        // The tasks of a cluster cannot share a reader.
+        let share = if context.cluster.is_some() { usize::MAX } else { share };
         let is_streamed = move |at: usize| !self.is_seekable(&self.parts[at]) && bytes(at) > share.max(split_bytes);
         let streamed_bytes = (context.sizes().task_bytes / 8).min(split_bytes).min(4_000_000);
         let splits_of = |run: &[usize]| -> Splits<'a, Split> {
@@ -241,9 +244,8 @@ impl Reader<'_> {
                     return Err(error()
                         .with_hint(fault.hint.unwrap_or("set such rows aside with the option rejects => 'bad.csv'")));
                 }
-                Some((_, most)) if self.source.rejects.add((self.number, offset), fault) > *most => {
-                    return Err(error()
-                        .with_hint(format!("more than {most} rows are bad, which is all that max_rejects allows")));
+                Some((_, most)) if self.source.rejects.add((self.part.number, offset), fault) > *most => {
+                    return Err(too_many(error(), *most));
                 }
                 Some(_) => {}
             }

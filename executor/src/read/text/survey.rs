@@ -3,15 +3,17 @@
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::cells::{Records, SharedText, Syntax};
 use super::chunks::Chunk;
 use super::evidence::Evidence;
 use super::keyed::for_each_member;
+use super::rejects::ByPlace;
 use super::{HEAD_BYTES, TextSource};
-use crate::Result;
 use crate::read::{MAX_COLUMNS, Split};
-use crate::run::Context;
+use crate::run::{Context, Splits};
+use crate::{Result, cluster};
 
 const MOST_FILES_SAMPLED: usize = 8;
 
@@ -25,6 +27,21 @@ pub struct Sample {
     /// Whether it covers all the text.
     pub is_all: bool,
     has_open_quote: bool,
+}
+
+/// What a task learns of a table from its splits.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Findings {
+    pub(super) evidence: Evidence,
+    pub(super) has_open_quote: bool,
+    pub(super) rejects: ByPlace,
+}
+
+impl Findings {
+    fn add(&mut self, later: Findings) {
+        self.has_open_quote |= later.has_open_quote;
+        self.evidence.merge(later.evidence);
+    }
 }
 
 /// How many different values some rows have.
@@ -65,6 +82,23 @@ impl TextSource {
     }
 
     pub(super) fn survey(&mut self, context: &Context) -> Result<Evidence> {
+        let (mut all, files) =
+            (Findings { evidence: self.blank_sample().evidence, ..Findings::default() }, 0..self.parts.len());
+        match context.cluster {
+            Some(cluster) => {
+                let splits = self.cut(files.collect(), context.sizes().split_bytes, context);
+                cluster::survey(cluster, self, splits, context)?.into_iter().for_each(|later| all.add(later));
+            }
+            None => all.add(self.findings_in(self.cut(files.collect(), 1 << 20, context), context)?),
+        }
+        if all.has_open_quote && !std::mem::replace(&mut self.spans_lines, true) {
+            self.survey(context)
+        } else {
+            Ok(all.evidence)
+        }
+    }
+
+    pub fn findings_in(&self, mut splits: Splits<Split>, context: &Context) -> Result<Findings> {
         let of_split = |split: Result<Split>| {
             let mut sample = Sample::default();
             for piece in split?.pieces {
@@ -74,27 +108,20 @@ impl TextSource {
                     self.see(part, &chunk?, &mut sample, false);
                 }
             }
-            Ok(sample)
+            Ok(Findings { evidence: sample.evidence, has_open_quote: sample.has_open_quote, ..Findings::default() })
         };
-        let (mut all, mut splits) = (self.blank_sample(), self.cut((0..self.parts.len()).collect(), 1 << 20, context));
+        let mut all = Findings::default();
         while let Some(some) =
             Some(splits.by_ref().take(4 * context.sizes().tasks).collect::<Vec<_>>()).filter(|some| !some.is_empty())
         {
-            for sample in some.into_par_iter().map(of_split).collect::<Vec<Result<Sample>>>() {
-                let sample = sample?;
-                all.has_open_quote |= sample.has_open_quote;
-                all.evidence.merge(sample.evidence);
+            for findings in some.into_par_iter().map(of_split).collect::<Vec<Result<_>>>() {
+                all.add(findings?);
             }
             if all.evidence.fields.len() > MAX_COLUMNS || (all.has_open_quote && !self.spans_lines) {
                 break;
             }
         }
-        drop(splits);
-        if all.has_open_quote && !std::mem::replace(&mut self.spans_lines, true) {
-            self.survey(context)
-        } else {
-            Ok(all.evidence)
-        }
+        Ok(all)
     }
 
     /// A record that cannot be read says nothing here. A scan will report it.
@@ -105,7 +132,7 @@ impl TextSource {
         format.cut(text.as_str(), chunk.ends_file, &mut records);
         (sample.rows, sample.bytes) = (sample.rows + records.rows, sample.bytes + bytes.len());
         sample.has_open_quote |= records.is_unfinished && !chunk.ends_file;
-        let (syntax, place) = (format.syntax(), |row| (at, chunk.offset + records.record(row).start as u64));
+        let (syntax, place) = (format.syntax(), |row| (part.number, chunk.offset + records.record(row).start as u64));
         let see = |column: &mut Evidence, raw: &str, row| match syntax.token(raw) {
             _ if syntax == Syntax::Json => column.see_json(raw, place(row), conventions, 0),
             token if conventions.is_null(&token, syntax) => {}

@@ -5,11 +5,13 @@ mod sniff;
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::cells::{Fault, Records, Syntax};
 
 pub use sniff::layout;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dialect {
     delimiter: u8,
     quote: Option<u8>,

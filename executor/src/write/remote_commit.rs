@@ -1,0 +1,181 @@
+//! Publishes on S3 and HDFS, by the protocol of [`crate::storage::journal`].
+//!
+//! No lock there ends with its holder. So that a killed run can be repeated at once, the later of two writers wins.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::commit::{Change, Staging, staging_name};
+use super::folders::SUCCESS;
+use crate::storage::journal::{Journal, Run};
+use crate::storage::remote::{self, split_name, split_root};
+use crate::{Error, Result};
+
+pub struct RemoteStaging {
+    target: String,
+    run: Run,
+}
+
+fn url_of(path: PathBuf) -> String {
+    path.display().to_string().trim_end_matches('/').to_owned()
+}
+
+impl RemoteStaging {
+    pub fn new(url: &str) -> Result<RemoteStaging> {
+        let target = url.trim_end_matches('/').to_owned();
+        if split_root(url).1.trim_matches('/').is_empty() {
+            return Err(Error::sql(format!("cannot write to the root of {url}")).with_hint("name a folder below it"));
+        }
+        let runs = format!("{}/{}", split_name(&target).0, staging_name(target.as_ref()));
+        let run = Run(format!("{runs}/{:08x}", fastrand::u32(..)));
+        run.start().map_err(Error::io(url))?;
+        let staging = RemoteStaging { target, run };
+        for other in remote::children(&runs).map_err(Error::io(url))?.1 {
+            if other != staging.run.0 {
+                remove(&Run(other)).map_err(Error::io(url))?;
+            }
+        }
+        Ok(staging)
+    }
+
+    fn journal(&self, changes: &[Change]) -> io::Result<(Journal, Vec<(String, String)>)> {
+        let (mut old, mut moves) = (vec![], vec![]);
+        for change in changes {
+            let folder = self.target().join(&change.folder);
+            moves.extend(change.files.iter().map(|(name, staged)| (url_of(staged.clone()), url_of(folder.join(name)))));
+            if !change.keeps_files {
+                old.extend(remote::descendants(&url_of(folder))?.into_iter().map(|file| file.url));
+            }
+        }
+        Ok((Journal { new: moves.iter().map(|(_, new)| new.clone()).collect(), old }, moves))
+    }
+}
+
+fn remove(run: &Run) -> io::Result<()> {
+    run.clear_away()?;
+    // HDFS keeps empty folders, and refuses to delete others.
+    let _ = remote::delete(std::slice::from_ref(&run.0));
+    Ok(())
+}
+
+impl Staging for RemoteStaging {
+    fn target(&self) -> &Path {
+        self.target.as_ref()
+    }
+
+    fn folder(&self) -> &Path {
+        self.run.0.as_ref()
+    }
+
+    /// Old and new files stand side by side during a commit.
+    fn part_suffix(&self) -> String {
+        format!("-{}", split_name(&self.run.0).1)
+    }
+
+    fn publish_file(&self, staged: &Path) -> io::Result<()> {
+        self.run.check()?;
+        remote::rename(&url_of(staged.to_owned()), &self.target)
+    }
+
+    fn publish_folders(&self, changes: &[Change], proceed: &dyn Fn() -> Result<()>) -> Result<()> {
+        let failed = Error::io(&self.target);
+        let step = |work: &dyn Fn() -> io::Result<()>| proceed().and_then(|()| work().map_err(&failed));
+        step(&|| self.run.check().and_then(|()| remote::delete(&[format!("{}/{SUCCESS}", self.target)])))?;
+        let (journal, moves) = self.journal(changes).map_err(&failed)?;
+        step(&|| self.run.announce(&journal).and_then(|()| self.run.check()))?;
+        step(&|| {
+            let moved = remote::each(&moves, |(staged, new)| remote::rename(staged, new));
+            // A writer that has overtaken this one cannot delete files that were still on their way.
+            self.run.check().and(moved).inspect_err(|_| drop(remote::delete(&journal.new)))
+        })?;
+        step(&|| self.run.commit())?;
+        self.run.clear_away().map_err(|error| failed(error).with_hint("the new files count, but old ones are left"))
+    }
+}
+
+impl Drop for RemoteStaging {
+    fn drop(&mut self) {
+        let runs = split_name(&self.run.0).0.to_owned();
+        if remove(&self.run).is_ok() && remote::descendants(&runs).is_ok_and(|files| files.is_empty()) {
+            let _ = remote::delete(&[runs]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+    use crate::storage::remote_files;
+
+    /// Replaces day 1 and appends to day 2. `meanwhile` is called with the number of each step.
+    fn write(staging: &RemoteStaging, text: &str, meanwhile: &dyn Fn(usize) -> Result<()>) -> Result<()> {
+        let change = |(day, keeps_files): (&str, bool)| {
+            let staged = staging.folder().join(format!("{day}.tmp"));
+            remote::put(&url_of(staged.clone()), text.into()).unwrap();
+            let name = format!("part-0{}", staging.part_suffix());
+            Change { folder: day.into(), files: vec![(name.into(), staged)], keeps_files }
+        };
+        let steps = Cell::new(0);
+        staging.publish_folders(&[("d=1", false), ("d=2", true)].map(change), &|| {
+            meanwhile(steps.replace(steps.get() + 1))
+        })
+    }
+
+    fn texts(files: Vec<remote::Found>) -> Vec<String> {
+        let mut texts: Vec<_> = files
+            .iter()
+            .map(|file| String::from_utf8(remote::get(&file.url).unwrap().unwrap().into()).unwrap())
+            .collect();
+        texts.sort();
+        texts
+    }
+
+    fn with_old_data(root: &str) -> String {
+        remote::serve_from_memory(root);
+        write(&RemoteStaging::new(&format!("{root}/out")).unwrap(), "old", &|_| Ok(())).unwrap();
+        format!("{root}/out")
+    }
+
+    #[test]
+    fn readers_see_the_old_files_until_the_verdict_and_the_next_writer_undoes_a_killed_commit() {
+        for last in 0..4 {
+            let target = with_old_data("s3://killed");
+            let staging = RemoteStaging::new(&target).unwrap();
+            assert!(
+                write(&staging, "new", &|step| if step == last { Err(Error::resources("")) } else { Ok(()) }).is_err()
+            );
+            std::mem::forget(staging);
+            assert_eq!(texts(remote_files(&target).unwrap()), ["old", "old"]);
+            drop(RemoteStaging::new(&target).unwrap());
+            assert_eq!(texts(remote::descendants("s3://killed").unwrap()), ["old", "old"]);
+        }
+    }
+
+    #[test]
+    fn a_commit_killed_after_its_verdict_counts() {
+        let target = with_old_data("s3://decided");
+        let staging = RemoteStaging::new(&target).unwrap();
+        let die =
+            |step| if step == 3 { staging.run.commit().map(|()| Err(Error::resources(""))).unwrap() } else { Ok(()) };
+        assert!(write(&staging, "new", &die).is_err());
+        std::mem::forget(staging);
+        assert_eq!(texts(remote_files(&target).unwrap()), ["new", "new", "old"]);
+        assert_eq!(texts(remote_files(&format!("{target}/d=1/part*")).unwrap()), ["new"]);
+        drop(RemoteStaging::new(&target).unwrap());
+        assert_eq!(texts(remote::descendants("s3://decided").unwrap()), ["new", "new", "old"]);
+    }
+
+    #[test]
+    fn a_writer_that_is_overtaken_at_any_step_fails_and_leaves_nothing() {
+        for at in 0..4 {
+            let target = with_old_data("s3://raced");
+            let overtake =
+                |step| if step == at { write(&RemoteStaging::new(&target)?, "later", &|_| Ok(())) } else { Ok(()) };
+            let error = write(&RemoteStaging::new(&target).unwrap(), "earlier", &overtake).unwrap_err();
+            assert!(error.to_string().contains("a later run"), "{error}");
+            assert_eq!(texts(remote::descendants("s3://raced").unwrap()), ["later", "later", "old"]);
+        }
+    }
+}
