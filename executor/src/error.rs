@@ -120,6 +120,14 @@ impl Error {
         self
     }
 
+    pub(crate) fn is_about_something_missing(&self) -> bool {
+        match self.kind() {
+            ErrorKind::Sql(planner::ErrorKind::Unknown { what, .. }) => ["table", "variable"].contains(what),
+            ErrorKind::Io { source, .. } => source.kind() == io::ErrorKind::NotFound,
+            _ => false,
+        }
+    }
+
     pub(crate) fn stop(&self) -> Option<Stop> {
         if let ErrorKind::Stopped(stop) = self.0.kind { Some(stop) } else { None }
     }

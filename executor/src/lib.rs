@@ -10,6 +10,7 @@ mod error;
 mod eval;
 mod file_format;
 mod functions;
+mod hive;
 mod json;
 mod memory;
 mod operators;
@@ -24,7 +25,7 @@ mod storage;
 mod write;
 
 pub use arrow;
-pub use mrsql_planner::syntax::Script;
+pub use mrsql_planner::syntax::{Dialect, Script};
 pub use mrsql_planner::{Column, Span, Type};
 
 pub use error::{Error, ErrorKind, Result};

@@ -38,6 +38,9 @@ pub struct StageCounters {
     pub lines_read: Counter,
     pub lines_kept: Counter,
     pub lines_rejected: Counter,
+    /// In Hive's text: the lines kept with too few fields, too many or no match, and the fields that were made NULL.
+    pub lines_ragged: Counter,
+    pub fields_unreadable: Counter,
     pub map_input_rows: Counter,
     pub map_input_bytes: Counter,
     pub map_output_rows: Counter,
@@ -62,11 +65,13 @@ pub struct StageCounters {
 
 impl StageCounters {
     /// Those that are sums over the stage's tasks.
-    pub(crate) fn sums(&self) -> [&Counter; 11] {
+    pub(crate) fn sums(&self) -> [&Counter; 13] {
         [
             &self.lines_read,
             &self.lines_kept,
             &self.lines_rejected,
+            &self.lines_ragged,
+            &self.fields_unreadable,
             &self.map_input_rows,
             &self.map_input_bytes,
             &self.map_output_rows,
@@ -164,6 +169,18 @@ impl Monitor {
             statements.clear();
         }
         statements.push(StatementReport { began: Some(Instant::now()), ..StatementReport::default() });
+    }
+
+    /// Ends the running statement's report, and starts another for its next job.
+    pub(crate) fn begin_step(&self) {
+        let mut sql = String::new();
+        self.update(|report| {
+            report.microseconds = report.began.map_or(0, |began| began.elapsed().as_micros() as usize);
+            report.outcome = if report.outcome == Outcome::Running { Outcome::Done } else { report.outcome };
+            sql.clone_from(&report.sql);
+        });
+        self.begin(true);
+        self.update(|report| report.sql = sql);
     }
 
     pub(crate) fn update(&self, change: impl FnOnce(&mut StatementReport)) {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::signature::Signature;
+use crate::syntax::{Dialect, Language};
 use crate::{Column, Expr, Query, Result, Value};
 
 pub trait Catalog {
-    /// The table or view with this name, or the files that the name is a path of.
-    fn relation(&self, name: &str) -> Result<Relation>;
+    /// The table or view with this name, or else the files that it is a path of, if it `may_be_path`.
+    fn relation(&self, name: &str, may_be_path: bool) -> Result<Relation>;
 
     /// Calls a table function such as `read_csv`. Every argument is a literal.
     fn table_function(&self, name: &str, args: &[Expr], options: &[(String, Expr)]) -> Result<Arc<Table>>;
@@ -17,7 +18,7 @@ pub trait Catalog {
     /// The overloads of a function, each with the number that a job calls it by.
     fn overloads(&self, name: &str) -> Vec<(usize, &'static Signature)>;
 
-    fn function_names(&self) -> Vec<&'static str>;
+    fn function_names(&self, dialect: Dialect) -> Vec<&'static str>;
 
     /// The value of an expression that uses no column.
     fn evaluate(&self, expr: &Expr) -> Result<Value>;
@@ -29,7 +30,7 @@ pub trait Catalog {
 pub enum Relation {
     Table(Arc<Table>),
     /// The text of a view's query.
-    View(String),
+    View(String, Language),
 }
 
 /// Rows that can be scanned.

@@ -24,7 +24,7 @@ pub mod syntax;
 mod types;
 mod value;
 
-pub use bind::{bind, bind_constant, bind_insert};
+pub use bind::{HIVE_PREFIX, bind, bind_constant, bind_insert};
 pub use catalog::Catalog;
 pub use column::{Column, Statistics};
 pub use error::{Error, ErrorKind, Result, Span};

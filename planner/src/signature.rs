@@ -14,7 +14,7 @@ pub struct Signature {
     pub text: &'static str,
     pub role: Role,
     pub purity: Purity,
-    /// Works out the result's type from the arguments, where the text cannot say it.
+    /// Works out the result's type from the arguments, where the text cannot say it. A formula is cast to that.
     pub result_rule: Option<ResultRule>,
 }
 

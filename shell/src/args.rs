@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 use mrsql_executor::cluster::Spark;
-use mrsql_executor::{Error, Result, Session};
+use mrsql_executor::{Dialect, Error, Result, Session};
 
 use crate::output::Format;
 
@@ -41,6 +41,12 @@ pub struct Args {
     /// Give ${NAME} a value
     #[arg(long, alias = "hivevar", value_name = "NAME=VALUE", value_parser = assignment)]
     pub var: Vec<(String, String)>,
+    /// The SQL that scripts are written in
+    #[arg(long, default_value = "mrsql", value_parser = ["mrsql", "hive"])]
+    dialect: String,
+    /// As SET NAME=VALUE in the Hive dialect
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub hiveconf: Vec<(String, String)>,
     /// How many tasks may run at once [default: the number of cores]
     #[arg(long, value_name = "N")]
     threads: Option<String>,
@@ -150,6 +156,8 @@ impl Args {
         {
             value.iter().try_for_each(|value| session.set(name, value))?;
         }
+        session.set_dialect(if self.dialect == "hive" { Dialect::Hive } else { Dialect::Mrsql });
+        self.hiveconf.iter().try_for_each(|(name, value)| session.set_hive_key(name, value))?;
         self.var.iter().for_each(|(name, value)| session.set_variable(name, value));
         self.warehouse.iter().try_for_each(|folder| session.use_warehouse(folder))?;
         Ok(session)

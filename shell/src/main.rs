@@ -59,7 +59,7 @@ fn state_folder() -> Option<PathBuf> {
 
 /// Runs of the same files, from the same folder and with the same variables, share their receipts.
 fn receipts_file(args: &Args) -> Option<PathBuf> {
-    let (mut hasher, mut variables) = (DefaultHasher::new(), args.var.clone());
+    let (mut hasher, mut variables) = (DefaultHasher::new(), [&args.var[..], &args.hiveconf].concat());
     variables.sort();
     let files: Vec<_> = args.script.iter().map(|file| std::fs::canonicalize(file).ok()).collect();
     (std::env::current_dir().ok(), files, variables, &args.warehouse).hash(&mut hasher);
@@ -79,10 +79,8 @@ fn run_batch(mut session: Session, args: &Args, scripts: Vec<Result<Script>>) ->
         std::thread::sleep(Duration::from_secs(2));
         std::process::exit(INTERRUPTED);
     });
-    match receipts_file(args) {
-        _ if args.check => session.rehearse(),
-        Some(file) => session.keep_receipts(file, args.resume).map_err(unplaced)?,
-        None => {}
+    if let Some(file) = receipts_file(args).filter(|_| !args.check) {
+        session.keep_receipts(file, args.resume).map_err(unplaced)?;
     }
     if !args.report.is_empty() {
         session.keep_reports();
@@ -91,6 +89,10 @@ fn run_batch(mut session: Session, args: &Args, scripts: Vec<Result<Script>>) ->
     let reports = args.report.iter().map(|path| Report::open(path)).collect::<Result<Vec<_>>>().map_err(unplaced)?;
     let progress = Progress::watch(session.monitor());
     let mut run = |script: &Script| {
+        if args.check {
+            let statuses: Vec<u8> = session.check(&script.text).iter().map(|fault| fail(fault, Some(script))).collect();
+            return statuses.first().map_or(Ok(()), |status| Err(*status));
+        }
         let outcome = session.run(&script.text, |rows| progress.hidden(|| printer.print(&rows)));
         outcome.map_err(|error| progress.hidden(|| fail(&error, Some(script))))
     };

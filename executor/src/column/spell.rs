@@ -1,5 +1,7 @@
 //! Values as text: plainly, for CSV, tables and casts, or as JSON.
 
+mod hive;
+
 use std::io::Write;
 use std::sync::Arc;
 
@@ -11,6 +13,8 @@ use super::text::{INLINE, TextBuilder};
 use super::time::Clock;
 use super::typed::Element;
 use crate::{Error, Result, json};
+
+pub use hive::write_as_java;
 
 /// Writes the rows of one column.
 pub struct Speller<'a> {
@@ -208,6 +212,20 @@ fn enclose<T>(
 
 fn write_quoted(text: &str, out: &mut Vec<u8>) {
     let _ = write!(out, "'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"));
+}
+
+/// With zeros in front, up to this width.
+#[inline]
+pub fn write_padded(out: &mut String, number: u32, width: usize) {
+    let digit = |value: u32| char::from(b'0' + (value % 10) as u8);
+    match number {
+        ..100 if width == 2 => out.extend([digit(number / 10), digit(number)]),
+        _ => {
+            let length = number.checked_ilog10().unwrap_or(0) + 1;
+            out.extend(std::iter::repeat_n('0', width.saturating_sub(length as usize)));
+            out.extend((0..length).rev().map(|place| digit(number / 10_u32.pow(place))));
+        }
+    }
 }
 
 pub fn write_json_text(text: &str, out: &mut Vec<u8>) {

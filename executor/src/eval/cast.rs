@@ -39,7 +39,10 @@ pub fn rescale(from: u8, to: u8) -> impl Fn(i128) -> Option<i128> {
     }
 }
 
-fn each<'a, A: Element<'a>, B: Outcome>(column: &'a ArrayRef, convert: impl Fn(A) -> Option<B>) -> Result<ArrayRef> {
+pub fn each<'a, A: Element<'a>, B: Outcome>(
+    column: &'a ArrayRef,
+    convert: impl Fn(A) -> Option<B>,
+) -> Result<ArrayRef> {
     collect(values(column).map(|value| value.and_then(&convert)))
 }
 
@@ -85,7 +88,7 @@ fn each_double<'a, A: Element<'a>>(
     }
 }
 
-fn double_digits(number: f64, factor: f64, scale: u8) -> Option<i128> {
+pub fn double_digits(number: f64, factor: f64, scale: u8) -> Option<i128> {
     let scaled = number * factor;
     if scaled.abs() < 1e12 && (scaled.fract().abs() - 0.5).abs() > 1e-3 {
         return Some((scaled.round() as i64).into());

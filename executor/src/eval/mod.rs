@@ -19,7 +19,7 @@ use crate::functions::{self, Args, Kernel, ScalarKernel};
 use crate::operators::key_table::{ABSENT, KeyTable};
 use crate::{Error, Result};
 
-pub use cast::{cast, power_of_ten, try_cast};
+pub use cast::{cast, double_digits, each, power_of_ten, try_cast};
 pub use compare::compare;
 pub use conditional::try_in_rounds;
 

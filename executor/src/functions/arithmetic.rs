@@ -155,7 +155,7 @@ fn divide(args: &Args) -> Result<ArrayRef> {
     checked::<Double, Double, Double>(args, "/", |a, b| (a / b, (b == 0.0) | overflows(a, b, a / b)))
 }
 
-fn digits(arg: &Expr) -> (u8, u8) {
+pub fn digits(arg: &Expr) -> (u8, u8) {
     match arg.as_literal() {
         Some(Value::Integer(value)) if arg.ty.is_integer() => {
             (value.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1, 0)

@@ -125,6 +125,38 @@ fn extract<'a>(args: &Args<'a>, spell: fn(&'a str) -> json::Result<Option<Cow<'a
     }
 }
 
+/// As Hive's `get_json_object`: NULL for what is not JSON or no path, and an array of several matches.
+pub fn lenient_extract(args: &Args) -> Result<ArrayRef> {
+    let mut last = ("", None);
+    args.map2(|doc: &str, path: &str| {
+        if path != last.0 {
+            last =
+                (path, path.starts_with('$').then(|| steps(&path.replace("['", ".\"").replace("']", "\""))).flatten());
+        }
+        let (doc, path, mut found) = (doc.trim(), last.1.as_ref()?, vec![]);
+        let value = if doc.starts_with('{') && !path.is_empty() { doc } else { json::checked(doc).ok()? };
+        follow(value, path, &mut found).ok()?;
+        match found.as_slice() {
+            [] => None,
+            [one] if one.starts_with('"') && path.iter().any(|step| matches!(step, Step::EveryElement)) => {
+                Some((*one).into())
+            }
+            [one] => as_spark_shows(one),
+            all => Some(format!("[{}]", json::minified(&all.join(","))).into()),
+        }
+    })
+}
+
+/// A string is given without its quotes, and a fraction as Java writes a double.
+pub fn as_spark_shows(value: &str) -> Option<Cow<'_, str>> {
+    let Some(fraction) = value.parse().ok().filter(|_| value.contains(['.', 'e', 'E'])) else {
+        return json::unquoted(value).ok()?;
+    };
+    let mut text = vec![];
+    crate::column::spell::write_as_java(fraction, &Type::Double, &mut text);
+    String::from_utf8(text).ok().map(Cow::from)
+}
+
 fn kind(value: &str) -> &'static str {
     match value.as_bytes()[0] {
         b'{' => "OBJECT",

@@ -10,6 +10,7 @@ mod date_formats;
 mod dates;
 mod general;
 mod hashes;
+mod hive;
 mod json;
 mod lists;
 mod math;
@@ -24,7 +25,9 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use arrow::array::ArrayRef;
+use mrsql_planner::HIVE_PREFIX;
 use mrsql_planner::signature::{Purity, ResultRule, Role, Signature};
+use mrsql_planner::syntax::Dialect;
 
 use crate::Result;
 use aggregates::{Accumulator, Call};
@@ -33,6 +36,7 @@ use windows::WindowArgs;
 pub use args::{Args, Given};
 pub use date_formats::{DateFormat, chrono_format};
 pub use dates::zone_named;
+pub use hive::java_regex;
 pub use patterns::compile as compile_regex;
 pub use reference::{Entry, entries, reference_page};
 
@@ -112,38 +116,51 @@ impl Declaration {
     }
 }
 
+/// One dialect's functions. Those of Hive are numbered after our own.
 struct Registry {
     all: Vec<&'static Declaration>,
     by_name: HashMap<&'static str, Vec<usize>>,
 }
 
-static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
-    let all: Vec<&Declaration> = FAMILIES.iter().flat_map(|(_, family)| family.iter()).collect();
-    let mut by_name: HashMap<&str, Vec<usize>> = HashMap::with_capacity(all.len());
-    for (id, declaration) in all.iter().enumerate() {
-        by_name.entry(declaration.signature.name()).or_default().push(id);
-    }
-    // An alias is written on one overload and stands for all.
-    for signature in all.iter().map(|declaration| &declaration.signature) {
-        for alias in signature.names().skip(1) {
-            by_name.insert(alias, by_name[signature.name()].clone());
-        }
-    }
-    Registry { all, by_name }
+static OWN: LazyLock<Registry> = LazyLock::new(|| Registry::new(FAMILIES.map(|(_, family)| family), 0));
+
+static HIVE: LazyLock<Registry> = LazyLock::new(|| {
+    let mut registry = Registry::new(hive::FAMILIES, OWN.all.len());
+    registry.by_name.extend(hive::SAME.split_whitespace().map(|name| (name, OWN.by_name[name].clone())));
+    registry
 });
 
+impl Registry {
+    fn new(families: impl IntoIterator<Item = &'static [Declaration]>, first_id: usize) -> Registry {
+        let all: Vec<&Declaration> = families.into_iter().flatten().collect();
+        let mut by_name: HashMap<&str, Vec<usize>> = HashMap::with_capacity(all.len());
+        for (declaration, id) in all.iter().zip(first_id..) {
+            by_name.entry(declaration.signature.name()).or_default().push(id);
+        }
+        // An alias is written on one overload and stands for all.
+        for signature in all.iter().map(|declaration| &declaration.signature) {
+            for alias in signature.names().skip(1) {
+                by_name.insert(alias, by_name[signature.name()].clone());
+            }
+        }
+        Registry { all, by_name }
+    }
+}
+
 pub fn by_id(id: usize) -> &'static Declaration {
-    REGISTRY.all[id]
+    OWN.all.get(id).unwrap_or_else(|| &HIVE.all[id - OWN.all.len()])
 }
 
 pub fn overloads(name: &str) -> Vec<(usize, &'static Signature)> {
-    REGISTRY.by_name.get(name).into_iter().flatten().map(|id| (*id, &by_id(*id).signature)).collect()
+    let ids = name.strip_prefix(HIVE_PREFIX).map_or_else(|| OWN.by_name.get(name), |name| HIVE.by_name.get(name));
+    ids.into_iter().flatten().map(|id| (*id, &by_id(*id).signature)).collect()
 }
 
 /// The names that users can call, in alphabetical order.
-pub fn names() -> Vec<&'static str> {
+pub fn names(dialect: Dialect) -> Vec<&'static str> {
+    let registry = if dialect == Dialect::Hive { &HIVE } else { &OWN };
     let mut names: Vec<&str> =
-        REGISTRY.by_name.keys().copied().filter(|name| name.starts_with(char::is_alphabetic)).collect();
+        registry.by_name.keys().copied().filter(|name| name.starts_with(char::is_alphabetic)).collect();
     names.sort_unstable();
     names
 }

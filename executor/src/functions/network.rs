@@ -34,12 +34,12 @@ pub const FUNCTIONS: &[Declaration] = &[
         .help("A number as an IPv4 address, or NULL.", "int_to_ipv4(258)", "0.0.1.2"),
 ];
 
-struct Url<'a> {
-    scheme: Option<&'a str>,
-    authority: Option<&'a str>,
-    path: &'a str,
-    query: Option<&'a str>,
-    fragment: Option<&'a str>,
+pub struct Url<'a> {
+    pub scheme: Option<&'a str>,
+    pub authority: Option<&'a str>,
+    pub path: &'a str,
+    pub query: Option<&'a str>,
+    pub fragment: Option<&'a str>,
 }
 
 fn cut(text: &str, mark: char) -> (&str, Option<&str>) {
@@ -48,7 +48,7 @@ fn cut(text: &str, mark: char) -> (&str, Option<&str>) {
 
 impl<'a> Url<'a> {
     #[inline]
-    fn of(text: &'a str) -> Url<'a> {
+    pub fn of(text: &'a str) -> Url<'a> {
         let (rest, fragment) = cut(text, '#');
         let (rest, query) = cut(rest, '?');
         let (scheme, rest) = match rest.split_once(':') {
@@ -68,7 +68,7 @@ impl<'a> Url<'a> {
         }
     }
 
-    fn host_and_port(&self) -> Option<(&'a str, Option<i64>)> {
+    pub fn host_and_port(&self) -> Option<(&'a str, Option<i64>)> {
         let address = self.authority?.rsplit('@').next()?;
         let with_port = address.rsplit_once(':').and_then(|(host, port)| Some((host, Some(port.parse().ok()?))));
         Some(with_port.unwrap_or((address, None)))

@@ -35,8 +35,9 @@ pub const FUNCTIONS: &[Declaration] = &[
         .help("Every match, or its group with this number.", "regexp_extract_all('a1b22', '\\d+')", "[1, 22]"),
     scalar("regexp_replace(s text, pattern text, new text, options text?) -> text", replace)
         .help("Replaces the first match, or with option `g` all. `\\1` is a group.", "regexp_replace('a-b-c', '(\\w)-', '\\1+', 'g')", "a+b+c"),
-    scalar("regexp_split_to_array|string_split_regex|str_split_regex(s text, pattern text, options text?) -> text[]", split)
+    scalar("regexp_split_to_array|string_split_regex|str_split_regex(s text, pattern text, options text?) -> text[]", |args| split(args, 2, false, |_| 0))
         .help("The parts between matches.", "regexp_split_to_array('a  b c', ' +')", "[a, b, c]"),
+    scalar("_split_as_java(s text, pattern text, most bigint) -> text[]", |args| split(args, 3, true, group_numbers(args))),
     formula("regexp_count(s text, pattern text) -> bigint", "len(regexp_extract_all(s, pattern))").help("How many matches there are.", "regexp_count('a1b22', '\\d')", "3"),
     scalar("regexp_escape(s text) -> text", |args| args.map1(regex::escape)).help("A pattern that matches just this text.", "regexp_escape('a.b')", "a\\.b"),
 ];
@@ -253,14 +254,14 @@ fn extract_all(args: &Args) -> Result<ArrayRef> {
     })
 }
 
-fn split(args: &Args) -> Result<ArrayRef> {
-    with_regex(args, 2, "", |pattern, text, _| {
-        let separators = pattern
-            .compiled
-            .find_iter(text)
-            .filter(|found| !found.is_empty() || (1..text.len()).contains(&found.start()));
+/// `most` is each row's limit on its parts, if that is above 0. Java also cuts at an empty match at the end.
+fn split(args: &Args, options_at: usize, as_java: bool, most: impl Fn(usize) -> i64) -> Result<ArrayRef> {
+    with_regex(args, options_at, "", |pattern, text, row| {
+        let end = text.len() + usize::from(as_java && !pattern.compiled.as_str().is_empty());
+        let separators =
+            pattern.compiled.find_iter(text).filter(|found| !found.is_empty() || (1..end).contains(&found.start()));
         let (mut parts, mut start) = (vec![], 0);
-        for separator in separators {
+        for separator in separators.take(usize::try_from(most(row).saturating_sub(1)).unwrap_or(usize::MAX)) {
             parts.push(&text[std::mem::replace(&mut start, separator.end())..separator.start()]);
         }
         parts.push(&text[start..]);

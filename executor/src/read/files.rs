@@ -22,6 +22,8 @@ pub struct DataFile {
     pub size: u64,
     /// In microseconds since 1970.
     pub modified: i64,
+    /// The `key=value` folders that the file counts as being in, if those of its path do not count.
+    pub partition: Option<String>,
     origin: Origin,
 }
 
@@ -40,7 +42,7 @@ enum Origin {
 
 impl From<Found> for DataFile {
     fn from(Found { url, size, modified, tag }: Found) -> DataFile {
-        DataFile { name: url, size, modified, origin: Origin::Remote { tag } }
+        DataFile { name: url, size, modified, partition: None, origin: Origin::Remote { tag } }
     }
 }
 
@@ -65,6 +67,7 @@ impl Spools {
             name: name.to_owned(),
             size,
             modified: context.clock.now,
+            partition: None,
             origin: Origin::Spool(Arc::new(spool)),
         };
         locked(&self.0).insert(path.to_owned(), file.clone());
@@ -128,7 +131,7 @@ impl DataFile {
     fn local(path: &Path, found: &fs::Metadata) -> DataFile {
         let (modified, origin) =
             (found.mtime() * 1_000_000 + found.mtime_nsec() / 1_000, Origin::Local { inode: found.ino() });
-        DataFile { name: path.display().to_string(), size: found.len(), modified, origin }
+        DataFile { name: path.display().to_string(), size: found.len(), modified, partition: None, origin }
     }
 
     /// One file, as it is now.
@@ -137,6 +140,10 @@ impl DataFile {
             Some(url) => Ok(remote::head(url)?.ok_or(io::ErrorKind::NotFound)?.into()),
             None => Ok(DataFile::local(path, &fs::metadata(path)?)),
         }
+    }
+
+    pub fn in_partition(self, name: &str) -> DataFile {
+        DataFile { partition: Some(name.to_owned()), ..self }
     }
 
     pub fn is_pipe(&self) -> bool {

@@ -29,7 +29,7 @@ use crate::run::{Context, Splits};
 
 pub use computed::{Series, StoredRows};
 pub use files::{Bytes, DataFile, Spools, list};
-pub use path_columns::NULL_FOLDER;
+pub use path_columns::{NULL_FOLDER, partition_values};
 pub use portion::{Excerpt, Portion};
 pub use text::{Findings, TextSource};
 

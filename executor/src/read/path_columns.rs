@@ -27,8 +27,13 @@ pub struct Files {
 }
 
 fn folders(file: &DataFile) -> impl Iterator<Item = (String, Option<String>)> {
+    partition_values(file.partition.as_deref().unwrap_or(file.name.rsplit_once('/').unwrap_or_default().0))
+}
+
+/// The key and the value of each `key=value` in a folder's path.
+pub fn partition_values(folder: &str) -> impl Iterator<Item = (String, Option<String>)> {
     let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let pairs = file.name.rsplit_once('/').unwrap_or_default().0.split('/').filter_map(|folder| folder.split_once('='));
+    let pairs = folder.split('/').filter_map(|level| level.split_once('='));
     pairs
         .filter(|(key, _)| !key.is_empty())
         .map(move |(key, value)| (decoded(key), (value != NULL_FOLDER).then(|| decoded(value))))

@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use mrsql_planner::catalog::{Relation, Table};
 use mrsql_planner::signature::{Purity, Signature};
-use mrsql_planner::syntax::ast;
+use mrsql_planner::syntax::{Dialect, Language, ast};
 use mrsql_planner::{self as planner, Catalog, Column, Expr, Query, Value};
 
 use super::execution::{Execution, Opened};
-use super::tables::{Entry, Storage};
+use super::tables::{Definition, Entry, Storage};
 use crate::file_format::FileFormat;
 use crate::options::{Options, texts};
-use crate::read::{self, Declared, Profile, Series, Source, StoredRows};
-use crate::storage::{self, Kind};
+use crate::read::{self, DataFile, Declared, Profile, Series, Source, StoredRows};
 use crate::{Error, Result, eval, functions};
 
 const TABLE_FUNCTIONS: [(&str, Option<FileFormat>); 11] = [
@@ -53,47 +52,56 @@ impl Execution<'_> {
     }
 
     pub fn options<'o>(&self, written: impl IntoIterator<Item = (&'o str, &'o ast::Expr)>) -> Result<Options> {
-        let option = |(name, value): (&str, _)| Ok((name.to_lowercase(), planner::bind_constant(value, self)?));
+        let option = |(name, value): (&str, _)| {
+            Ok((name.to_lowercase(), planner::bind_constant(value, &Language::PLAIN, self)?))
+        };
         Ok(Options::new(written.into_iter().map(option).collect::<Result<_>>()?))
     }
 
-    fn open_files(
+    fn open_paths(&self, paths: &[String], format: Option<FileFormat>, options: Options) -> Result<Arc<dyn Source>> {
+        if let Some(columns) = paths.first().and_then(|path| self.rehearsed_columns(path)) {
+            return Ok(Arc::new(StoredRows::new(&columns, &Default::default())));
+        }
+        let files = paths.iter().map(|path| read::list(path, &self.state.spools, &self.context(&[], false)));
+        self.open_files(files.collect::<Result<Vec<_>>>()?.concat(), &paths.join(", "), format, options, None)
+    }
+
+    /// `path` is what the files were found by.
+    pub fn open_files(
         &self,
-        paths: &[String],
+        files: Vec<DataFile>,
+        path: &str,
         format: Option<FileFormat>,
         options: Options,
         declared: Option<Declared>,
     ) -> Result<Arc<dyn Source>> {
-        if let Some(columns) =
-            paths.first().and_then(|path| self.rehearsed_columns(path)).filter(|_| declared.is_none())
-        {
-            return Ok(Arc::new(StoredRows::new(&columns, &Default::default())));
-        }
-        let context = self.context(&[], false);
-        let files = paths.iter().map(|path| match declared {
-            // A table need not have been written to yet.
-            Some(_) if !storage::is_glob(path) && storage::kind(path)? == Kind::Missing => Ok(vec![]),
-            _ => read::list(path, &self.state.spools, &context),
-        });
-        let files = files.collect::<Result<Vec<_>>>()?.concat();
-        self.varies.set(self.varies.get() || files.iter().any(read::DataFile::is_pipe));
-        let format = format.or_else(|| files.is_empty().then(|| FileFormat::of_path(paths.first()?)).flatten());
-        read::open(files, format, options, declared, &context).map_err(|error| error.about(&paths.join(", ")))
+        self.varies.set(self.varies.get() || files.iter().any(DataFile::is_pipe));
+        let format = format.or_else(|| files.is_empty().then(|| FileFormat::of_path(path)).flatten());
+        read::open(files, format, options, declared, &self.context(&[], false)).map_err(|error| error.about(path))
+    }
+
+    /// A table's options, without those that are only for writing it.
+    pub fn reading_options(&self, definition: &Definition) -> Result<Options> {
+        let mut options = self.table_options(definition)?;
+        let _ = (options.count("row_group_size")?, super::copy::file_bytes(&mut options)?);
+        Ok(options)
+    }
+
+    fn open_table(&self, definition: &Definition, location: &String) -> Result<Arc<dyn Source>> {
+        let (stored, partitions) = definition.columns.split_at(definition.columns.len() - definition.partitions);
+        let options = if definition.has_own_format() { self.reading_options(definition)? } else { Options::default() };
+        let files = match &definition.registered {
+            _ if stored.is_empty() => return self.open_paths(std::slice::from_ref(location), None, options),
+            Some(registered) => self.registered_files(location, registered)?,
+            None => self.files_at(location)?,
+        };
+        self.open_files(files, location, None, options, Some(Declared { stored, partitions }))
     }
 
     pub fn stored_table(&self, entry: &Entry) -> Result<Arc<Table>> {
         let definition = &entry.definition;
         let table = self.open(&definition.name.to_lowercase(), &definition.name, || match &entry.storage {
-            Storage::Files(location) => {
-                let (stored, partitions) =
-                    definition.columns.split_at(definition.columns.len() - definition.partitions);
-                let (declared, mut options) = (
-                    Some(Declared { stored, partitions }).filter(|_| !stored.is_empty()),
-                    self.table_options(definition)?,
-                );
-                let _ = (options.count("row_group_size")?, super::copy::file_bytes(&mut options)?);
-                self.open_files(std::slice::from_ref(location), None, options, declared)
-            }
+            Storage::Files(location) => self.open_table(definition, location),
             Storage::Rows(rows, _) => Ok(Arc::new(StoredRows::new(&definition.typed_columns(), rows))),
         })?;
         let doubted = |column: &Column| match definition.doubts.get(column.name()) {
@@ -110,7 +118,7 @@ impl Execution<'_> {
         }))
     }
 
-    fn named(&self, name: &str) -> Result<Relation> {
+    fn named(&self, name: &str, may_be_path: bool) -> Result<Relation> {
         if let Some(entry) = self.state.entry(name)? {
             self.lineage.borrow_mut().push(entry.lineage());
             if let Some(folder) = entry
@@ -123,21 +131,21 @@ impl Execution<'_> {
                 return Err(Error::sql(problem).with_hint("run from that folder, or define it with absolute paths"));
             }
             return Ok(match &entry.definition.query {
-                Some(query) => Relation::View(query.clone()),
+                Some(query) => Relation::View(query.clone(), entry.definition.language.clone()),
                 None => Relation::Table(self.stored_table(&entry)?),
             });
         }
         let is_known = self.opened.borrow().iter().any(|opened| opened.key == name);
-        if !is_known
-            && !name.contains(['.', '/', '*'])
-            && name != "-"
-            && !Path::new(name).exists()
-            && self.rehearsed_columns(name).is_none()
-        {
+        let is_path = || {
+            name.contains(['.', '/', '*'])
+                || name == "-"
+                || Path::new(name).exists()
+                || self.rehearsed_columns(name).is_some()
+        };
+        if !(is_known || may_be_path && is_path()) {
             return Err(planner::Error::unknown("table", name, self.state.names()?).into());
         }
-        self.open(name, name, || self.open_files(&[name.to_owned()], None, Options::default(), None))
-            .map(Relation::Table)
+        self.open(name, name, || self.open_paths(&[name.to_owned()], None, Options::default())).map(Relation::Table)
     }
 
     fn call(&self, name: &str, args: &[Expr], given: &[(String, Expr)]) -> Result<Arc<Table>> {
@@ -160,7 +168,7 @@ impl Execution<'_> {
         match (paths, args) {
             (Some(paths), [_] | [_, _]) if args.len() == 1 || format == Some(FileFormat::Log) => {
                 args[1..].iter().for_each(|shape| options.set_default("format", shape.clone()));
-                self.open(&key, &paths.join(", "), || self.open_files(&paths, format, options, None))
+                self.open(&key, &paths.join(", "), || self.open_paths(&paths, format, options))
             }
             _ => Err(Error::sql(format!(
                 "{name} takes a path or a list of paths, and then options such as name => value"
@@ -170,8 +178,8 @@ impl Execution<'_> {
 }
 
 impl Catalog for Execution<'_> {
-    fn relation(&self, name: &str) -> planner::Result<Relation> {
-        Ok(self.named(name)?)
+    fn relation(&self, name: &str, may_be_path: bool) -> planner::Result<Relation> {
+        Ok(self.named(name, may_be_path)?)
     }
 
     fn table_function(&self, name: &str, args: &[Expr], options: &[(String, Expr)]) -> planner::Result<Arc<Table>> {
@@ -188,8 +196,8 @@ impl Catalog for Execution<'_> {
         overloads
     }
 
-    fn function_names(&self) -> Vec<&'static str> {
-        functions::names()
+    fn function_names(&self, dialect: Dialect) -> Vec<&'static str> {
+        functions::names(dialect)
     }
 
     fn evaluate(&self, expr: &Expr) -> planner::Result<Value> {

@@ -153,7 +153,7 @@ impl Execution<'_> {
                 .with_hint("leave out FORMAT, or write somewhere else"));
         }
         let folder = is_folder.then_some(Folder { partitions, file_bytes, ..Folder::new(mode) });
-        self.write(&Target { path, encoding, folder }, None, || self.bind(query))
+        self.write(&Target { path, encoding, folder }, None, || self.bind(query)).map(drop)
     }
 
     pub fn format_held(&self, folder: &str) -> Option<FileFormat> {
@@ -174,20 +174,22 @@ impl Execution<'_> {
         stage_for(&path, &self.state.settings.temp_dir).map(Some)
     }
 
+    /// Gives the folders that got files, unless nothing was run.
+    ///
     /// `definition` is the text of a file that is published with the rows, in place of all that the folder held.
     pub fn write(
         &self,
         target: &Target,
         definition: Option<&dyn Fn() -> String>,
         bind: impl Fn() -> Result<Query>,
-    ) -> Result<()> {
+    ) -> Result<Option<Vec<String>>> {
         let (staging, folder) = (self.lock(target.path, target.folder.is_some())?, target.folder.as_ref());
         let bind =
             || bind().and_then(|query| if let Some(folder) = folder { by_partition(query, folder) } else { Ok(query) });
         let Some(staging) = staging else {
             let rows = self.attempts(|| self.result_of(bind()?))?;
             self.publish_rejects()?;
-            return self.rehearse_write(target, rows.columns());
+            return self.rehearse_write(target, rows.columns()).map(|()| None);
         };
         let data = staging.target().join(folder.map_or("", |folder| folder.below));
         let staged = self.attempts(|| {
@@ -205,7 +207,8 @@ impl Execution<'_> {
             }
             self.with_job(query, |job, context| target.stage(job, context, &*staging)).map(Some)
         })?;
-        let Some(parts) = staged else { return Ok(()) };
+        let Some(parts) = staged else { return Ok(None) };
+        let written = parts.iter().map(|part| part.place.folder.clone()).collect();
         self.has_scanned.set(true);
         self.publish_rejects()?;
         let Some(folder) = folder else {
@@ -214,7 +217,7 @@ impl Execution<'_> {
                 || Receipt::of_file(&parts[0].staged),
                 || staging.publish_file(&parts[0].staged).map_err(Error::io(target.path)),
             )?;
-            return Ok(());
+            return Ok(Some(written));
         };
         let below = |change: Change| Change { folder: Path::new(folder.below).join(&change.folder), ..change };
         let replaced = if definition.is_some() { staging.folder().join("nothing") } else { data.clone() };
@@ -227,7 +230,7 @@ impl Execution<'_> {
             Some(definition) => self.publish_definition(&*staging, &definition(), changes)?,
             None => self.publish_changes(&*staging, &changes)?,
         }
-        storage::mark(&data, SUCCESS).map_err(Error::io(target.path))
+        storage::mark(&data, SUCCESS).map(|()| Some(written)).map_err(Error::io(target.path))
     }
 
     pub fn publish_changes(&self, staging: &dyn Staging, changes: &[Change]) -> Result<()> {

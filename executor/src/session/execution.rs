@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use mrsql_planner::catalog::Table;
 use mrsql_planner::plan::{Node, Plan};
-use mrsql_planner::syntax::{ast, parse_query};
+use mrsql_planner::syntax::{Language, ast, parse_query};
 use mrsql_planner::{self as planner, Column, Job, Query, Tuning, Value};
 use rayon::ThreadPool;
 
@@ -123,7 +123,14 @@ impl<'a> Execution<'a> {
     }
 
     pub fn bind(&self, query: &ast::Query) -> Result<Query> {
-        Ok(planner::bind(query, self)?)
+        Ok(planner::bind(query, &self.state.language, self)?)
+    }
+
+    /// Binds text that is not in the script as it stands.
+    pub fn bind_text(&self, sql: &str, language: &Language) -> Result<Query> {
+        Ok(parse_query(sql)
+            .and_then(|query| planner::bind(&query, language, self))
+            .map_err(planner::Error::unplaced)?)
     }
 
     /// Compiles the query and hands `run` its job, again with another plan if a join's side proves too big.
@@ -175,11 +182,7 @@ impl<'a> Execution<'a> {
 
     /// Runs a query that the session wrote itself.
     pub fn collect_sql(&self, sql: &str) -> Result<Rows> {
-        self.attempts(|| {
-            self.collect(
-                parse_query(sql).and_then(|query| planner::bind(&query, self)).map_err(planner::Error::unplaced)?,
-            )
-        })
+        self.attempts(|| self.collect(self.bind_text(sql, &Language::PLAIN)?))
     }
 
     /// Runs the user's query, or under `--check` only plans it.

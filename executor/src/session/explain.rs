@@ -75,7 +75,17 @@ fn measures(stage: &StageCounters, phase: &str) -> (usize, String) {
     let rows = match phase {
         "map" => {
             notes.push(format!("{} rows and {} in", stage.map_input_rows.get(), size(stage.map_input_bytes.get())));
-            notes.extend((stage.lines_rejected.get() > 0).then(|| format!("{} rejected", stage.lines_rejected.get())));
+            let faults = [
+                (&stage.lines_rejected, "rejected"),
+                (&stage.lines_ragged, "ragged"),
+                (&stage.fields_unreadable, "unreadable fields"),
+            ];
+            notes.extend(
+                faults
+                    .iter()
+                    .filter(|(count, _)| count.get() > 0)
+                    .map(|(count, what)| format!("{} {what}", count.get())),
+            );
             stage.map_output_rows.get()
         }
         "combine" => {

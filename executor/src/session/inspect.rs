@@ -72,6 +72,10 @@ impl Execution<'_> {
 
     pub fn show(&self, listing: Listing) -> Result<Rows> {
         match listing {
+            Listing::Tables if self.state.language.is_hive() => self.text_listing(
+                ["name"],
+                self.tables_in(self.state.language.database.as_deref())?.into_iter().map(|name| [name]),
+            ),
             Listing::Tables => self.text_listing(["name"], self.state.names()?.into_iter().map(|name| [name])),
             Listing::Settings => {
                 let rows = SETTINGS.iter().map(|setting| {

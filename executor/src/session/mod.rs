@@ -5,6 +5,7 @@ mod check;
 mod copy;
 mod execution;
 mod explain;
+mod hive;
 mod inspect;
 mod rejects;
 mod resume;
@@ -17,11 +18,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
 use mrsql_planner::Column;
 use mrsql_planner::names::quoted;
-use mrsql_planner::syntax::{Script, Unparsed, Variables, parse_query};
+use mrsql_planner::syntax::{Dialect, Language, Script, Unparsed, Variables, parse_query};
 use rayon::ThreadPool;
 
 use crate::cluster::Cluster;
@@ -57,6 +57,7 @@ pub struct Session {
 #[derive(Default)]
 struct State {
     settings: Settings,
+    language: Language,
     variables: Variables,
     /// The tables and views that last for the run, by lower-case name. They hide the warehouse's, and so does `None`.
     tables: BTreeMap<String, Option<Entry>>,
@@ -80,6 +81,20 @@ impl Session {
     /// As `SET name = value`.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         self.state.settings.set(name, Some(value))
+    }
+
+    /// How scripts are understood from now on.
+    pub fn set_dialect(&mut self, dialect: Dialect) {
+        self.state.language = Language { dialect, ..Language::PLAIN };
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.state.language.dialect
+    }
+
+    /// As `SET name=value` in the Hive dialect.
+    pub fn set_hive_key(&mut self, name: &str, value: &str) -> Result<()> {
+        self.state.set_hive_key(&name.to_lowercase(), value)
     }
 
     /// Gives `${name}` a value.
@@ -115,9 +130,23 @@ impl Session {
         Ok(())
     }
 
-    /// From now on, statements are only checked. [`Session::planned_writes`] then lists what they would write.
-    pub fn rehearse(&mut self) {
-        self.state.rehearsal = Some(Mutex::default());
+    /// Finds a script's faults without running it. From now on the session only checks, and
+    /// [`Session::planned_writes`] lists what would be written.
+    pub fn check(&mut self, script: &str) -> Vec<Error> {
+        self.state.rehearsal.get_or_insert_default();
+        let statements = match Script::new(script, self.dialect()) {
+            Ok(statements) => statements,
+            Err(error) => return vec![error.into()],
+        };
+        let mut faults: Vec<Error> = vec![];
+        for statement in statements {
+            let refusals = statement.refusals(self.dialect());
+            let failure = self.run_statement(statement).err().filter(|_| refusals.is_empty());
+            // What an earlier statement failed to make is missing for that reason alone.
+            faults.extend(failure.filter(|failure| faults.is_empty() || !failure.is_about_something_missing()));
+            faults.extend(refusals.into_iter().map(Error::from));
+        }
+        faults
     }
 
     pub fn planned_writes(&mut self) -> Result<Rows> {
@@ -145,7 +174,11 @@ impl Session {
 
     /// Runs a script up to its first error, and hands each result to `each`.
     pub fn run(&mut self, script: &str, mut each: impl FnMut(Rows) -> Result<()>) -> Result<()> {
-        for statement in Script::new(script)? {
+        let statements: Vec<Unparsed> = Script::new(script, self.dialect())?.collect();
+        if let Some(refusal) = statements.iter().flat_map(|statement| statement.refusals(self.dialect())).next() {
+            return Err(refusal.into());
+        }
+        for statement in statements {
             self.state.interrupt.check()?;
             self.run_statement(statement)?.map_or(Ok(()), &mut each)?;
         }
@@ -178,17 +211,19 @@ impl Session {
     }
 
     fn run_statement(&mut self, statement: Unparsed) -> Result<Option<Rows>> {
-        let (pool, span, began, state) = (self.pool()?, statement.span(), Instant::now(), &mut self.state);
+        let (pool, span, state) = (self.pool()?, statement.span(), &mut self.state);
         state.monitor.begin(self.keeps_reports);
         let run = || {
-            let (statement, sql) = statement.parse(&state.variables)?;
+            let (statement, sql) = statement.parse(&state.variables, &state.language)?;
             state.monitor.update(|report| report.sql.clone_from(&sql));
             state.run(&statement, &sql, &pool)
         };
         let outcome = caught(|| pool.install(run));
         self.state.monitor.update(|report| {
-            (report.microseconds, report.error) =
-                (began.elapsed().as_micros() as usize, outcome.as_ref().err().map(Error::to_string));
+            (report.microseconds, report.error) = (
+                report.began.map_or(0, |began| began.elapsed().as_micros() as usize),
+                outcome.as_ref().err().map(Error::to_string),
+            );
             report.outcome = match report.outcome {
                 _ if outcome.is_err() => Outcome::Failed,
                 Outcome::Running => Outcome::Done,

@@ -37,6 +37,11 @@ impl State {
                 .map(|()| None)
                 .map_err(|error| error.at(name.span));
         }
+        if let Statement::Hive(statement) = statement
+            && let Some(outcome) = self.run_hive(statement, sql, pool)
+        {
+            return outcome.map(|()| None);
+        }
         let execution = Execution::new(self, pool, sql);
         let effect = execution.effect_of(statement)?;
         execution.publish_rejects()?;
@@ -67,17 +72,18 @@ impl Execution<'_> {
                 self.create_view(name, query, *conflict, *temporary)
             }
             Statement::Insert(insert) => self.insert(insert),
-            Statement::Drop { view, names, if_exists } => self.drop(names, *view, *if_exists),
+            Statement::Drop { view, names, if_exists } => self.drop(names, Some(*view), *if_exists),
             Statement::SetVariable { name, value } => {
                 Ok(Effect::Variable(name.value.to_lowercase(), self.text_of(value)?))
             }
             Statement::Assert { query, message } => self.assert(query, message).map(|()| Effect::None),
+            Statement::Hive(statement) => self.hive_effect_of(statement),
             Statement::Set { .. } => Err(Error::sql("SET has no plan")),
         }
     }
 
     fn text_of(&self, value: &ast::Expr) -> Result<String> {
-        let value = self.attempts(|| Ok(planner::bind_constant(value, self)?))?;
+        let value = self.attempts(|| Ok(planner::bind_constant(value, &self.state.language, self)?))?;
         match value.as_literal() {
             Some(Value::Null) | None if self.state.rehearsal.is_some() => Ok("NULL".to_owned()),
             Some(Value::Null) | None => {

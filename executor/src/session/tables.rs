@@ -6,12 +6,13 @@ use std::path::Path;
 use mrsql_planner::names::{make_unique, quoted, same};
 use mrsql_planner::syntax::ast::Ident;
 use mrsql_planner::syntax::{
-    ColumnDefinition, Conflict, Constraint, CreateTable, Insert, InsertColumns, parse_expr, parse_query,
+    ColumnDefinition, Conflict, Constraint, CreateTable, Insert, InsertColumns, Language, PartitionValues, parse_expr,
 };
 use mrsql_planner::{self as planner, Column, Expr, Query, Type, Value};
 
 use super::copy::{Folder, Target, file_bytes};
 use super::execution::{Execution, values};
+use super::hive::Registered;
 use super::statements::Effect;
 use super::warehouse::DATA;
 use super::{Rows, State};
@@ -40,6 +41,10 @@ pub struct Definition {
     pub options: Vec<(String, String)>,
     /// Why some text columns must not be taken for numbers or dates, by name.
     pub doubts: BTreeMap<String, String>,
+    /// What it was defined in.
+    pub language: Language,
+    /// The partitions that count, unless all folders do.
+    pub registered: Option<Registered>,
 }
 
 #[derive(Clone)]
@@ -60,6 +65,17 @@ pub enum Storage {
 impl Definition {
     pub fn typed_columns(&self) -> Vec<Column> {
         self.columns.iter().map(|column| Column::new(&column.name, column.ty.clone())).collect()
+    }
+
+    /// The partition columns.
+    pub fn keys(&self) -> Vec<Column> {
+        self.typed_columns().split_off(self.columns.len() - self.partitions)
+    }
+
+    /// Whether the options describe the table's files. A Hive table whose files are ours is kept as Parquet, and its
+    /// options describe only what `LOAD DATA` reads.
+    pub fn has_own_format(&self) -> bool {
+        !self.language.is_hive() || self.location.is_some() || self.registered.is_some()
     }
 
     /// With the columns of a query.
@@ -168,7 +184,7 @@ impl Execution<'_> {
         }
     }
 
-    fn define(&self, definition: Definition, storage: Storage, home: Option<String>) -> Result<Effect> {
+    pub fn define(&self, definition: Definition, storage: Storage, home: Option<String>) -> Result<Effect> {
         let Some(staging) = home.map(|home| self.lock(&home, true)).transpose()?.flatten() else {
             return Ok(Effect::Tables(vec![(
                 definition.name.clone(),
@@ -185,17 +201,21 @@ impl Execution<'_> {
         if !self.may_create(name, conflict, temporary)? {
             return Ok(Effect::None);
         }
-        self.attempts(|| {
-            Ok(parse_query(query).and_then(|query| planner::bind(&query, self)).map_err(planner::Error::unplaced)?)
-        })?;
+        let language = self.state.language.clone();
+        self.attempts(|| self.bind_text(query, &language))?;
         let is_relative = self
             .sources()
             .iter()
             .flat_map(|source| source.files())
             .any(|file| Path::new(&file.name).is_relative() && storage::url(&file.name).is_none());
         let read_from = std::env::current_dir().ok().filter(|_| is_relative);
-        let definition =
-            Definition { name: name.value.clone(), query: Some(query.to_owned()), read_from, ..Definition::default() };
+        let definition = Definition {
+            name: name.value.clone(),
+            query: Some(query.to_owned()),
+            read_from,
+            language,
+            ..Definition::default()
+        };
         self.define(definition, Storage::Rows(Partition::default(), String::new()), self.home(name, temporary)?)
     }
 
@@ -203,7 +223,11 @@ impl Execution<'_> {
         if !self.may_create(&table.name, table.conflict, table.temporary)? {
             return Ok(Effect::None);
         }
-        if table.external && table.location.is_none() {
+        let language = self.state.language.clone();
+        if let Some(like) = &table.like {
+            return self.create_table(&self.copied_definition(table, like)?);
+        }
+        if table.external && table.location.is_none() && !language.is_hive() {
             return Err(Error::sql("an external table needs a LOCATION").at(table.name.span));
         }
         let given = Definition {
@@ -218,6 +242,11 @@ impl Execution<'_> {
                 .transpose()?
                 .map(|path| path.display().to_string()),
             options: table.options.iter().map(|(name, value)| (name.value.to_lowercase(), value.to_string())).collect(),
+            registered: (language.is_hive()
+                && !table.partitioned_by.is_empty()
+                && (table.external || table.location.is_some()))
+            .then(Registered::new),
+            language,
             ..Definition::default()
         };
         let complete = |output: &[Column]| {
@@ -234,6 +263,7 @@ impl Execution<'_> {
             let storage = definition
                 .location
                 .clone()
+                .or(definition.registered.as_ref().map(|_| String::new()))
                 .map_or(Storage::Rows(Partition::default(), definition.to_json()), Storage::Files);
             self.check_definition(&definition)?;
             return self.define(definition, storage, home);
@@ -248,7 +278,7 @@ impl Execution<'_> {
             let insert =
                 Insert { table: table.name.clone(), overwrite: true, partition: vec![], columns, query: query.clone() };
             self.checked(
-                planner::bind_insert(&insert, &definition.borrow().columns, self)?,
+                planner::bind_insert(&insert, &definition.borrow().columns, &given.language, self)?,
                 &definition.borrow(),
                 false,
             )
@@ -261,7 +291,11 @@ impl Execution<'_> {
             (Some(location), _) => {
                 let mode = if table.conflict == Conflict::Replace { Mode::Overwrite } else { Mode::Refuse };
                 self.write(&self.target(&given, location, Folder { mode, ..folder })?, None, bind)?;
-                self.define(definition.take(), Storage::Files(location.clone()), home)
+                let entry = Entry { definition: definition.take(), storage: Storage::Files(location.clone()), home };
+                match entry.definition.registered {
+                    Some(_) => self.register(self.folders_of(&entry)?, entry),
+                    None => self.define(entry.definition, entry.storage, entry.home),
+                }
             }
             (None, Some(home)) => {
                 self.write(
@@ -276,6 +310,26 @@ impl Execution<'_> {
                 self.define(definition.take(), Storage::Rows(rows.stored, self.digest_of_rows()), None)
             }
         }
+    }
+
+    /// `CREATE TABLE ... LIKE`, written out.
+    fn copied_definition(&self, table: &CreateTable, like: &Ident) -> Result<CreateTable> {
+        let model = self.table_named(like)?.definition;
+        let option = |(name, value): &(String, String)| Ok((Ident::new(name), parse_expr(value)?));
+        let options = if table.options.is_empty() {
+            model.options.iter().map(option).collect::<Result<_>>()?
+        } else {
+            table.options.clone()
+        };
+        let partitioned_by = model.keys().iter().map(|key| (Ident::new(key.name()), None)).collect();
+        Ok(CreateTable {
+            columns: model.columns,
+            constraints: model.constraints,
+            partitioned_by,
+            options,
+            like: None,
+            ..table.clone()
+        })
     }
 
     /// Refuses a constraint or an option that would only fail later.
@@ -295,7 +349,8 @@ impl Execution<'_> {
     }
 
     fn target<'t>(&self, definition: &Definition, path: &'t str, folder: Folder) -> Result<Target<'t>> {
-        let mut options = self.table_options(definition)?;
+        let mut options =
+            if definition.has_own_format() { self.table_options(definition)? } else { Options::default() };
         let kind = storage::kind(path)?;
         if kind == Kind::File || (path.contains(['*', '?']) && kind == Kind::Missing) {
             return Err(Error::sql(format!(
@@ -343,7 +398,7 @@ impl Execution<'_> {
                 )));
             }
         }
-        self.bind(parse_query(&format!("FROM {new}"))?.as_ref())
+        self.bind_text(&format!("FROM {new}"), &Language::PLAIN)
     }
 
     pub fn bind_insert(&self, insert: &Insert, entry: &Entry) -> Result<Query> {
@@ -360,27 +415,35 @@ impl Execution<'_> {
                 .at(|| key.span)
                 .into());
         }
-        Ok(planner::bind_insert(insert, columns, self)?)
+        Ok(planner::bind_insert(insert, columns, &self.state.language, self)?)
     }
 
     /// The values of the partition that the statement names in full, if it does.
-    fn named_partition(&self, insert: &Insert, keys: &[Column]) -> Result<Option<Vec<Value>>> {
+    fn named_partition(&self, partition: &PartitionValues, keys: &[Column]) -> Result<Option<Vec<Value>>> {
         let value = |key: &Column| {
-            let written = insert.partition.iter().find(|(name, _)| same(&name.value, key.name()))?.1.as_ref()?;
+            let written = partition.iter().find(|(name, _)| same(&name.value, key.name()))?.1.as_ref()?;
             let cast = |value: Expr| {
                 eval::constant(&Expr::new(planner::expr::Op::Cast, vec![value], key.ty().clone()), &self.clock)
             };
-            Some(planner::bind_constant(written, self).map_err(Error::from).and_then(cast))
+            Some(planner::bind_constant(written, &self.state.language, self).map_err(Error::from).and_then(cast))
         };
         keys.iter().map(value).collect::<Option<Result<Vec<_>>>>().filter(|_| !keys.is_empty()).transpose()
     }
 
+    pub fn folder_of(&self, keys: &[Column], values: &[Value]) -> Result<String> {
+        let single = |(value, key): (&Value, &Column)| from_values([value], &data_type(key.ty()));
+        Ok(folder_name(keys, &values.iter().zip(keys).map(single).collect::<Result<Vec<_>>>()?, 0, &self.clock))
+    }
+
+    pub fn partition_name(&self, partition: &PartitionValues, keys: &[Column]) -> Result<Option<String>> {
+        self.named_partition(partition, keys)?.map(|values| self.folder_of(keys, &values)).transpose()
+    }
+
     pub fn insert(&self, insert: &Insert) -> Result<Effect> {
         let entry = self.table_named(&insert.table)?;
-        let (definition, columns) = (&entry.definition, entry.definition.typed_columns());
-        let keys = &columns[columns.len() - definition.partitions..];
+        let (definition, keys) = (&entry.definition, &entry.definition.keys());
         let bind = || self.checked(self.bind_insert(insert, &entry)?, definition, !insert.overwrite);
-        let named = self.named_partition(insert, keys)?;
+        let named = self.named_partition(&insert.partition, keys)?;
         let location = match &entry.storage {
             Storage::Files(location) => location,
             Storage::Rows(old, digest) => {
@@ -397,16 +460,33 @@ impl Execution<'_> {
                 return self.define(entry.definition.clone(), storage, None);
             }
         };
-        let single = |(value, key): (&Value, &Column)| from_values([value], &data_type(key.ty()));
-        let named = named.map(|values| values.iter().zip(keys).map(single).collect::<Result<Vec<_>>>()).transpose()?;
+        let named = named.map(|values| self.folder_of(keys, &values)).transpose()?;
+        if let Some(registered) = &definition.registered {
+            let is_elsewhere = |(name, own): (&String, &Option<String>)| {
+                named.as_ref().is_none_or(|named| named == name)
+                    && own.as_ref().is_some_and(|own| Path::new(own) != Path::new(location).join(name))
+            };
+            if definition.location.is_none() || registered.iter().any(is_elsewhere) {
+                return Err(
+                    Error::sql("a partition outside its table's LOCATION cannot be written").at(insert.table.span)
+                );
+            }
+        }
         let folder = Folder {
             partitions: keys.iter().map(|key| key.name().to_owned()).collect(),
-            named: named.map(|values| folder_name(keys, &values, 0, &self.clock)),
+            named,
             ..Folder::new(if insert.overwrite { Mode::Overwrite } else { Mode::Append })
         };
         let (path, below) =
             entry.home.as_ref().filter(|_| definition.location.is_none()).map_or((location, ""), |home| (home, DATA));
-        self.write(&self.target(definition, path, Folder { below, ..folder })?, None, bind).map(|()| Effect::None)
+        let written = self.write(&self.target(definition, path, Folder { below, ..folder.clone() })?, None, bind)?;
+        let written = match (written, folder.named) {
+            (_, Some(named)) => vec![named],
+            // The run that is being resumed wrote them.
+            (None, _) if definition.registered.is_some() => self.folders_of(&entry)?.into_iter().collect(),
+            (written, _) => written.unwrap_or_default(),
+        };
+        self.register(written, entry)
     }
 
     /// The rows of a stored table that are in no partition that an overwrite names or writes.
@@ -431,14 +511,15 @@ impl Execution<'_> {
         Ok(self.collect_sql(&sql)?.stored)
     }
 
-    pub fn drop(&self, names: &[Ident], view: bool, if_exists: bool) -> Result<Effect> {
+    /// `view` says which kind they must be, if any.
+    pub fn drop(&self, names: &[Ident], view: Option<bool>, if_exists: bool) -> Result<Effect> {
         let mut entries = vec![];
         for name in names {
             if if_exists && self.state.entry(&name.value)?.is_none() {
                 continue;
             }
             let entry = self.table_named(name)?;
-            if entry.definition.query.is_some() != view {
+            if let Some(view) = view.filter(|view| entry.definition.query.is_some() != *view) {
                 return Err(Error::sql(format!("\"{}\" is a {}", name.value, if view { "table" } else { "view" }))
                     .at(name.span));
             }

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use mrsql_planner::Type;
 use mrsql_planner::names::quoted;
-use mrsql_planner::syntax::{ColumnDefinition, Constraint, parse_type};
+use mrsql_planner::syntax::{ColumnDefinition, Constraint, Language, parse_type};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use super::execution::Execution;
+use super::hive::Registered;
 use super::tables::{Definition, Entry, Storage};
 use crate::storage::{self, is_hidden};
 use crate::write::{Change, Staging};
@@ -38,6 +39,14 @@ struct Stored {
     unique: Vec<Vec<String>>,
     location: Option<String>,
     options: Vec<(String, String)>,
+    #[serde(skip_serializing_if = "is_plain")]
+    language: Language,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    registered: Option<Registered>,
+}
+
+fn is_plain(language: &Language) -> bool {
+    *language == Language::PLAIN
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,7 +81,8 @@ impl Definition {
             default: default.clone(),
             doubt: self.doubts.get(name).cloned(),
         };
-        let Definition { name, query, read_from, partitions, location, options, .. } = self.clone();
+        let Definition { name, query, read_from, partitions, location, options, language, registered, .. } =
+            self.clone();
         let mut stored = Stored {
             version: VERSION,
             name,
@@ -82,6 +92,8 @@ impl Definition {
             partitions,
             location,
             options,
+            language,
+            registered,
             ..Stored::default()
         };
         self.constraints.iter().cloned().for_each(|constraint| match constraint {
@@ -96,8 +108,20 @@ impl Definition {
         if any["version"] != VERSION {
             return Err(format!("its format version is {}, and this mrsql reads version {VERSION}", any["version"]));
         }
-        let Stored { name, query, read_from, columns, partitions, checks, unique, location, options, .. } =
-            serde_json::from_value(any).map_err(|error| error.to_string())?;
+        let Stored {
+            name,
+            query,
+            read_from,
+            columns,
+            partitions,
+            checks,
+            unique,
+            location,
+            options,
+            language,
+            registered,
+            ..
+        } = serde_json::from_value(any).map_err(|error| error.to_string())?;
         let doubts: BTreeMap<_, _> =
             columns.iter().filter_map(|column| Some((column.name.clone(), column.doubt.clone()?))).collect();
         let column = |column: StoredColumn| {
@@ -113,7 +137,19 @@ impl Definition {
         }
         let constraints =
             checks.into_iter().map(Constraint::Check).chain(unique.into_iter().map(Constraint::Unique)).collect();
-        Ok(Definition { name, query, read_from, columns, partitions, constraints, location, options, doubts })
+        Ok(Definition {
+            name,
+            query,
+            read_from,
+            columns,
+            partitions,
+            constraints,
+            location,
+            options,
+            doubts,
+            language,
+            registered,
+        })
     }
 }
 

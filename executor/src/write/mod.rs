@@ -16,6 +16,7 @@ use mrsql_planner::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::file_format::{Compression, FileFormat};
+use crate::hive::Serde;
 use crate::options::Options;
 use crate::{Error, Result};
 
@@ -41,6 +42,12 @@ pub enum Encoding {
 impl Encoding {
     /// Without a format among the options, `path` and then `usual` choose one.
     pub fn new(path: &str, usual: FileFormat, options: &mut Options) -> Result<Encoding> {
+        if let Some(serde) = Serde::new(options)? {
+            return match serde.pattern() {
+                Some(_) => Err(Error::sql("a table with RegexSerDe can be read, but not written")),
+                None => Ok(Encoding::Text(TextFormat::Hive(serde), Compression::None)),
+            };
+        }
         let named = options.text("format")?.map(|name| FileFormat::named(&name)).transpose()?;
         let extension = path.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase());
         if named.is_none() && FOREIGN_EXTENSIONS.contains(&extension.as_str()) {

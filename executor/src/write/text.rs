@@ -10,6 +10,7 @@ use crate::column::text::INLINE;
 use crate::column::time::Clock;
 use crate::column::{Batch, test_each};
 use crate::error::excerpt;
+use crate::hive::Serde;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,6 +25,8 @@ pub enum TextFormat {
     Json {
         array: bool,
     },
+    #[doc(hidden)]
+    Hive(Serde),
 }
 
 impl TextFormat {
@@ -34,7 +37,7 @@ impl TextFormat {
 
     pub(super) fn extension(&self) -> &'static str {
         match self {
-            TextFormat::Delimited { quote: None, .. } => ".txt",
+            TextFormat::Delimited { quote: None, .. } | TextFormat::Hive(_) => ".txt",
             TextFormat::Delimited { delimiter: b'\t', .. } => ".tsv",
             TextFormat::Delimited { .. } => ".csv",
             TextFormat::Json { array } => [".jsonl", ".json"][usize::from(*array)],
@@ -152,6 +155,7 @@ impl TextEncoder<'_> {
                 .map(|(values, column)| Speller::new(values, column.ty(), self.clock))
                 .collect();
             match self.format {
+                TextFormat::Hive(serde) => serde.write(&cells, batch.rows, &mut out)?,
                 TextFormat::Json { array } => self.objects(&cells, batch.rows, *array, &mut out),
                 TextFormat::Delimited { delimiter, quote, null, .. } => {
                     self.records(&cells, batch, *delimiter, &Quoting::new(*delimiter, *quote, null), &mut out)?;

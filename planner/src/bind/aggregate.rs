@@ -3,7 +3,7 @@
 use sqlparser::ast::{self, FunctionArgumentClause as Clause, Spanned};
 
 use super::Binder;
-use super::coerce::{refuse_doubtful, sort_key};
+use super::coerce::refuse_doubtful;
 use super::overload::Resolved;
 use super::window::Over;
 use crate::expr::{ColumnSet, SortKey, columns_of};
@@ -18,6 +18,26 @@ pub struct Modifiers {
     order: Vec<SortKey>,
     ignore_nulls: bool,
     over: Option<Over>,
+}
+
+impl Modifiers {
+    /// With those that a formula gives one of its aggregates.
+    pub fn and(self, own: Modifiers) -> Modifiers {
+        let filters: Vec<Expr> = self.filter.into_iter().chain(own.filter).collect();
+        Modifiers {
+            distinct: self.distinct || own.distinct,
+            filter: (!filters.is_empty()).then(|| Expr::all(filters)),
+            order: if own.order.is_empty() { self.order } else { own.order },
+            ignore_nulls: self.ignore_nulls || own.ignore_nulls,
+            over: own.over.or(self.over),
+        }
+    }
+
+    /// Says whether there is a window.
+    pub fn for_first_or_last(&mut self, ignores_nulls: bool) -> bool {
+        self.ignore_nulls |= ignores_nulls;
+        self.over.is_some()
+    }
 }
 
 impl Binder<'_> {
@@ -57,8 +77,9 @@ impl Binder<'_> {
     }
 
     pub fn sort_keys(&mut self, keys: &[ast::OrderByExpr]) -> Result<Vec<SortKey>> {
-        let bind =
-            |key: &ast::OrderByExpr| sort_key(self.expr(&key.expr)?, &key.options).map_err(|e| e.at(|| key.span()));
+        let bind = |key: &ast::OrderByExpr| {
+            self.expr(&key.expr).and_then(|bound| self.sort_key(bound, &key.options)).map_err(|e| e.at(|| key.span()))
+        };
         keys.iter().map(bind).collect()
     }
 

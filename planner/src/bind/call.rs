@@ -8,6 +8,7 @@ use super::{Binder, dotted};
 use crate::expr::Op;
 use crate::plan::Node;
 use crate::signature::Role;
+use crate::syntax::Language;
 use crate::{Column, Error, Expr, Result, Type};
 
 /// An argument as written, with its name if it has one. `*` is no argument.
@@ -53,12 +54,12 @@ impl Binder<'_> {
         let is_scalar = |(_, signature): &(usize, &crate::signature::Signature)| {
             matches!(signature.role, Role::Scalar | Role::Formula(_))
         };
-        if modifiers.is_some() && self.catalog.overloads(&name).first().is_some_and(is_scalar) {
+        if modifiers.is_some() && self.catalog.overloads(&self.in_dialect(&name)).first().is_some_and(is_scalar) {
             return Err(Error::invalid(format!("\"{name}\" is not an aggregate or a window function")));
         }
         let enclosing = self.modifiers.clone();
-        self.modifiers = modifiers.or(enclosing.clone());
-        let called = self.call(&name, args);
+        self.modifiers = enclosing.clone().into_iter().chain(modifiers).reduce(super::aggregate::Modifiers::and);
+        let called = if self.language.is_hive() { self.hive_call(&name, args) } else { self.call(&name, args) };
         self.modifiers = enclosing;
         called.map_err(|error| match error.kind() {
             crate::ErrorKind::Unknown { what: "function", .. } => error.at(|| function.name.span()),
@@ -75,7 +76,11 @@ impl Binder<'_> {
         let names: Vec<&str> = lambda.params.iter().map(|parameter| parameter.name.value.as_str()).collect();
         let element = Column::new(lambda_name(names[0]), Type::clone(element));
         let position = Column::new(lambda_name(names.get(1).unwrap_or(&"")), Type::BigInt);
-        let locals = names.iter().zip([&element, &position]).map(|(name, column)| (name.to_string(), column.into()));
+        let counted = match self.language.is_hive() {
+            true => self.call("-", vec![Expr::from(&position), Expr::integer(1)])?,
+            false => Expr::from(&position),
+        };
+        let locals = names.iter().map(|name| name.to_string()).zip([Expr::from(&element), counted]);
         let body = self.with_locals(locals.collect(), |binder| binder.expr(&lambda.body))?;
         let ty = Type::list(body.ty.clone());
         Ok(Expr::new(Op::Each { element, position }, vec![list, body], ty))
@@ -119,10 +124,16 @@ impl Binder<'_> {
                 self.call("epoch", args.split_off(1))
             }
             (name, _) => {
-                let resolved = self.resolve_overload(name, args)?;
+                let resolved = self.resolve_overload(&self.in_dialect(name), args)?;
                 self.invoke(resolved)
             }
         }
+    }
+
+    /// The name of the dialect's own version of a function, if it has one.
+    fn in_dialect(&self, name: &str) -> String {
+        let own = self.language.is_hive().then(|| format!("{}{name}", super::hive::PREFIX));
+        own.filter(|own| !self.catalog.overloads(own).is_empty()).unwrap_or_else(|| name.to_owned())
     }
 
     fn invoke(&mut self, resolved: Resolved) -> Result<Expr> {
@@ -133,7 +144,10 @@ impl Binder<'_> {
             }
             Role::Formula(text) | Role::AggregateFormula(text) => {
                 let parameters = resolved.signature.parameters(resolved.args.len()).unwrap_or_default();
-                self.formula(text, parameters.iter().map(|parameter| parameter.name).zip(resolved.args).collect())
+                let ty = resolved.signature.result_rule.map(|rule| rule(&resolved.args)).transpose()?;
+                let value =
+                    self.formula(text, parameters.iter().map(|parameter| parameter.name).zip(resolved.args).collect())?;
+                ty.map_or(Ok(value.clone()), |ty| self.speaking(Language::PLAIN, |binder| binder.cast(value, &ty)))
             }
             Role::Aggregate { .. } | Role::Window => self.aggregate(resolved),
         }

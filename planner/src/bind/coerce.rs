@@ -1,6 +1,8 @@
 //! Casts, asked for or implied, and the comparisons that need them.
 
-use super::{Binder, literal};
+use sqlparser::ast::{OrderByOptions, OrderBySort};
+
+use super::{Binder, hive, literal};
 use crate::expr::{Comparison, Op, SortKey};
 use crate::rewrite::fold;
 use crate::{Error, ErrorKind, Expr, Result, Type, Value};
@@ -16,12 +18,6 @@ pub fn refuse_doubtful(expr: &Expr) -> Result<()> {
     Err(Error::from(ErrorKind::Doubtful { column: name, reason }).hint(hint))
 }
 
-pub fn sort_key(expr: Expr, options: &sqlparser::ast::OrderByOptions) -> Result<SortKey> {
-    refuse_doubtful(&expr)?;
-    let descending = matches!(options.sort, Some(sqlparser::ast::OrderBySort::Desc));
-    Ok(SortKey { expr, descending, nulls_first: options.nulls_first == Some(true) })
-}
-
 /// An exact number as a decimal. A literal gets only the digits that it has, so that it widens nothing needlessly.
 pub fn decimal_type(expr: &Expr) -> Option<Type> {
     match expr.as_literal() {
@@ -33,7 +29,7 @@ pub fn decimal_type(expr: &Expr) -> Option<Type> {
 }
 
 /// The type that all convert to. A string literal takes the type of the rest.
-pub fn common_type<'a>(exprs: impl IntoIterator<Item = &'a Expr> + Clone) -> Result<Type> {
+fn plain_common_type<'a>(exprs: impl IntoIterator<Item = &'a Expr> + Clone) -> Result<Type> {
     let has_decimal = exprs.clone().into_iter().any(|expr| matches!(expr.ty, Type::Decimal(..)));
     let (mut common, mut has_string) = (Type::Null, false);
     for expr in exprs.clone() {
@@ -62,11 +58,31 @@ impl Binder<'_> {
         fold(expr, self.catalog)
     }
 
+    pub fn sort_key(&self, expr: Expr, options: &OrderByOptions) -> Result<SortKey> {
+        refuse_doubtful(&expr)?;
+        let descending = matches!(options.sort, Some(OrderBySort::Desc));
+        Ok(SortKey {
+            expr,
+            descending,
+            nulls_first: options.nulls_first.unwrap_or(self.language.is_hive() && !descending),
+        })
+    }
+
+    pub fn common_type<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr, IntoIter: Clone> + Clone) -> Result<Type> {
+        let text = self.language.is_hive().then(|| hive::common_type(exprs.clone().into_iter())).flatten();
+        text.map_or_else(|| plain_common_type(exprs), Ok)
+    }
+
     pub fn cast(&self, expr: Expr, ty: &Type) -> Result<Expr> {
         self.cast_with(Op::Cast, expr, ty)
     }
 
     pub fn cast_with(&self, op: Op, expr: Expr, ty: &Type) -> Result<Expr> {
+        if self.language.is_hive()
+            && let Some(cast) = self.hive_cast(&expr, ty)?
+        {
+            return Ok(cast);
+        }
         if !expr.ty.casts_to(ty) {
             return Err(Error::mistyped(format!("{} cannot be cast to {ty}", expr.ty)));
         }
@@ -90,7 +106,7 @@ impl Binder<'_> {
     }
 
     pub fn unify(&self, exprs: Vec<Expr>) -> Result<(Vec<Expr>, Type)> {
-        let ty = common_type(&exprs)?;
+        let ty = self.common_type(&exprs)?;
         Ok((exprs.into_iter().map(|expr| self.coerce(expr, &ty)).collect::<Result<_>>()?, ty))
     }
 
@@ -108,12 +124,13 @@ impl Binder<'_> {
             let terms = pairs.collect::<Result<Vec<_>>>()?;
             return Ok(if comparison == Comparison::NotEqual { Expr::any(terms) } else { Expr::all(terms) });
         }
+        let (left, right) = if self.language.is_hive() { self.hive_comparands(left, right)? } else { (left, right) };
         for (side, other) in [(&left, &right), (&right, &left)] {
             if comparison.orders() || !matches!(other.ty, Type::Text | Type::Null) {
                 refuse_doubtful(side)?;
             }
         }
-        let ty = match common_type([&left, &right]) {
+        let ty = match self.common_type([&left, &right]) {
             Ok(common) => self.type_of_variable_side(&left, &right).unwrap_or(common),
             Err(_) if !comparison.orders() && matches!(left.ty, Type::Text | Type::Json) => right.ty.clone(),
             Err(_) if !comparison.orders() && matches!(right.ty, Type::Text | Type::Json) => left.ty.clone(),

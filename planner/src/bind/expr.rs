@@ -4,7 +4,7 @@ use sqlparser::ast::{self, Expr as Sql, Spanned};
 
 use super::Binder;
 use crate::expr::{Comparison, Op};
-use crate::syntax::{parse_expr, resolve_type};
+use crate::syntax::{Language, parse_expr, resolve_type};
 use crate::{Error, Expr, Result, Type, Value};
 
 impl Binder<'_> {
@@ -29,7 +29,8 @@ impl Binder<'_> {
     /// Binds SQL text of our own, in which these names stand for bound expressions.
     pub fn formula(&mut self, text: &str, parameters: Vec<(&str, Expr)>) -> Result<Expr> {
         let parameters = parameters.into_iter().map(|(name, value)| (name.to_owned(), self.reusable(value))).collect();
-        self.with_locals(parameters, |binder| binder.expr(&parse_expr(text)?)).map_err(Error::unplaced)
+        let bind = |binder: &mut Self| binder.with_locals(parameters, |binder| binder.expr(&parse_expr(text)?));
+        self.speaking(Language::PLAIN, bind).map_err(Error::unplaced)
     }
 
     pub fn with_locals<T>(&mut self, locals: Vec<(String, Expr)>, bind: impl FnOnce(&mut Self) -> T) -> T {
@@ -56,7 +57,7 @@ impl Binder<'_> {
             Sql::Interval(interval) => self.interval(interval),
             Sql::TypedString(typed) => {
                 let text = self.literal(&typed.value.value)?;
-                self.coerce(text, &resolve_type(&typed.data_type)?)
+                self.speaking(Language::PLAIN, |binder| binder.coerce(text, &resolve_type(&typed.data_type)?))
             }
             Sql::Cast { kind, expr, data_type, format: None } => {
                 let op = if matches!(kind, ast::CastKind::TryCast | ast::CastKind::SafeCast) {
@@ -166,7 +167,7 @@ impl Binder<'_> {
         crate::names::make_unique(&mut names, 1);
         let ty = Type::Struct(names.into_iter().zip(values.iter().map(|value| value.ty.clone())).collect());
         let row = self.call("row", values)?;
-        self.cast(row, &ty)
+        self.speaking(Language::PLAIN, |binder| binder.cast(row, &ty))
     }
 
     /// `root.field[index][from:to]`

@@ -26,7 +26,11 @@ impl Binder<'_> {
             }
             TableFactor::Table { name, alias, args: None, .. } => {
                 let written = dotted(name);
-                let relation = self.named_relation(&written).map_err(|error| error.at(|| name.span()))?;
+                let is_string =
+                    name.0.iter().any(|part| part.as_ident().is_some_and(|part| part.quote_style == Some('\'')));
+                let relation = self
+                    .named_relation(&written, is_string || !self.language.is_hive())
+                    .map_err(|error| error.at(|| name.span()))?;
                 let is_path = name.0.len() == 1 && written.contains(['.', '/']);
                 let stem = written.rsplit('/').next().and_then(|file| file.split('.').next()).unwrap_or_default();
                 (relation, Some(if is_path { stem.to_owned() } else { written.clone() }), alias)
@@ -63,19 +67,21 @@ impl Binder<'_> {
         Ok(relation)
     }
 
-    fn named_relation(&mut self, name: &str) -> Result<Relation> {
+    fn named_relation(&mut self, name: &str, may_be_path: bool) -> Result<Relation> {
         if let Some(cte) = self.cte(name) {
             return Ok(cte);
         }
-        match self.catalog.relation(name)? {
+        let name = &if may_be_path { name.to_owned() } else { self.language.qualified(name) };
+        match self.catalog.relation(name, may_be_path)? {
             catalog::Relation::Table(table) => Ok(scan(table)),
-            catalog::Relation::View(_) if self.views.iter().any(|view| same(view, name)) => {
+            catalog::Relation::View(..) if self.views.iter().any(|view| same(view, name)) => {
                 Err(Error::invalid(format!("view \"{name}\" reads itself")))
             }
-            catalog::Relation::View(text) => {
+            catalog::Relation::View(text, language) => {
                 let enclosing = (std::mem::take(&mut self.frames), std::mem::take(&mut self.ctes));
                 self.views.push(name.to_owned());
-                let relation = parse_query(&text).and_then(|query| self.query(&query));
+                let relation =
+                    parse_query(&text).and_then(|query| self.speaking(language, |binder| binder.query(&query)));
                 self.views.pop();
                 (self.frames, self.ctes) = enclosing;
                 relation.map_err(Error::unplaced)

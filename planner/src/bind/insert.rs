@@ -4,11 +4,16 @@ use sqlparser::ast::{self, Ident, SetExpr};
 
 use super::Binder;
 use super::scope::{Frame, Named, Relation, require};
-use crate::syntax::{ColumnDefinition, Insert, InsertColumns, parse_expr};
+use crate::syntax::{ColumnDefinition, Insert, InsertColumns, Language, parse_expr};
 use crate::{Catalog, Column, Error, Expr, Query, Result, Type};
 
-pub fn bind_insert(insert: &Insert, table: &[ColumnDefinition], catalog: &dyn Catalog) -> Result<Query> {
-    let mut binder = Binder::new(catalog);
+pub fn bind_insert(
+    insert: &Insert,
+    table: &[ColumnDefinition],
+    language: &Language,
+    catalog: &dyn Catalog,
+) -> Result<Query> {
+    let mut binder = Binder::new(language, catalog);
     let columns: Vec<Column> = table.iter().map(|column| Column::new(&column.name, column.ty.clone())).collect();
     let names: Vec<Named> = Relation::of(Default::default(), &columns).names;
     let mut values: Vec<Option<Expr>> = vec![None; table.len()];
@@ -40,7 +45,13 @@ pub fn bind_insert(insert: &Insert, table: &[ColumnDefinition], catalog: &dyn Ca
     for ((column, definition), value) in columns.iter().zip(table).zip(values) {
         let default = |binder: &mut Binder| binder.formula(definition.default.as_deref().unwrap_or("NULL"), vec![]);
         let value = value.map_or_else(|| binder.in_frame(Frame::default(), default), Ok)?;
-        let cast = binder.cast(value, column.ty());
+        let mut cast = binder.cast(value, column.ty());
+        let is_key = insert.partition.iter().any(|(name, _)| crate::names::same(&name.value, column.name()));
+        if language.is_hive() && is_key && *column.ty() == Type::Text {
+            cast = cast.and_then(|key| {
+                binder.in_frame(Frame::default(), |binder| binder.formula("nullif(k, '')", vec![("k", key)]))
+            });
+        }
         let mismatch = |error| Error::mistyped(format!("column \"{column}\": {error}")).at(|| insert.table.span);
         computed.push((column.clone(), cast.map_err(mismatch)?));
     }

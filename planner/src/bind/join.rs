@@ -25,6 +25,9 @@ impl Binder<'_> {
 
     pub fn joined(&mut self, item: &ast::TableWithJoins) -> Result<Relation> {
         item.joins.iter().try_fold(self.table_factor(&item.relation)?, |left, join| {
+            if let Some(with_view) = self.lateral_view(&left, &join.relation)? {
+                return Ok(with_view);
+            }
             use JoinOperator::*;
             let (kind, constraint) = match &join.join_operator {
                 Join(constraint) | Inner(constraint) | CrossJoin(constraint) => (JoinKind::Inner, constraint),
@@ -40,6 +43,7 @@ impl Binder<'_> {
                 _ => return Err(Error::unsupported("this kind of join").at(|| join.span())),
             };
             if *constraint == JoinConstraint::None
+                && !self.language.is_hive()
                 && !matches!(join.join_operator, CrossJoin(_) | CrossApply | OuterApply)
             {
                 let error = Error::invalid("this join has no condition").at(|| join.span());

@@ -9,6 +9,7 @@ mod deferred;
 mod expr;
 mod from;
 mod grouping;
+mod hive;
 mod insert;
 mod join;
 mod literal;
@@ -26,25 +27,28 @@ mod window;
 use sqlparser::ast;
 
 use crate::plan::{Query, Shared};
-use crate::syntax::{MAX_DEPTH, too_deep};
+use crate::syntax::{Language, MAX_DEPTH, too_deep};
 use crate::{Catalog, Error, Expr, Result};
 use scope::{Frame, Relation};
 
+pub use hive::PREFIX as HIVE_PREFIX;
 pub use insert::bind_insert;
 
-pub fn bind(query: &ast::Query, catalog: &dyn Catalog) -> Result<Query> {
-    let mut binder = Binder::new(catalog);
+pub fn bind(query: &ast::Query, language: &Language, catalog: &dyn Catalog) -> Result<Query> {
+    let mut binder = Binder::new(language, catalog);
     let relation = binder.query(query)?;
     Ok(binder.finish(relation))
 }
 
 /// Evaluates an expression that uses no table, and gives it as a literal.
-pub fn bind_constant(expr: &ast::Expr, catalog: &dyn Catalog) -> Result<Expr> {
-    Binder::new(catalog).constant(expr)
+pub fn bind_constant(expr: &ast::Expr, language: &Language, catalog: &dyn Catalog) -> Result<Expr> {
+    Binder::new(language, catalog).constant(expr)
 }
 
 struct Binder<'a> {
     catalog: &'a dyn Catalog,
+    /// Of the text being bound, which may be a view's or a formula's.
+    language: Language,
     /// One for each enclosing `SELECT`, innermost last.
     frames: Vec<Frame>,
     ctes: Vec<cte::Cte>,
@@ -61,9 +65,10 @@ struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    fn new(catalog: &'a dyn Catalog) -> Self {
+    fn new(language: &Language, catalog: &'a dyn Catalog) -> Self {
         Binder {
             catalog,
+            language: language.clone(),
             frames: vec![],
             ctes: vec![],
             shared: vec![],
@@ -89,6 +94,13 @@ impl<'a> Binder<'a> {
         self.depth += 1;
         let bound = bind(self);
         self.depth -= 1;
+        bound
+    }
+
+    fn speaking<T>(&mut self, language: Language, bind: impl FnOnce(&mut Self) -> T) -> T {
+        let enclosing = std::mem::replace(&mut self.language, language);
+        let bound = bind(self);
+        self.language = enclosing;
         bound
     }
 

@@ -3,7 +3,7 @@
 use sqlparser::ast::{self, BinaryOperator as Infix, Expr as Sql, UnaryOperator as Prefix};
 
 use super::Binder;
-use super::coerce::{common_type, refuse_doubtful};
+use super::coerce::refuse_doubtful;
 use crate::expr::{Comparison, Op};
 use crate::{Error, Expr, Result, Type, Value};
 
@@ -49,6 +49,10 @@ fn function_of(operator: &Infix) -> Option<(&'static str, bool)> {
     Some((function, matches!(operator, Infix::PGRegexNotMatch | Infix::PGNotLikeMatch | Infix::PGNotILikeMatch)))
 }
 
+fn is_exact_fraction(args: &[Expr]) -> bool {
+    args.iter().all(|arg| arg.ty.digits().is_some()) && !args.iter().all(|arg| arg.ty.is_integer())
+}
+
 impl Binder<'_> {
     pub fn binary(&mut self, left: &Sql, operator: &Infix, right: &Sql) -> Result<Expr> {
         if matches!(operator, Infix::And | Infix::Or) {
@@ -58,8 +62,19 @@ impl Binder<'_> {
             return self.comparison(left, comparison, right);
         }
         let (function, negated) = function_of(operator).ok_or_else(|| Error::unsupported(format!("\"{operator}\"")))?;
-        let args = self.exprs([left, right])?;
-        let result = self.call(function, args)?;
+        let mut args = self.exprs([left, right])?;
+        let result = match operator {
+            Infix::StringConcat if self.language.is_hive() => self.hive_call("concat", args)?,
+            Infix::Plus | Infix::Minus
+                if self.language.is_hive() && [&args[0].ty, &args[1].ty] == [&Type::Date, &Type::Interval] =>
+            {
+                let span = if *operator == Infix::Minus { self.call("-", args.split_off(1))? } else { args.remove(1) };
+                self.call("_day_plus", vec![args.remove(0), span])?
+            }
+            Infix::Multiply if self.language.is_hive() && is_exact_fraction(&args) => self.call("_product", args)?,
+            Infix::BitwiseXor if self.language.is_hive() => self.call("xor", args)?,
+            _ => self.call(function, args)?,
+        };
         Ok(if negated { !result } else { result })
     }
 
@@ -119,13 +134,19 @@ impl Binder<'_> {
         }
     }
 
-    fn one_of(&mut self, value: Expr, mut items: Vec<Expr>) -> Result<Expr> {
+    fn one_of(&mut self, mut value: Expr, mut items: Vec<Expr>) -> Result<Expr> {
+        if self.language.is_hive()
+            && let Some(text) = super::hive::common_type(items.iter().chain([&value]))
+        {
+            items = items.into_iter().map(|item| self.coerce(item, &text)).collect::<Result<_>>()?;
+            value = self.coerce(value, &text)?;
+        }
         let value = self.reusable(value);
         let is_known = |item: &Expr| item.as_literal().is_some_and(|value| *value != Value::Null);
         let known = || items.iter().filter(|item| is_known(item));
         let mut terms = vec![];
         if known().count() > LONGEST_COMPARED_LIST
-            && let Ok(ty) = common_type([&value].into_iter().chain(known()))
+            && let Ok(ty) = self.common_type([&value].into_iter().chain(known()))
             && !matches!(ty, Type::Interval | Type::Struct(_))
             && value.ty != Type::Float
         {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Binder;
-use super::coerce::{common_type, decimal_type, refuse_doubtful};
+use super::coerce::{decimal_type, refuse_doubtful};
+use super::{Binder, hive};
 use crate::names::comma_separated;
 use crate::signature::{Function, Signature};
 use crate::{Error, Expr, Result, Type};
@@ -32,11 +32,12 @@ impl Binder<'_> {
     pub fn resolve_overload(&self, name: &str, args: Vec<Expr>) -> Result<Resolved> {
         let overloads = self.catalog.overloads(name);
         if overloads.is_empty() {
-            return Err(Error::unknown("function", name, self.catalog.function_names()));
+            return Err(Error::unknown("function", name, self.catalog.function_names(self.language.dialect)));
         }
         let fits = overloads.iter().filter_map(|&(id, signature)| Some((self.fit(signature, &args)?, id, signature)));
         let Some(((_, types, variables), id, signature)) = fits.min_by_key(|((cost, ..), ..)| *cost) else {
             args.iter().try_for_each(refuse_doubtful)?;
+            let name = name.trim_start_matches(hive::PREFIX);
             let given = comma_separated(args.iter().map(|arg| &arg.ty));
             let shapes = overloads.iter().map(|(_, signature)| format!("{name}{}", signature.shape()));
             let error = Error::mistyped(format!("\"{name}\" does not take ({given})"));
@@ -59,7 +60,7 @@ impl Binder<'_> {
         for (parameter, arg) in parameters.iter().zip(args) {
             collect_examples(parameter.pattern, arg, &mut examples);
         }
-        let variables = examples.iter().map(|(letter, examples)| Some((*letter, common_type(examples).ok()?)));
+        let variables = examples.iter().map(|(letter, examples)| Some((*letter, self.common_type(examples).ok()?)));
         let variables: Variables = variables.collect::<Option<_>>()?;
         let (mut total, mut types) = (0, vec![]);
         for (parameter, arg) in parameters.iter().zip(args) {
@@ -80,6 +81,9 @@ impl Binder<'_> {
 
     fn conversion_cost(&self, arg: &Expr, target: &Type) -> Option<u32> {
         match arg.as_text() {
+            _ if self.language.is_hive() => {
+                type_conversion_cost(&arg.ty, target).or_else(|| hive::conversion_cost(&arg.ty, target))
+            }
             Some(_) if *target != Type::Text => {
                 let is_whole = |text: &str| !target.is_integer() || !text.contains('.');
                 let has_time = |text: &str| *target == Type::Date && text.contains(':');

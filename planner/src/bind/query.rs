@@ -3,7 +3,6 @@
 use sqlparser::ast::{self, SetExpr, Spanned};
 
 use super::Binder;
-use super::coerce::common_type;
 use super::scope::{Frame, Named, Relation};
 use crate::expr::{Op, columns_of};
 use crate::plan::{Limit, Node, Plan};
@@ -86,7 +85,7 @@ impl Binder<'_> {
             let mut columns = vec![];
             for at in 0..width {
                 let declared = types.and_then(|types| types.get(at)).cloned();
-                let ty = declared.map_or_else(|| common_type(rows.iter().map(|row| &row[at])), Ok)?;
+                let ty = declared.map_or_else(|| binder.common_type(rows.iter().map(|row| &row[at])), Ok)?;
                 for (row, written) in rows.iter_mut().zip(&values.rows) {
                     let cell = std::mem::replace(&mut row[at], Expr::boolean(false));
                     row[at] = binder.coerce(cell, &ty).map_err(|error| error.at(|| written.content[at].span()))?;

@@ -222,6 +222,7 @@ impl Binder<'_> {
         let function = match parent.ty {
             Type::Struct(_) => "struct_extract",
             Type::Map(..) => "map_extract_value",
+            Type::List(_) if self.language.is_hive() => "_field_of_each",
             _ => {
                 return Err(Error::mistyped(format!("{parent} is {}, which has no fields", parent.ty)).at(|| name.span));
             }

@@ -38,7 +38,7 @@ impl Binder<'_> {
         let refused = [
             (select.into.is_some(), "SELECT INTO"),
             (select.top.is_some(), "TOP"),
-            (!select.lateral_views.is_empty(), "LATERAL VIEW"),
+            (!select.lateral_views.is_empty(), "LATERAL VIEW without --dialect hive"),
         ];
         if let Some((_, clause)) = refused.iter().find(|(present, _)| *present) {
             return Err(Error::unsupported(clause).at(|| select.select_token.0.span));
@@ -46,7 +46,7 @@ impl Binder<'_> {
         let Relation { plan, names } = self.from(&select.from)?;
         let frame = Frame {
             names,
-            aliases: aliases(&select.projection),
+            aliases: aliases(&select.projection).into_iter().chain(self.hive_aliases(&select.group_by)).collect(),
             windows: select.named_window.clone(),
             ..Frame::default()
         };
@@ -73,7 +73,8 @@ impl Binder<'_> {
         let clustered = keys(&select.cluster_by)?;
         output.distribute_by = [keys(&select.distribute_by)?, clustered.clone()].concat();
         output.order = self.output_sort_keys(&select.sort_by, &output.items)?;
-        output.order.extend(clustered.into_iter().map(SortKey::ascending));
+        let nulls_first = self.language.is_hive();
+        output.order.extend(clustered.into_iter().map(|key| SortKey { nulls_first, ..SortKey::ascending(key) }));
         let distributes = !output.distribute_by.is_empty() || !output.order.is_empty();
         if let Some(order_by) = order_by {
             if distributes {

@@ -4,7 +4,6 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{self, SelectItem, SelectItemQualifiedWildcardKind as Qualifier, Spanned};
 
-use super::coerce::sort_key;
 use super::scope::{Alias, AliasState};
 use super::{Binder, call, deferred, dotted};
 use crate::expr::SortKey;
@@ -53,6 +52,10 @@ impl Binder<'_> {
         let (mut items, mut aliases_seen) = (vec![], 0);
         for item in projection {
             match item {
+                _ if let Some(generated) = self.generated_items(item)? => {
+                    aliases_seen += usize::from(matches!(item, SelectItem::ExprWithAlias { .. }));
+                    items.extend(generated);
+                }
                 SelectItem::UnnamedExpr(expr) if let Some(call) = columns_call(expr) => {
                     items.extend(self.for_each_column(expr, &call)?)
                 }
@@ -151,7 +154,7 @@ impl Binder<'_> {
         }
     }
 
-    fn fields(&mut self, row: Expr) -> Result<Vec<Item>> {
+    pub fn fields(&mut self, row: Expr) -> Result<Vec<Item>> {
         let Type::Struct(fields) = row.ty.clone() else {
             return Err(Error::mistyped(format!("{row} is {}, which has no fields", row.ty)));
         };
@@ -227,14 +230,16 @@ impl Binder<'_> {
 
     pub fn order_by(&mut self, order_by: &ast::OrderBy, items: &[Item]) -> Result<Vec<SortKey>> {
         match &order_by.kind {
-            ast::OrderByKind::All(options) => items.iter().map(|item| sort_key(item.1.clone(), options)).collect(),
+            ast::OrderByKind::All(options) => items.iter().map(|item| self.sort_key(item.1.clone(), options)).collect(),
             ast::OrderByKind::Expressions(keys) => self.output_sort_keys(keys, items),
         }
     }
 
     pub fn output_sort_keys(&mut self, keys: &[ast::OrderByExpr], items: &[Item]) -> Result<Vec<SortKey>> {
         let bind = |key: &ast::OrderByExpr| {
-            sort_key(self.item_or_expr(&key.expr, items)?, &key.options).map_err(|error| error.at(|| key.expr.span()))
+            self.item_or_expr(&key.expr, items)
+                .and_then(|bound| self.sort_key(bound, &key.options))
+                .map_err(|error| error.at(|| key.expr.span()))
         };
         keys.iter().map(bind).collect()
     }

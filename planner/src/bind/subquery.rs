@@ -3,7 +3,6 @@
 use sqlparser::ast;
 
 use super::Binder;
-use super::coerce::common_type;
 use super::operator::comparison_of;
 use super::scope::Relation;
 use crate::decorrelate::{Decorrelator, Reusable};
@@ -165,7 +164,7 @@ impl Binder<'_> {
 
     fn any_by_extremes(&mut self, value: &Expr, comparison: Comparison, rows: &Reusable) -> Result<Expr> {
         let (plan, columns) = rows.instance();
-        let column = self.coerce(Expr::from(&columns[0]), &common_type([value, &Expr::from(&columns[0])])?)?;
+        let column = self.coerce(Expr::from(&columns[0]), &self.common_type([value, &Expr::from(&columns[0])])?)?;
         let extremes =
             vec![self.plain_aggregate("min", vec![column.clone()])?, self.plain_aggregate("max", vec![column])?];
         let tests =

@@ -4,7 +4,6 @@ use sqlparser::ast::{self, WindowFrameBound, WindowFrameUnits};
 
 use super::Binder;
 use super::aggregate::column_for;
-use super::coerce::common_type;
 use crate::expr::{SortKey, columns_of};
 use crate::names::same;
 use crate::plan::{Aggregate, Bound, Node, Window, WindowCall};
@@ -91,7 +90,7 @@ impl Binder<'_> {
             _ => None,
         });
         let exprs: Vec<&mut Expr> = limits.chain(over.order.first_mut().map(|key| &mut key.expr)).collect();
-        let ty = common_type(exprs.iter().map(|expr| &**expr))?;
+        let ty = self.common_type(exprs.iter().map(|expr| &**expr))?;
         for expr in exprs {
             *expr = self.coerce(expr.clone(), &ty)?;
         }

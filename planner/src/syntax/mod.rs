@@ -1,6 +1,8 @@
 //! Text to statements. `sqlparser` parses queries; the statements around them are parsed here.
 
-mod dialect;
+mod grammar;
+mod hive;
+mod language;
 mod parse;
 mod shorthands;
 mod statement;
@@ -11,11 +13,15 @@ mod variables;
 use std::collections::HashMap;
 
 use sqlparser::parser::{Parser, ParserError};
-use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
+use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, TokenizerError};
 
 use crate::{Error, ErrorKind, Result, Span, Type};
-use dialect::Sql;
+use grammar::Sql;
+use sugar::Tokens;
 
+pub(crate) use hive::LATERAL_VIEW;
+pub use hive::MULTI_INSERT_ROWS;
+pub use language::{Dialect, Language};
 pub(crate) use shorthands::AS_OF;
 pub use sqlparser::ast;
 pub use statement::*;
@@ -40,14 +46,16 @@ pub struct Script {
 pub struct Unparsed(Vec<TokenWithSpan>);
 
 impl Script {
-    pub fn new(text: &str) -> Result<Script> {
-        Ok(Script { tokens: tokenize(text)?.into_iter() })
+    pub fn new(text: &str, dialect: Dialect) -> Result<Script> {
+        Ok(Script { tokens: tokenize_in(dialect, text)?.into_iter() })
     }
 
     /// Whether the text ends with a finished statement, so that a prompt need not wait for more.
-    pub fn is_complete(text: &str) -> bool {
-        match Tokenizer::new(&Sql, text).tokenize() {
-            Ok(tokens) => tokens.iter().rfind(|token| !is_space(token)).is_none_or(|last| *last == Token::SemiColon),
+    pub fn is_complete(text: &str, dialect: Dialect) -> bool {
+        match lex(dialect, text) {
+            Ok(tokens) => {
+                tokens.iter().rfind(|token| !is_space(&token.token)).is_none_or(|last| last.token == Token::SemiColon)
+            }
             Err(error) => !error.message.contains("Unterminated") && !error.message.contains("EOF"),
         }
     }
@@ -70,14 +78,41 @@ impl Unparsed {
         Span::union_iter(self.0.first().into_iter().chain(self.0.last()).map(|token| token.span))
     }
 
+    /// Each place that needs something of Hive's which mrsql lacks.
+    pub fn refusals(&self, dialect: Dialect) -> Vec<Error> {
+        match dialect {
+            Dialect::Hive => {
+                hive::refusals(&self.0.iter().filter(|token| !is_space(&token.token)).cloned().collect::<Tokens>())
+            }
+            Dialect::Mrsql => vec![],
+        }
+    }
+
     /// The statement, and its text with the variables filled in.
-    pub fn parse(self, variables: &Variables) -> Result<(Statement, String)> {
-        let tokens = variables::fill(self.0, variables)?;
+    pub fn parse(self, variables: &Variables, language: &Language) -> Result<(Statement, String)> {
+        let mut tokens = variables::fill(self.0, variables, language.dialect)?;
         let text = spell(&tokens);
-        Ok((parse_tokens(tokens, parse::statement)?, text))
+        let parse = |tokens| {
+            let statement = parse_tokens(tokens, |parser| parse::statement(parser, language.dialect));
+            statement.map(|statement| statement.qualified(language))
+        };
+        if !language.is_hive() {
+            return Ok((parse(tokens)?, text));
+        }
+        tokens.retain(|token| !is_space(&token.token));
+        check_size(&tokens)?;
+        let statements = hive::statements(tokens)?.into_iter().map(|tokens| parse(hive::expand(tokens)?));
+        let mut statements = statements.collect::<Result<Vec<_>>>()?;
+        let whole = if statements.len() == 1 {
+            statements.remove(0)
+        } else {
+            Statement::Hive(HiveStatement::MultiInsert(statements))
+        };
+        Ok((whole, text))
     }
 }
 
+/// The text of a Hive view is kept in our own spelling too, and differs only in what it means.
 pub fn parse_query(text: &str) -> Result<Box<ast::Query>> {
     parse_tokens(tokenize(text)?, |parser| Ok(parser.parse_query()?))
 }
@@ -104,9 +139,19 @@ fn spell(tokens: &[TokenWithSpan]) -> String {
     tokens.iter().map(spell_one).collect()
 }
 
-fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
-    Tokenizer::new(&Sql, text.trim_start_matches('\u{feff}'))
-        .tokenize_with_location()
+fn lex(dialect: Dialect, text: &str) -> std::result::Result<Tokens, TokenizerError> {
+    match dialect {
+        Dialect::Mrsql => Tokenizer::new(&Sql, text).tokenize_with_location(),
+        Dialect::Hive => hive::tokenize(text),
+    }
+}
+
+fn tokenize(text: &str) -> Result<Tokens> {
+    tokenize_in(Dialect::Mrsql, text)
+}
+
+fn tokenize_in(dialect: Dialect, text: &str) -> Result<Tokens> {
+    lex(dialect, text.trim_start_matches('\u{feff}'))
         .map_err(|error| syntax_error(&error.message).at(|| Span::new(error.location, next_column(error.location))))
 }
 

@@ -1,5 +1,7 @@
 //! Parses one statement with `sqlparser`'s public methods.
 
+mod hive;
+mod storage;
 mod table;
 
 use sqlparser::ast::{Expr, Ident, Query, Value};
@@ -7,7 +9,7 @@ use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::statement::*;
-use super::{parse_query, spell};
+use super::{Dialect, parse_query, spell};
 use crate::names::{comma_separated, quoted};
 use crate::{Error, Result};
 
@@ -28,21 +30,26 @@ const STATEMENTS: [&str; 14] = [
     "ASSERT",
 ];
 
-pub fn statement(parser: &mut Parser) -> Result<Statement> {
+pub fn statement(parser: &mut Parser, dialect: Dialect) -> Result<Statement> {
+    if dialect == Dialect::Hive
+        && let Some(statement) = hive::statement(parser)?
+    {
+        return Ok(statement);
+    }
     if starts_query(parser) {
         return Ok(Statement::Query(parser.parse_query()?));
     }
     let first = parser.next_token();
     match first.token.to_string().to_lowercase().as_str() {
-        "explain" => explain(parser),
+        "explain" => explain(parser, dialect),
         "describe" | "desc" => Ok(Statement::Describe(query_or_table(parser)?)),
         "summarize" => Ok(Statement::Summarize(query_or_table(parser)?)),
         "table" => Ok(Statement::Query(query_or_table(parser)?)),
         "show" => show(parser),
         "copy" => copy(parser),
-        "create" => create(parser),
-        "insert" => table::insert(parser),
-        "drop" => drop(parser),
+        "create" => create(parser, dialect),
+        "insert" => table::insert(parser, dialect),
+        "drop" => drop(parser, dialect),
         "set" => set(parser),
         "reset" => Ok(Statement::Set { name: dotted_name(parser)?, value: None }),
         "assert" => assert(parser),
@@ -107,6 +114,13 @@ fn dotted_name(parser: &mut Parser) -> Result<Ident> {
     Ok(whole)
 }
 
+/// `[LOCAL] keyword 'path'`, if that comes next. `LOCAL` keeps the path on this machine.
+fn path_after(parser: &mut Parser, keyword: &str) -> Result<Option<String>> {
+    let is_local = accept(parser, &format!("local {keyword}"));
+    let path = (is_local || accept(parser, keyword)).then(|| parser.parse_literal_string()).transpose()?;
+    Ok(path.map(|path| if is_local && path.starts_with('/') { format!("file://{path}") } else { path }))
+}
+
 fn text_value(text: impl Into<String>) -> Expr {
     Expr::value(Value::SingleQuotedString(text.into()))
 }
@@ -146,7 +160,7 @@ fn options(parser: &mut Parser) -> Result<Options> {
     })
 }
 
-fn explain(parser: &mut Parser) -> Result<Statement> {
+fn explain(parser: &mut Parser, dialect: Dialect) -> Result<Statement> {
     let (mut analyze, mut json) = (accept(parser, "analyze") || accept(parser, "analyse"), false);
     if parser.peek_token_ref().token == Token::LParen && !starts_query(parser) {
         for (option, value) in options(parser)? {
@@ -160,7 +174,7 @@ fn explain(parser: &mut Parser) -> Result<Statement> {
     if is_word(&parser.peek_token_ref().token, "explain") {
         return Err(Error::invalid("EXPLAIN cannot explain itself"));
     }
-    Ok(Statement::Explain { analyze, json, statement: Box::new(statement(parser)?) })
+    Ok(Statement::Explain { analyze, json, statement: Box::new(statement(parser, dialect)?) })
 }
 
 fn show(parser: &mut Parser) -> Result<Statement> {
@@ -192,7 +206,7 @@ fn copy(parser: &mut Parser) -> Result<Statement> {
     Ok(Statement::Insert(Insert { table, overwrite: false, partition: vec![], columns: InsertColumns::InOrder, query }))
 }
 
-fn create(parser: &mut Parser) -> Result<Statement> {
+fn create(parser: &mut Parser, dialect: Dialect) -> Result<Statement> {
     let replace = accept(parser, "or replace");
     let temporary = accept(parser, "temp") || accept(parser, "temporary");
     let external = accept(parser, "external");
@@ -207,10 +221,11 @@ fn create(parser: &mut Parser) -> Result<Statement> {
     };
     let name = dotted_name(parser)?;
     if !view {
-        return table::create(parser, name, conflict, temporary, external).map(Statement::CreateTable);
+        return table::create(parser, name, conflict, temporary, external, dialect).map(Statement::CreateTable);
     }
-    let columns =
-        if parser.peek_token_ref().token == Token::LParen { parenthesized(parser, self::name)? } else { vec![] };
+    let column = |parser: &mut Parser| self::name(parser).and_then(|name| table::skip_comment(parser).map(|_| name));
+    let columns = if parser.peek_token_ref().token == Token::LParen { parenthesized(parser, column)? } else { vec![] };
+    table::skip_comment(parser)?;
     expect(parser, "AS")?;
     let mut query = text_of(parser, |parser| Ok(parser.parse_query()?))?;
     if !columns.is_empty() {
@@ -235,16 +250,17 @@ fn text_of<T>(parser: &mut Parser, parse: impl FnOnce(&mut Parser) -> Result<T>)
     Ok(text)
 }
 
-fn drop(parser: &mut Parser) -> Result<Statement> {
+fn drop(parser: &mut Parser, dialect: Dialect) -> Result<Statement> {
     let view = accept(parser, "view");
     if !view {
         expect(parser, "TABLE")?;
     }
-    let if_exists = accept(parser, "if exists");
+    let if_exists = accept(parser, "if exists") || dialect == Dialect::Hive;
     let mut names = vec![dotted_name(parser)?];
     while parser.consume_token(&Token::Comma) {
         names.push(dotted_name(parser)?);
     }
+    accept(parser, "purge");
     Ok(Statement::Drop { view, names, if_exists })
 }
 

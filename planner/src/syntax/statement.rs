@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sqlparser::ast::{Expr, Ident, Query};
 
+use super::Language;
 use crate::Type;
 
 #[derive(Clone, Debug)]
@@ -50,7 +51,54 @@ pub enum Statement {
         query: Box<Query>,
         message: String,
     },
+    Hive(HiveStatement),
 }
+
+#[derive(Clone, Debug)]
+pub enum HiveStatement {
+    /// One that has no bearing here, such as `ANALYZE TABLE`.
+    Nothing,
+    Use(Option<String>),
+    /// The name is in lower case, and the value is as it was written.
+    Set {
+        name: Ident,
+        value: String,
+    },
+    AddFiles(Vec<String>),
+    ShowDatabases,
+    DropDatabase {
+        name: Ident,
+        cascade: bool,
+    },
+    /// The first fills [`super::MULTI_INSERT_ROWS`], and the rest insert from that.
+    MultiInsert(Vec<Statement>),
+    OnTable {
+        table: Ident,
+        action: TableAction,
+    },
+}
+
+/// Partitions are chosen by a condition on their columns, as SQL text.
+#[derive(Clone, Debug)]
+pub enum TableAction {
+    /// Each perhaps with a location of its own.
+    AddPartitions {
+        partitions: Vec<(PartitionValues, Option<String>)>,
+        if_not_exists: bool,
+    },
+    DropPartitions(String),
+    ShowPartitions(String),
+    Truncate(String),
+    Repair,
+    Load {
+        path: String,
+        overwrite: bool,
+        partition: PartitionValues,
+    },
+}
+
+/// A partition column without a value takes its values from the rows.
+pub type PartitionValues = Vec<(Ident, Option<Expr>)>;
 
 /// Options by name. One without a value has the value `true`.
 pub type Options = Vec<(Ident, Expr)>;
@@ -84,6 +132,8 @@ pub struct CreateTable {
     /// How the files are written and read: `format`, and the options of that format.
     pub options: Options,
     pub query: Option<Box<Query>>,
+    /// The table whose columns and format this one takes.
+    pub like: Option<Ident>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,8 +155,7 @@ pub enum Constraint {
 pub struct Insert {
     pub table: Ident,
     pub overwrite: bool,
-    /// A partition column without a value takes its values from the query.
-    pub partition: Vec<(Ident, Option<Expr>)>,
+    pub partition: PartitionValues,
     pub columns: InsertColumns,
     pub query: Box<Query>,
 }
@@ -117,6 +166,39 @@ pub enum InsertColumns {
     InOrder,
     ByName,
     Listed(Vec<Ident>),
+}
+
+impl Statement {
+    /// With the full name of each table that it defines or changes, and the full path of each location.
+    pub(super) fn qualified(mut self, language: &Language) -> Statement {
+        self.paths().into_iter().for_each(|path| language.locate(path));
+        let names: Vec<&mut Ident> = match &mut self {
+            Statement::CreateTable(table) => table.like.iter_mut().chain([&mut table.name]).collect(),
+            Statement::CreateView { name, .. }
+            | Statement::Insert(Insert { table: name, .. })
+            | Statement::Hive(HiveStatement::OnTable { table: name, .. }) => vec![name],
+            Statement::Drop { names, .. } => names.iter_mut().collect(),
+            Statement::Explain { statement, .. } => {
+                **statement = statement.as_ref().clone().qualified(language);
+                vec![]
+            }
+            _ => vec![],
+        };
+        names.into_iter().for_each(|name| name.value = language.qualified(&name.value));
+        self
+    }
+
+    fn paths(&mut self) -> Vec<&mut String> {
+        match self {
+            Statement::CreateTable(table) => table.location.iter_mut().collect(),
+            Statement::Copy { path, .. }
+            | Statement::Hive(HiveStatement::OnTable { action: TableAction::Load { path, .. }, .. }) => vec![path],
+            Statement::Hive(HiveStatement::OnTable {
+                action: TableAction::AddPartitions { partitions, .. }, ..
+            }) => partitions.iter_mut().filter_map(|(_, location)| location.as_mut()).collect(),
+            _ => vec![],
+        }
+    }
 }
 
 impl ColumnDefinition {

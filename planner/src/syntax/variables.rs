@@ -2,10 +2,10 @@
 
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use super::{Variables, is_space, tokenize};
+use super::{Dialect, Variables, is_space, tokenize_in};
 use crate::{Error, Result};
 
-pub fn fill(tokens: Vec<TokenWithSpan>, variables: &Variables) -> Result<Vec<TokenWithSpan>> {
+pub fn fill(tokens: Vec<TokenWithSpan>, variables: &Variables, dialect: Dialect) -> Result<Vec<TokenWithSpan>> {
     let mut filled: Vec<TokenWithSpan> = Vec::with_capacity(tokens.len());
     let mut rest = tokens.into_iter().peekable();
     while let Some(mut token) = rest.next() {
@@ -28,7 +28,7 @@ pub fn fill(tokens: Vec<TokenWithSpan>, variables: &Variables) -> Result<Vec<Tok
                     template += &next.token.to_string();
                     span = span.union(&next.span);
                 }
-                let values = outside_strings(&template, variables).map_err(|error| error.at(|| span))?;
+                let values = outside_strings(&template, variables, dialect).map_err(|error| error.at(|| span))?;
                 filled.extend(values.into_iter().map(|value| TokenWithSpan::new(value, span)));
                 continue;
             }
@@ -70,14 +70,16 @@ fn fill_text(text: &str, variables: &Variables) -> Result<String> {
 }
 
 fn value<'a>(name: &str, variables: &'a Variables) -> Result<&'a str> {
-    let name = name.strip_prefix("hivevar:").or(name.strip_prefix("hiveconf:")).unwrap_or(name);
+    let (written, name) = (name, name.strip_prefix("hivevar:").or(name.strip_prefix("hiveconf:")).unwrap_or(name));
     let unset = || Error::unknown::<&str>("variable", name, []).hint(format!("give it with --var {name}=VALUE"));
-    variables.get(&name.to_lowercase()).map(String::as_str).ok_or_else(unset)
+    // Hive keeps variables and settings apart, and looks for a name in both.
+    let spellings = [written, name, &format!("hiveconf:{name}")].map(str::to_lowercase);
+    spellings.iter().find_map(|name| variables.get(name)).map(String::as_str).ok_or_else(unset)
 }
 
-fn outside_strings(template: &str, variables: &Variables) -> Result<Vec<Token>> {
+fn outside_strings(template: &str, variables: &Variables, dialect: Dialect) -> Result<Vec<Token>> {
     let text = fill_text(template, variables)?;
-    let tokens = tokenize(&text).unwrap_or_default().into_iter().map(|token| token.token);
+    let tokens = tokenize_in(dialect, &text).unwrap_or_default().into_iter().map(|token| token.token);
     let tokens: Vec<Token> = tokens.collect();
     let is_blank = |token: &Token| is_space(token) && token.to_string().trim().is_empty();
     let solid: Vec<Token> = tokens.into_iter().filter(|token| !is_blank(token)).collect();
@@ -89,9 +91,16 @@ fn outside_strings(template: &str, variables: &Variables) -> Result<Vec<Token>> 
     if solid.split(|token| *token == Token::Comma).all(is_literal) {
         return Ok(solid);
     }
-    if !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
+    if text
+        .split('.')
+        .all(|part| !part.is_empty() && part.chars().all(|letter| letter.is_alphanumeric() || letter == '_'))
+    {
         // Quoted, so that it cannot be a keyword.
-        return Ok(vec![Token::make_word(&text, Some('"'))]);
+        return Ok(text
+            .split('.')
+            .flat_map(|part| [Token::Period, Token::make_word(part, Some('"'))])
+            .skip(1)
+            .collect());
     }
     let error = Error::invalid(format!("{template} is {text:?}, which is neither a name nor a list of literals"));
     Err(error.hint(format!("write '{template}' to use it as text")))

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::io::IsTerminal;
 use std::rc::Rc;
 
-use mrsql_executor::{Script, Session, reference};
+use mrsql_executor::{Dialect, Script, Session, reference};
 use rustyline::completion::{Completer, Pair};
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
@@ -24,6 +24,7 @@ const KEYWORDS: &str = "ALL ANALYZE AND AS ASC ASSERT BETWEEN BY CASE CAST CLUST
 
 pub struct Assistant {
     session: Rc<RefCell<Session>>,
+    dialect: Dialect,
     has_colour: bool,
 }
 
@@ -58,7 +59,8 @@ fn paths(typed: &str) -> BTreeSet<String> {
 
 impl Assistant {
     pub fn new(session: Rc<RefCell<Session>>) -> Assistant {
-        Assistant { session, has_colour: has_colour(std::io::stdout().is_terminal()) }
+        let dialect = session.borrow().dialect();
+        Assistant { session, dialect, has_colour: has_colour(std::io::stdout().is_terminal()) }
     }
 
     /// The tables, and the columns of those tables and files that the line names.
@@ -100,7 +102,7 @@ impl Assistant {
             .split(' ')
             .map(|keyword| if is_lower { keyword.to_lowercase() } else { keyword.to_owned() })
             .filter(|word| is_typed(word));
-        let functions = reference::function_names().into_iter().chain(reference::table_functions());
+        let functions = reference::function_names(self.dialect).into_iter().chain(reference::table_functions());
         let functions = functions.filter(|name| is_typed(name) && is_lower).map(|name| format!("{name}("));
         keywords.chain(functions).collect()
     }
@@ -120,7 +122,7 @@ impl Completer for Assistant {
                 ),
                 (Some(Some(("help", _))), _) => (
                     word,
-                    reference::function_names()
+                    reference::function_names(self.dialect)
                         .into_iter()
                         .filter(|name| name.starts_with(word))
                         .map(str::to_owned)
@@ -171,7 +173,7 @@ pub fn command_in(entry: &str) -> Option<&str> {
 
 impl Validator for Assistant {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
-        let is_finished = command_in(context.input()).is_some() || Script::is_complete(context.input());
+        let is_finished = command_in(context.input()).is_some() || Script::is_complete(context.input(), self.dialect);
         Ok(if is_finished { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
 }

@@ -105,7 +105,7 @@ const fn whole(text: &'static str, ordered: bool, make: Make) -> Declaration {
     declare(text, Role::Aggregate { combines: false, ordered }, Kernel::Aggregate(make))
 }
 
-const fn composed(text: &'static str, sql: &'static str) -> Declaration {
+pub const fn composed(text: &'static str, sql: &'static str) -> Declaration {
     declare(text, Role::AggregateFormula(sql), Kernel::None)
 }
 

@@ -72,13 +72,15 @@ pub struct Records {
     pub faults: Vec<Fault>,
     /// Whether the text ends inside a record.
     pub is_unfinished: bool,
+    /// How many rows were kept although they have too few fields or too many.
+    pub ragged: usize,
 }
 
 impl Records {
     pub fn reset(&mut self, fields: usize) {
         self.bounds.clear();
         self.faults.clear();
-        (self.fields, self.rows, self.packed, self.is_unfinished) = (fields, 0, false, false);
+        (self.fields, self.rows, self.packed, self.is_unfinished, self.ragged) = (fields, 0, false, false, 0);
     }
 
     /// Adds a record whose fields are all missing.
@@ -94,6 +96,10 @@ impl Records {
     pub fn set(&mut self, field: usize, span: Range<usize>) {
         let at = self.bounds.len() - 2 * (self.fields - field);
         self.bounds[at..at + 2].copy_from_slice(&[span.start as u32, span.end as u32 + 1]);
+    }
+
+    pub fn is_set(&self, field: usize) -> bool {
+        self.bounds[self.bounds.len() - 2 * (self.fields - field) + 1] > 0
     }
 
     pub fn pop(&mut self) {

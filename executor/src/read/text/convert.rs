@@ -275,7 +275,7 @@ impl Converter<'_> {
 
     fn structs(&mut self, cells: &Cells, reading: &Reading) -> Result<ArrayRef> {
         let mut fields = Records::default();
-        Keys::new(reading.children.iter().map(|(key, _)| (key.as_str(), true))).cut(
+        Keys::new(reading.children.iter().map(|(key, _)| (key.as_str(), true)), reading.is_declared).cut(
             cells,
             &mut fields,
             |row, surprise| {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::cells::{Records, Syntax};
 use super::chunks::{Chunk, TextFile};
 use super::csv::{self, Dialect};
+use super::hive::HiveLines;
 use super::json::{self, Framing};
 use super::logs::{self, Pattern};
 use super::options::TextOptions;
@@ -23,6 +24,7 @@ pub enum Format {
     Pattern(Pattern),
     Json(Framing),
     Logfmt,
+    Hive(HiveLines),
 }
 
 /// How one file is laid out.
@@ -77,6 +79,7 @@ impl Format {
         match self {
             Format::Csv(dialect) => dialect.cut(text.as_bytes(), ends_file, records),
             Format::Access { combined } => logs::cut_access(text, *combined, records),
+            Format::Hive(lines) => lines.cut(text, records),
             Format::Pattern(pattern) => pattern.cut(text, records),
             Format::Json(framing @ (Framing::Array | Framing::Values)) => {
                 json::cut_values(text, *framing, ends_file, records)
@@ -99,6 +102,7 @@ impl Format {
             Format::Lines => "lines".to_owned(),
             Format::Access { combined } => format!("{} log", if *combined { "combined" } else { "common" }),
             Format::Pattern(pattern) => pattern.name.to_string(),
+            Format::Hive(lines) => lines.serde.describe(),
             Format::Json(_) => "JSON".to_owned(),
             Format::Logfmt => "logfmt".to_owned(),
         }
@@ -112,7 +116,7 @@ impl Layout {
             Format::Access { combined } => (logs::access_fields(*combined), false),
             Format::Pattern(pattern) => (pattern.fields.clone(), pattern.spans_lines),
             Format::Json(framing) => (vec![], *framing != Framing::Lines),
-            Format::Csv(_) | Format::Logfmt => (vec![], false),
+            Format::Csv(_) | Format::Logfmt | Format::Hive(_) => (vec![], false),
         };
         Layout { format, start, fields, has_header: false, spans_lines }
     }
@@ -122,6 +126,10 @@ impl Layout {
         let text = String::from_utf8_lossy(&head.bytes);
         if text.starts_with("PK\u{3}\u{4}") || head.bytes.starts_with(b"\xd0\xcf\x11\xe0") || text.starts_with("PAR1") {
             return Err(Error::data(&file.data.name, "it is a spreadsheet, an archive or Parquet, and not text"));
+        }
+        if let Some(lines) = &options.hive {
+            let fields = options.columns.iter().flatten().map(|(name, _)| (name.clone(), None)).collect();
+            return Ok(Layout { fields, ..Layout::of(Format::Hive(lines.clone()), head.offset) });
         }
         let is_json = || {
             text.trim_start().strip_prefix('[').unwrap_or(&text).trim_start().starts_with("{\"")

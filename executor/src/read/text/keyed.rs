@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
+
+use mrsql_planner::names::same;
 
 use super::cells::{Cells, Records, Syntax, span_of};
 use super::logs::pairs;
@@ -27,6 +30,8 @@ pub struct Keys<'a> {
     in_order: Vec<(&'a str, Option<usize>)>,
     positions: HashMap<&'a str, usize, foldhash::fast::RandomState>,
     fields: usize,
+    /// Declared names match in any letter case. Keys that were found are told apart by it.
+    are_declared: bool,
 }
 
 /// What is amiss in a row.
@@ -36,14 +41,24 @@ pub enum Surprise {
 }
 
 impl<'a> Keys<'a> {
-    pub fn new(keys: impl Iterator<Item = (&'a str, bool)>) -> Keys<'a> {
+    pub fn new(keys: impl Iterator<Item = (&'a str, bool)>, are_declared: bool) -> Keys<'a> {
         let mut fields = 0..;
         let in_order: Vec<_> =
             keys.map(|(key, is_wanted)| (key, if is_wanted { fields.next() } else { None })).collect();
         Keys {
             positions: in_order.iter().enumerate().map(|(at, (key, _))| (*key, at)).collect(),
             in_order,
+            are_declared,
             fields: fields.start,
+        }
+    }
+
+    /// A key that is spelled just as declared comes first.
+    #[inline(never)]
+    fn set_in_any_case(&self, key: &str, value: Range<usize>, records: &mut Records) {
+        let field = self.in_order.iter().find_map(|(known, field)| field.filter(|_| same(known, key)));
+        if let Some(field) = field.filter(|field| !records.is_set(*field)) {
+            records.set(field, value);
         }
     }
 
@@ -69,6 +84,7 @@ impl<'a> Keys<'a> {
                             self.in_order[at].1.into_iter().for_each(|field| records.set(field, span_of(value, text)));
                             next = at + 1;
                         }
+                        None if self.are_declared => self.set_in_any_case(&key, span_of(value, text), records),
                         None => has_new_key = true,
                     }
                 },

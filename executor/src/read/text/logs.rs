@@ -206,7 +206,7 @@ pub struct Pattern {
     pub spans_lines: bool,
 }
 
-mod by_source {
+pub mod by_source {
     use serde::{Deserialize, Deserializer, Serializer, de};
 
     pub fn serialize<S: Serializer>(regex: &regex::Regex, serializer: S) -> Result<S::Ok, S::Error> {

@@ -10,6 +10,7 @@ mod convert;
 mod csv;
 mod evidence;
 mod format;
+mod hive;
 mod json;
 mod keyed;
 mod logs;

@@ -5,11 +5,13 @@ use mrsql_planner::{self as planner, Type, Value};
 use serde::{Deserialize, Serialize};
 
 use super::format::Format;
+use super::hive::HiveLines;
 use super::logs::{self, Pattern};
 use super::numerals::Marks;
 use crate::error::excerpt;
 use crate::file_format::FileFormat;
 use crate::functions::{DateFormat, chrono_format};
+use crate::hive::Serde;
 use crate::options::Options;
 use crate::{Error, Result};
 
@@ -20,6 +22,7 @@ pub struct TextOptions {
     pub kind: Option<FileFormat>,
     /// The format of a log, if it was named.
     pub log: Option<Format>,
+    pub hive: Option<HiveLines>,
     pub encoding: Option<&'static Encoding>,
     pub skip: Option<usize>,
     pub csv: CsvOptions,
@@ -85,6 +88,7 @@ impl TextOptions {
         mut given: Options,
         declared: Option<Vec<(String, Type)>>,
     ) -> Result<Self> {
+        let hive = Serde::new(&mut given)?.map(|serde| HiveLines::new(serde, declared.as_ref().map_or(0, Vec::len)));
         let is_delimited = !matches!(kind, Some(FileFormat::Json | FileFormat::Lines | FileFormat::Log));
         let encoding = given.take("encoding", "the name of an encoding, such as 'latin1'", |name, _| {
             let name = name.as_text()?;
@@ -101,6 +105,7 @@ impl TextOptions {
         };
         let mut options = TextOptions {
             kind,
+            hive: hive.transpose()?,
             log: match (pattern, shape.filter(|_| kind == Some(FileFormat::Log))) {
                 (Some(pattern), _) => Some(Format::Pattern(Pattern::new(&pattern)?)),
                 (_, Some(name)) => Some(named_log(name)?),

@@ -13,6 +13,7 @@ use super::rejects::too_many;
 use super::{NAME_THE_ENCODING, NOT_UTF8, Part, TextSource};
 use crate::column::{Batch, Emit, nulls};
 use crate::error::{Stop, excerpt};
+use crate::hive::Tally;
 use crate::read::{Piece, Scan, Split};
 use crate::run::{Context, Splits};
 use crate::{Error, Result};
@@ -87,6 +88,7 @@ pub fn read(source: &TextSource, scan: &Scan, piece: Piece, emit: Emit) -> Resul
     let keys = part.layout.format.has_keys().then(|| {
         Keys::new(
             source.columns.iter().enumerate().map(|(at, (key, _))| (key.as_str(), wanted.binary_search(&at).is_ok())),
+            source.options.columns.is_some(),
         )
     });
     let field = |(place, at): (usize, &usize)| match &keys {
@@ -135,6 +137,7 @@ impl Reader<'_> {
         if records.is_unfinished && !chunk.ends_file {
             return Err(Stop::WrongBoundary { table: self.scan.table }.into());
         }
+        self.scan.counters.lines_ragged.add(records.ragged);
         let mut bad_rows: Vec<(usize, Fault)> =
             mended.iter().flat_map(|(_, places)| self.undecodable(places, records)).collect();
         let fields = match &self.keys {
@@ -196,6 +199,12 @@ impl Reader<'_> {
         bad_rows: &mut Vec<(usize, Fault)>,
     ) -> Result<ArrayRef> {
         let ((name, reading), conventions) = (&self.source.columns[at], &self.source.options.conventions);
+        if let Format::Hive(lines) = &self.part.layout.format {
+            let (fields, mut tally) = ((0..cells.rows).map(|row| cells.raw(row)).collect::<Vec<_>>(), Tally::default());
+            let column = lines.serde.read(&fields, &reading.ty, 0, &self.scan.context.clock, &mut tally);
+            self.scan.counters.fields_unreadable.add(tally.unreadable_fields);
+            return column;
+        }
         let logged = matches!(&self.part.layout.format, Format::Pattern(pattern) if pattern.name == "syslog")
             .then_some(self.part.file.data.modified);
         let mut converter = Converter { conventions, clock: &self.scan.context.clock, logged, misfits: vec![] };

@@ -4,9 +4,10 @@ use sqlparser::ast::{Expr, Ident, Value};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
-use super::{accept, dotted_name, expect, name, options, parenthesized, starts_query, text_of, text_value};
+use super::storage::{complete_for_hive, storage_clause};
+use super::{accept, dotted_name, expect, name, parenthesized, path_after, starts_query, text_of};
 use crate::names::quoted;
-use crate::syntax::{resolve_type, statement::*};
+use crate::syntax::{Dialect, resolve_type, statement::*};
 use crate::{Error, Result};
 
 pub fn create(
@@ -15,6 +16,7 @@ pub fn create(
     conflict: Conflict,
     temporary: bool,
     external: bool,
+    dialect: Dialect,
 ) -> Result<CreateTable> {
     let (columns, constraints, partitioned_by, options) = (vec![], vec![], vec![], vec![]);
     let mut table = CreateTable {
@@ -28,6 +30,7 @@ pub fn create(
         location: None,
         options,
         query: None,
+        like: if accept(parser, "like") { Some(dotted_name(parser)?) } else { None },
     };
     if parser.peek_token_ref().token == Token::LParen {
         parenthesized(parser, |parser| element(parser, &mut table))?;
@@ -37,9 +40,15 @@ pub fn create(
             table.partitioned_by = parenthesized(parser, partition_column)?;
         } else if accept(parser, "location") {
             table.location = Some(parser.parse_literal_string()?);
-        } else if !skip_comment(parser)? && !storage_clause(parser, &mut table.options)? {
+        } else if !skip_comment(parser)?
+            && !skip_buckets(parser)?
+            && !storage_clause(parser, &mut table.options, dialect)?
+        {
             break;
         }
+    }
+    if dialect == Dialect::Hive && (table.like.is_none() || !table.options.is_empty()) {
+        complete_for_hive(&mut table.options);
     }
     if accept(parser, "as") {
         table.query = Some(parser.parse_query()?);
@@ -47,7 +56,7 @@ pub fn create(
     Ok(table)
 }
 
-fn skip_comment(parser: &mut Parser) -> Result<bool> {
+pub fn skip_comment(parser: &mut Parser) -> Result<bool> {
     Ok(accept(parser, "comment") && parser.parse_literal_string().map(|_| true)?)
 }
 
@@ -59,23 +68,18 @@ fn partition_column(parser: &mut Parser) -> Result<(Ident, Option<crate::Type>)>
     Ok((column, ty))
 }
 
-/// Takes a clause that says how files are laid out, if one comes next.
-fn storage_clause(parser: &mut Parser, all: &mut Options) -> Result<bool> {
-    let option = |parser: &Parser, name: &str| Ident::with_span(parser.peek_token_ref().span, name);
-    if accept(parser, "stored as") {
-        all.push((option(parser, "format"), text_value(name(parser)?.value)));
-    } else if accept(parser, "fields terminated by") {
-        all.push((option(parser, "delim"), text_value(parser.parse_literal_string()?)));
-    } else if accept(parser, "null defined as") {
-        all.push((option(parser, "nullstr"), text_value(parser.parse_literal_string()?)));
-    } else if accept(parser, "options") || accept(parser, "with") {
-        all.extend(options(parser)?);
-    } else if accept(parser, "row format delimited") {
-        all.insert(0, (option(parser, "format"), text_value("textfile")));
-    } else {
+/// `CLUSTERED BY (...) [SORTED BY (...)] INTO n BUCKETS`, which changes no result.
+fn skip_buckets(parser: &mut Parser) -> Result<bool> {
+    if !accept(parser, "clustered by") {
         return Ok(false);
     }
-    Ok(true)
+    parenthesized(parser, name)?;
+    if accept(parser, "sorted by") {
+        parenthesized(parser, |parser| Ok(parser.parse_order_by_expr()?))?;
+    }
+    expect(parser, "INTO")?;
+    parser.parse_literal_uint()?;
+    expect(parser, "BUCKETS").map(|()| true)
 }
 
 /// A column with its constraints, or a constraint on the table.
@@ -124,25 +128,28 @@ fn constraint(parser: &mut Parser, column: Option<&str>, all: &mut Vec<Constrain
     Ok(true)
 }
 
-pub fn insert(parser: &mut Parser) -> Result<Statement> {
+pub fn partition_values(parser: &mut Parser) -> Result<PartitionValues> {
+    parenthesized(parser, |parser| {
+        Ok((name(parser)?, if parser.consume_token(&Token::Eq) { Some(parser.parse_expr()?) } else { None }))
+    })
+}
+
+pub fn insert(parser: &mut Parser, dialect: Dialect) -> Result<Statement> {
     let overwrite = accept(parser, "overwrite");
     if !overwrite {
         expect(parser, "INTO")?;
-    } else if accept(parser, "directory") || accept(parser, "local directory") {
-        let path = parser.parse_literal_string()?;
+    } else if let Some(path) = path_after(parser, "directory")? {
         let mut options = vec![(Ident::new("overwrite"), Expr::value(Value::Boolean(true)))];
-        while storage_clause(parser, &mut options)? {}
+        while storage_clause(parser, &mut options, dialect)? {}
+        if dialect == Dialect::Hive {
+            complete_for_hive(&mut options);
+        }
         options.push((Ident::new("directory"), Expr::value(Value::Boolean(true))));
         return Ok(Statement::Copy { query: parser.parse_query()?, path, options });
     }
     accept(parser, "table");
     let table = dotted_name(parser)?;
-    let mut partition = vec![];
-    if accept(parser, "partition") {
-        partition = parenthesized(parser, |parser| {
-            Ok((name(parser)?, if parser.consume_token(&Token::Eq) { Some(parser.parse_expr()?) } else { None }))
-        })?;
-    }
+    let partition = if accept(parser, "partition") { partition_values(parser)? } else { vec![] };
     let columns = if accept(parser, "by name") {
         InsertColumns::ByName
     } else if accept(parser, "by position") || starts_query(parser) {

@@ -1,0 +1,12 @@
+CREATE DATABASE lateral_views;
+USE lateral_views;
+CREATE EXTERNAL TABLE users (id INT, name STRING, roles ARRAY<STRING>, prefs MAP<STRING, STRING>) LOCATION '${root}/users';
+SELECT id, role FROM users LATERAL VIEW explode(roles) r AS role ORDER BY id, role;
+SELECT id, r.at, r.role FROM users LATERAL VIEW OUTER posexplode(roles) r AS at, role ORDER BY 1, 2;
+SELECT id, role, k, v FROM users u LATERAL VIEW explode(u.roles) r AS role LATERAL VIEW explode(prefs) p AS k, v ORDER BY 1, 2, 3;
+SELECT count(*) FROM users LATERAL VIEW OUTER explode(roles) r AS role;
+SELECT explode(roles) AS role FROM users WHERE id = 1;
+SELECT explode(prefs) AS (k, v) FROM users WHERE id = 1;
+SELECT word, count(*) AS n FROM (SELECT explode(split('b a b', ' ')) AS word) w GROUP BY word ORDER BY n DESC;
+SELECT t.* FROM (SELECT 1) one LATERAL VIEW inline(array(named_struct('a', 1, 'b', 'x'), named_struct('a', 2, 'b', 'y'))) t;
+SELECT stack(2, 'a', 1, 'b', 2);
