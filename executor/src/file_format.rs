@@ -1,7 +1,8 @@
 //! What a file's name and first bytes say of its contents.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
+use flate2::bufread::ZlibDecoder;
 use mrsql_planner as planner;
 use serde::{Deserialize, Serialize};
 
@@ -56,13 +57,16 @@ pub enum Compression {
     Gzip,
     Zstd,
     Bzip2,
+    /// Hadoop's default.
+    Zlib,
 }
 
-const COMPRESSIONS: [(Compression, &str, &str); 4] = [
+const COMPRESSIONS: [(Compression, &str, &str); 5] = [
     (Compression::None, "none", ""),
     (Compression::Gzip, "gzip", ".gz"),
     (Compression::Zstd, "zstd", ".zst"),
     (Compression::Bzip2, "bzip2", ".bz2"),
+    (Compression::Zlib, "deflate", ".deflate"),
 ];
 
 impl Compression {
@@ -83,8 +87,10 @@ impl Compression {
             .map_or(Compression::None, |known| known.0)
     }
 
-    pub fn of_contents(head: &[u8]) -> Compression {
+    /// By a file's first bytes, unless those could as well be text.
+    pub fn of_file(name: &str, head: &[u8]) -> Compression {
         match head {
+            [0x78, ..] if Compression::of_path(name) == Compression::Zlib => Compression::Zlib,
             [0x1f, 0x8b, ..] => Compression::Gzip,
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Compression::Zstd,
             [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [b'B', b'Z', b'h', _, 0x17, 0x72, ..] => Compression::Bzip2,
@@ -98,6 +104,7 @@ impl Compression {
         Ok(match self {
             Compression::None => Box::new(stored),
             Compression::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(stored))),
+            Compression::Zlib => Box::new(ZlibStreams(Some(ZlibDecoder::new(buffered(stored))))),
             Compression::Zstd => Box::new(zstd::Decoder::with_buffer(buffered(stored))?),
             Compression::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(buffered(stored))),
         })
@@ -111,6 +118,9 @@ impl Compression {
             Compression::Gzip => {
                 flate2::bufread::GzEncoder::new(&*plain, flate2::Compression::new(4)).read_to_end(&mut stored)?
             }
+            Compression::Zlib => {
+                flate2::bufread::ZlibEncoder::new(&*plain, flate2::Compression::new(4)).read_to_end(&mut stored)?
+            }
             Compression::Bzip2 => {
                 bzip2::bufread::BzEncoder::new(&*plain, bzip2::Compression::default()).read_to_end(&mut stored)?
             }
@@ -121,5 +131,22 @@ impl Compression {
             }
         };
         Ok(stored)
+    }
+}
+
+/// Reads one zlib stream after another, as Hadoop does.
+struct ZlibStreams<R>(Option<ZlibDecoder<R>>);
+
+impl<R: BufRead> Read for ZlibStreams<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(stream) = &mut self.0 {
+            match stream.read(buffer)? {
+                0 if !buffer.is_empty() && !stream.get_mut().fill_buf()?.is_empty() => {
+                    self.0 = self.0.take().map(|ended| ZlibDecoder::new(ended.into_inner()));
+                }
+                count => return Ok(count),
+            }
+        }
+        Ok(0)
     }
 }

@@ -157,6 +157,9 @@ impl Args {
             value.iter().try_for_each(|value| session.set(name, value))?;
         }
         session.set_dialect(if self.dialect == "hive" { Dialect::Hive } else { Dialect::Mrsql });
+        for (name, value) in std::env::vars_os().filter(|_| self.dialect == "hive") {
+            session.set_variable(&format!("env:{}", name.display()), &value.to_string_lossy());
+        }
         self.hiveconf.iter().try_for_each(|(name, value)| session.set_hive_key(name, value))?;
         self.var.iter().for_each(|(name, value)| session.set_variable(name, value));
         self.warehouse.iter().try_for_each(|folder| session.use_warehouse(folder))?;

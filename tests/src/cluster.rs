@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use mrsql_executor::cluster::{Capacity, Cluster, Frame, Wave};
+use mrsql_executor::cluster::{Capacity, Cluster, Frame, Reported, Wave};
 use mrsql_executor::{ErrorKind, Interrupt, Result};
 
 use crate::scratch::{Done, Scratch, csv, session};
@@ -103,7 +103,7 @@ fn without_spark_the_message_says_what_to_do() {
     let scratch = Scratch::new();
     let mut command = scratch.command(&["--master", "yarn", "-c", "SELECT 1"]);
     Done::of(command.env("PATH", "").env_remove("SPARK_HOME")).assert_fails(5, &["spark-submit", "SPARK_HOME"]);
-    scratch.sql("FROM 's3://key:hunter2@bucket/x'").assert_fails(3, &["credentials"]);
+    scratch.sql("FROM 's3://key:hunter/2@bucket/x'").assert_fails(3, &["credentials"]);
 }
 
 /// Notes the size of the first wave, and runs none.
@@ -118,14 +118,14 @@ impl Cluster for Gauge {
         Ok(())
     }
 
-    fn run(&self, wave: Wave, _: &Interrupt, _: &mut dyn FnMut(Frame) -> Result<()>) -> Result<()> {
+    fn run(&self, wave: Wave, _: &Interrupt, _: Reported) -> Result<()> {
         let frames = wave.feeds.iter().flat_map(|feed| &feed.given).chain(&wave.shared);
         *self.0.lock().unwrap() = (wave.feeds.iter().map(|feed| feed.tasks).sum(), frames.map(Vec::len).sum());
         Err(ErrorKind::Interrupted.into())
     }
 
-    fn fetch(&self, _: usize, _: Range<usize>, _: &Interrupt, _: &mut dyn FnMut(Frame) -> Result<()>) -> Result<()> {
-        Ok(())
+    fn fetch(&self, _: usize, _: Range<usize>, _: &Interrupt, _: Reported) -> Result<Vec<Frame>> {
+        Ok(vec![])
     }
 
     fn forget(&self) -> Result<()> {

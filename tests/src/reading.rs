@@ -168,13 +168,15 @@ fn what_is_written_reads_back() {
     let query =
         "SELECT range AS n, ['', 'a,\"b\"' || chr(10), NULL][range % 3 + 1] AS s, range / 7 AS x FROM range(30000)";
     let expected = scratch.sql(query).output();
-    for file in ["t.csv", "t.tsv.gz", "t.csv.zst", "t.csv.bz2", "t.jsonl.gz", "t.json", "t.parquet"] {
+    for file in ["t.csv", "t.tsv.gz", "t.csv.zst", "t.csv.bz2", "t.csv.deflate", "t.jsonl.gz", "t.json", "t.parquet"] {
         assert_eq!(scratch.sql(&format!("COPY ({query}) TO '{file}'; FROM '{file}'")).output(), expected, "{file}");
     }
     assert_eq!(scratch.shell("cat t.csv.zst | mrsql -c \"FROM '-'\"").output(), expected);
-    scratch
-        .shell("head -c 2000 t.csv.zst > cut.csv.zst; mrsql -c \"FROM 'cut.csv.zst'\"")
-        .assert_fails(4, &["damaged"]);
+    for file in ["t.csv.zst", "t.csv.deflate"] {
+        scratch
+            .shell(&format!("head -c 2000 {file} > cut.{file}; mrsql -c \"FROM 'cut.{file}'\""))
+            .assert_fails(4, &["damaged"]);
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Mutex;
 
-use mrsql_executor::cluster::{Capacity, Cluster, Frame, Wave, read_frame, run_task, write_frame};
+use mrsql_executor::cluster::{Capacity, Cluster, Frame, Reported, Wave, read_frame, run_task, write_frame};
 use mrsql_executor::{Interrupt, Result, Session};
 use tempfile::TempDir;
 
@@ -45,7 +45,7 @@ impl Cluster for SimulatedCluster {
         Ok(())
     }
 
-    fn run(&self, wave: Wave, _: &Interrupt, reported: &mut dyn FnMut(Frame) -> Result<()>) -> Result<()> {
+    fn run(&self, wave: Wave, _: &Interrupt, reported: Reported) -> Result<()> {
         let (mut outputs, mut inputs) = (self.outputs.lock().unwrap(), vec![]);
         for feed in wave.feeds {
             let mut own: Vec<Vec<Frame>> = feed.given.into_iter().map(|frame| vec![frame]).collect();
@@ -70,14 +70,8 @@ impl Cluster for SimulatedCluster {
         Ok(())
     }
 
-    fn fetch(
-        &self,
-        wave: usize,
-        buckets: Range<usize>,
-        _: &Interrupt,
-        each: &mut dyn FnMut(Frame) -> Result<()>,
-    ) -> Result<()> {
-        self.outputs.lock().unwrap()[&wave][buckets].concat().into_iter().rev().try_for_each(each)
+    fn fetch(&self, wave: usize, buckets: Range<usize>, _: &Interrupt, _: Reported) -> Result<Vec<Frame>> {
+        Ok(self.outputs.lock().unwrap()[&wave][buckets].concat().into_iter().rev().collect())
     }
 
     fn forget(&self) -> Result<()> {

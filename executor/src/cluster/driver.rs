@@ -259,10 +259,12 @@ impl<'a> Driver<'a> {
         let mut inbox = Inbox::new(context, &self.counters[id]);
         for Output { wave, buckets } in self.outputs[id].iter().filter(|output| total([*output]).rows > 0) {
             for some in crate::run::merged(0..buckets.len(), FETCH_BYTES, |one| buckets[one.start].bytes) {
-                self.waves.cluster.fetch(*wave, some, context.interrupt, &mut |frame| match decode(&frame)? {
-                    Input::Rows(rows) => inbox.add(rows),
-                    _ => Err(Error::internal("a bucket holds no rows")),
-                })?;
+                for frame in self.waves.fetch(*wave, some)? {
+                    let Input::Rows(rows) = decode(&frame)? else {
+                        return Err(Error::internal("a bucket holds no rows"));
+                    };
+                    inbox.add(rows)?;
+                }
             }
         }
         let rows = inbox.take_rest();

@@ -25,6 +25,9 @@ pub use spark::Spark;
 pub(crate) use waves::survey;
 pub use worker::{run_task, serve_task};
 
+/// Takes a task's report. If it fails, the work that is under way is cancelled.
+pub type Reported<'a> = &'a mut dyn FnMut(Frame) -> Result<()>;
+
 /// An engine that schedules tasks, retries them, and moves their output.
 ///
 /// A task reads a frame with its number in its wave as decimal digits, the wave's shared frames, its own, and an empty
@@ -37,17 +40,17 @@ pub trait Cluster: Send + Sync {
     fn ship(&self, file: &Path) -> Result<()>;
 
     /// Runs the tasks, and keeps their output. A report may come more than once, and also from a task of an earlier
-    /// wave whose output was lost. If `reported` fails, the wave is cancelled.
-    fn run(&self, wave: Wave, interrupt: &Interrupt, reported: &mut dyn FnMut(Frame) -> Result<()>) -> Result<()>;
+    /// wave whose output was lost.
+    fn run(&self, wave: Wave, interrupt: &Interrupt, reported: Reported) -> Result<()>;
 
-    /// The frames in some buckets of a wave's output, in any order.
+    /// The frames in some buckets of a wave's output, in any order. Lost output is computed again, and reported.
     fn fetch(
         &self,
         wave: usize,
         buckets: Range<usize>,
         interrupt: &Interrupt,
-        each: &mut dyn FnMut(Frame) -> Result<()>,
-    ) -> Result<()>;
+        reported: Reported,
+    ) -> Result<Vec<Frame>>;
 
     /// Drops the output of every wave so far.
     fn forget(&self) -> Result<()>;

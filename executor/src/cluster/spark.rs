@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Capacity, Cluster, Frame, Wave, read_frame, write_frame};
+use super::{Capacity, Cluster, Frame, Reported, Wave, read_frame, write_frame};
 use crate::run::locked;
 use crate::{Error, Interrupt, Result};
 
@@ -120,27 +120,24 @@ impl Link {
         self.commands.flush()
     }
 
-    /// Waits for a command's end, and hands on the messages of the `wanted` kind until then.
-    fn outcome<T: DeserializeOwned>(
-        &mut self,
-        interrupt: &Interrupt,
-        wanted: &str,
-        each: &mut dyn FnMut(Frame) -> Result<()>,
-    ) -> Result<T> {
+    /// Waits for a command's end, and gives its answer and the rows that it sent.
+    fn outcome<T: DeserializeOwned>(&mut self, interrupt: &Interrupt, reported: Reported) -> Result<(T, Vec<Frame>)> {
+        let mut rows = vec![];
         let mut going = Ok(());
         loop {
             going = going.and_then(|()| interrupt.check());
             match self.messages.recv_timeout(PATIENCE) {
                 Ok((kind, answer)) if kind == b"done" => {
-                    return going.and_then(|()| serde_json::from_slice(&answer).map_err(Error::internal));
+                    return going.and_then(|()| Ok((serde_json::from_slice(&answer).map_err(Error::internal)?, rows)));
                 }
                 Ok((kind, problem)) if kind == b"failed" => {
                     let failure = Error::resources("Spark failed").with_hint(gist(&String::from_utf8_lossy(&problem)));
                     return going.and(Err(failure));
                 }
-                Ok((kind, frame)) if kind == wanted.as_bytes() => going = going.and_then(|()| each(frame)),
+                Ok((kind, frame)) if kind == b"rows" => rows.push(frame),
+                Ok((_, report)) => going = going.and_then(|()| reported(report)),
                 Err(RecvTimeoutError::Disconnected) => return going.and(Err(self.submit.ended())),
-                _ => {}
+                Err(RecvTimeoutError::Timeout) => {}
             }
             // Again and again, since the job may not have been submitted yet.
             if going.is_err() {
@@ -176,17 +173,19 @@ impl Spark {
 
     fn command<T: DeserializeOwned>(
         &self,
-        (command, arguments, frames): (&str, impl Serialize, &[&Frame]),
+        command: &str,
+        arguments: impl Serialize,
+        frames: &[&Frame],
         interrupt: &Interrupt,
-        (wanted, each): (&str, &mut dyn FnMut(Frame) -> Result<()>),
-    ) -> Result<T> {
+        reported: Reported,
+    ) -> Result<(T, Vec<Frame>)> {
         let mut link = locked(&self.link);
         link.send(command, arguments, frames).map_err(|_| link.submit.ended())?;
-        link.outcome(interrupt, wanted, each)
+        link.outcome(interrupt, reported)
     }
 
     fn ask<T: DeserializeOwned>(&self, command: &str, arguments: serde_json::Value) -> Result<T> {
-        self.command((command, arguments, &[]), &Interrupt::default(), ("", &mut |_| Ok(())))
+        Ok(self.command(command, arguments, &[], &Interrupt::default(), &mut |_| Ok(()))?.0)
     }
 }
 
@@ -199,19 +198,20 @@ impl Cluster for Spark {
         self.ask("ship", json!({ "file": file }))
     }
 
-    fn run(&self, wave: Wave, interrupt: &Interrupt, reported: &mut dyn FnMut(Frame) -> Result<()>) -> Result<()> {
+    fn run(&self, wave: Wave, interrupt: &Interrupt, reported: Reported) -> Result<()> {
         let frames: Vec<&Frame> = wave.feeds.iter().flat_map(|feed| &feed.given).chain(&wave.shared).collect();
-        self.command(("run", &wave, &frames), interrupt, ("report", reported))
+        self.command("run", &wave, &frames, interrupt, reported).map(|((), _)| ())
     }
 
     fn fetch(
         &self,
         wave: usize,
-        Range { start, end }: Range<usize>,
+        buckets: Range<usize>,
         interrupt: &Interrupt,
-        each: &mut dyn FnMut(Frame) -> Result<()>,
-    ) -> Result<()> {
-        self.command(("fetch", json!({ "wave": wave, "start": start, "end": end }), &[]), interrupt, ("rows", each))
+        reported: Reported,
+    ) -> Result<Vec<Frame>> {
+        let arguments = json!({ "wave": wave, "start": buckets.start, "end": buckets.end });
+        self.command("fetch", arguments, &[], interrupt, reported).map(|((), rows)| rows)
     }
 
     fn forget(&self) -> Result<()> {

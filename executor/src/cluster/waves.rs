@@ -1,6 +1,7 @@
 //! Runs one wave, and gathers its reports.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::feeds::{self, Sizing};
@@ -15,7 +16,7 @@ static NEXT_WAVE: AtomicUsize = AtomicUsize::new(0);
 
 /// One job's use of the cluster. Its waves' output goes when this does.
 pub struct Waves<'a> {
-    pub cluster: &'a dyn Cluster,
+    cluster: &'a dyn Cluster,
     pub context: &'a Context<'a>,
     pub sizing: Sizing,
     first: usize,
@@ -84,6 +85,13 @@ impl<'a> Waves<'a> {
             Ok(())
         })?;
         if next == count { Ok(id) } else { Err(Error::internal(format!("task {next} did not report"))) }
+    }
+
+    pub fn fetch(&self, wave: usize, buckets: Range<usize>) -> Result<Vec<Frame>> {
+        self.cluster.fetch(wave, buckets, self.context.interrupt, &mut |frame| match decode(&frame)? {
+            Report { wave, outcome: Err(failure), .. } if wave >= self.first => Err(failure.into()),
+            _ => Ok(()),
+        })
     }
 
     /// Runs tasks that shuffle nothing, and gives a part of each one's product, in their order.

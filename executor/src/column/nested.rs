@@ -108,6 +108,11 @@ impl Lists {
     }
 }
 
+#[cold]
+fn too_many_elements() -> Error {
+    Error::resources(format!("lists have more than {MAX_ELEMENTS} elements"))
+}
+
 /// The lengths of lists being built.
 pub struct Shape {
     offsets: Vec<i32>,
@@ -125,11 +130,11 @@ impl Shape {
         self.offsets[self.offsets.len() - 1] as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, length: usize) -> Result<()> {
         let end = self.elements() + length;
         if end > MAX_ELEMENTS {
-            return Err(Error::resources(format!("lists have more than {MAX_ELEMENTS} elements")));
+            return Err(too_many_elements());
         }
         self.offsets.push(end as i32);
         self.nulls.append_non_null();

@@ -75,6 +75,12 @@ pub fn days_of(year: i64, month: i64, day: i64) -> Option<i64> {
     NaiveDate::from_ymd_opt(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).map(days)
 }
 
+/// In microseconds. The parts are not negative.
+#[inline]
+pub fn of_day(hour: i64, minute: i64, second: i64) -> Option<i64> {
+    (hour < 24 && minute < 60 && second < 60).then_some(((hour * 60 + minute) * 60 + second) * MICROS_PER_SECOND)
+}
+
 /// The day, and the microseconds into it.
 #[inline]
 pub fn split(micros: i64) -> (i64, i64) {

@@ -1,5 +1,7 @@
 //! Dates to and from text, by formats such as `%d/%m/%Y`.
 
+mod plain;
+
 use arrow::array::ArrayRef;
 use chrono::format::{Item, StrftimeItems};
 use chrono::{DateTime, Utc};
@@ -11,6 +13,7 @@ use crate::column::typed::{Written, collect};
 use crate::error::excerpt;
 use crate::{Error, Result};
 use mrsql_planner::{Expr, Type};
+use plain::PlainFormat;
 
 #[rustfmt::skip]
 pub const FUNCTIONS: &[Declaration] = &[
@@ -56,14 +59,35 @@ fn read_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
     })
 }
 
+/// The format that the last row had.
+#[derive(Default)]
+struct Compiled<'a> {
+    written: &'a str,
+    items: DateFormat,
+    plain: Option<PlainFormat>,
+}
+
+impl<'a> Compiled<'a> {
+    #[inline]
+    fn update(&mut self, written: &'a str, reading: bool) -> Result<()> {
+        if !std::ptr::eq(written, self.written) && written != self.written {
+            self.items = chrono_format(written, reading)?;
+            self.plain = PlainFormat::of(&self.items);
+        }
+        self.written = written;
+        Ok(())
+    }
+}
+
 fn read(args: &Args, strict: bool) -> Result<ArrayRef> {
-    let mut last = ("", vec![]);
+    let mut last = Compiled::default();
     args.map2(|text: &str, format: &str| {
-        if format != last.0 {
-            last = (format, chrono_format(format, true)?);
+        last.update(format, true)?;
+        if let Some(moment) = last.plain.as_ref().and_then(|plain| plain.read(text)) {
+            return Ok(Some(moment));
         }
         let utc = crate::column::time::Clock { zone: chrono_tz::UTC, ..*args.clock };
-        match formatted_moment(text.trim(), &last.1).and_then(|moment| moment.instant(&utc)) {
+        match formatted_moment(text.trim(), &last.items).and_then(|moment| moment.instant(&utc)) {
             None if strict => {
                 let error = Error::value(format!("{} does not fit the format {}", excerpt(text), excerpt(format)));
                 Err(error.with_hint("try_strptime gives NULL for such values"))
@@ -75,18 +99,20 @@ fn read(args: &Args, strict: bool) -> Result<ArrayRef> {
 
 fn write(args: &Args, zone: chrono_tz::Tz) -> Result<ArrayRef> {
     let (moments, formats) = (args.reader::<i64>(0), args.reader::<&str>(1));
-    let last = std::cell::RefCell::new(("", vec![]));
+    let last = std::cell::RefCell::new(Compiled::default());
     collect((0..args.rows).map(|row| {
         let (moment, format, last) = (moments(row)?, formats(row)?, &last);
         Some(Written(move |out: &mut String| {
             let mut last = last.borrow_mut();
-            if format != last.0 {
-                *last = (format, chrono_format(format, false)?);
+            last.update(format, false)?;
+            let local = if zone == chrono_tz::UTC { Some(moment) } else { args.clock.to_local(moment) };
+            if last.plain.as_ref().zip(local).and_then(|(plain, local)| plain.write(local, out)).is_some() {
+                return Ok(());
             }
             let moment: DateTime<Utc> = in_range(DateTime::from_timestamp_micros(moment))?;
-            let written = match last.1.iter().any(|item| matches!(item, Item::Fixed(_))) || zone != chrono_tz::UTC {
-                true => moment.with_timezone(&zone).format_with_items(last.1.iter()).write_to(out),
-                false => moment.naive_utc().format_with_items(last.1.iter()).write_to(out),
+            let written = match last.items.iter().any(|item| matches!(item, Item::Fixed(_))) || zone != chrono_tz::UTC {
+                true => moment.with_timezone(&zone).format_with_items(last.items.iter()).write_to(out),
+                false => moment.naive_utc().format_with_items(last.items.iter()).write_to(out),
             };
             written.map_err(|_| Error::sql(format!("{} is not a format for writing", excerpt(format))))
         }))

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use chrono::{Datelike, Month, TimeZone, Timelike, Weekday};
 
-use super::moments::{Cursor, day_number, time_of_day};
+use super::moments::Cursor;
 use crate::column::time::{self, Clock};
 use crate::error::excerpt;
 use crate::{Error, Result};
@@ -123,8 +123,8 @@ impl DatePattern {
                 _ => zone = Some(rest.0).filter(|_| rest.instant(0).is_some()).map(Some)?,
             }
         }
-        let time = time_of_day(if hour < 12 { hour + 12 * afternoon } else { hour }, minute, second, micros)?;
-        let local = time::join(day_number(year, month, day)? + ordinal - 1, time).filter(|_| rest.0.is_empty())?;
+        let time = time::of_day(if hour < 12 { hour + 12 * afternoon } else { hour }, minute, second)? + micros;
+        let local = time::join(time::days_of(year, month, day)? + ordinal - 1, time).filter(|_| rest.0.is_empty())?;
         zone.map_or(Some(local), |zone| clock.to_local(Cursor(zone).instant(local)?))
     }
 }

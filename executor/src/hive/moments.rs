@@ -1,6 +1,5 @@
 //! Dates and timestamps in the spellings that Spark's casts take: `yyyy[-m[-d[ h[:m[:s[.f]]][zone]]]]`.
 
-use chrono::NaiveDate;
 use mrsql_planner::spelling::MICROS_PER_SECOND;
 
 use crate::column::time::{self, Clock};
@@ -48,17 +47,8 @@ impl Cursor<'_> {
     fn date(&mut self) -> Option<i64> {
         let year = self.number(4, 6)?;
         let mut part = || if self.skip("-") { self.number(1, 2) } else { self.0.is_empty().then_some(1) };
-        day_number(year, part()?, part()?)
+        time::days_of(year, part()?, part()?)
     }
-}
-
-pub fn day_number(year: i64, month: i64, day: i64) -> Option<i64> {
-    NaiveDate::from_ymd_opt(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).map(time::days)
-}
-
-pub fn time_of_day(hour: i64, minute: i64, second: i64, micros: i64) -> Option<i64> {
-    (hour < 24 && minute < 60 && second < 60)
-        .then_some(((hour * 60 + minute) * 60 + second) * MICROS_PER_SECOND + micros)
 }
 
 /// Anything may follow the day, after a space or a `T`.
@@ -79,7 +69,7 @@ pub fn timestamp(text: &str, clock: &Clock) -> Option<i64> {
     } else if !rest.0.is_empty() {
         return None;
     }
-    let local = time::join(day, time_of_day(parts[0], parts[1], parts[2], micros)?)?;
+    let local = time::join(day, time::of_day(parts[0], parts[1], parts[2])? + micros)?;
     rest.0 = rest.0.trim_start();
     if rest.0.is_empty() { Some(local) } else { clock.to_local(rest.instant(local).filter(|_| rest.0.is_empty())?) }
 }

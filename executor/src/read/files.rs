@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::run::{Context, locked};
 use crate::storage::remote::{self, Found};
-use crate::storage::{self, Download, is_glob, is_hidden};
-use crate::{Error, Result};
+use crate::storage::{self, Download, Kind, is_glob, is_hidden};
+use crate::{Error, ErrorKind, Result};
 
 /// A file as it was when the statement began. What is appended to it later is not read.
 #[derive(Clone, Serialize, Deserialize)]
@@ -110,6 +110,17 @@ pub fn list(path: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFi
     files.sort_by(|a, b| a.name.cmp(&b.name));
     files.dedup_by(|a, b| a.name == b.name);
     Ok(files)
+}
+
+/// As [`list`], for a table or a partition, which need not have been written to yet.
+pub fn list_if_any(location: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFile>> {
+    if storage::url(location).is_some() {
+        let is_missing = |error: &Error| matches!(error.kind(), ErrorKind::Io { source, .. } if source.kind() == io::ErrorKind::NotFound);
+        return list(location, spools, context)
+            .or_else(|error| if is_missing(&error) { Ok(vec![]) } else { Err(error) });
+    }
+    let is_missing = !is_glob(location) && storage::kind(storage::expanded(location)?)? == Kind::Missing;
+    if is_missing { Ok(vec![]) } else { list(location, spools, context) }
 }
 
 fn walk(path: &Path, files: &mut Vec<DataFile>) -> Result<()> {

@@ -28,7 +28,7 @@ use crate::report::StageCounters;
 use crate::run::{Context, Splits};
 
 pub use computed::{Series, StoredRows};
-pub use files::{Bytes, DataFile, Spools, list};
+pub use files::{Bytes, DataFile, Spools, list, list_if_any};
 pub use path_columns::{NULL_FOLDER, partition_values};
 pub use portion::{Excerpt, Portion};
 pub use text::{Findings, TextSource};

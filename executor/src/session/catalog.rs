@@ -58,6 +58,10 @@ impl Execution<'_> {
         Ok(Options::new(written.into_iter().map(option).collect::<Result<_>>()?))
     }
 
+    pub fn files_at(&self, location: &str) -> Result<Vec<DataFile>> {
+        read::list_if_any(location, &self.state.spools, &self.context(&[], false))
+    }
+
     fn open_paths(&self, paths: &[String], format: Option<FileFormat>, options: Options) -> Result<Arc<dyn Source>> {
         if let Some(columns) = paths.first().and_then(|path| self.rehearsed_columns(path)) {
             return Ok(Arc::new(StoredRows::new(&columns, &Default::default())));

@@ -144,7 +144,7 @@ impl Execution<'_> {
             return Err(Error::sql("APPEND adds files to a folder, and this path is a file")
                 .with_hint("end the path with / to make it a folder"));
         }
-        let held = is_folder.then(|| self.format_held(path)).flatten();
+        let held = if is_folder { self.format_held(path)? } else { None };
         let encoding = Encoding::new(path, held.unwrap_or(FileFormat::Csv), &mut options)?;
         options.finish()?;
         let keeps_files = mode == Mode::Append || (mode == Mode::Overwrite && !partitions.is_empty());
@@ -156,10 +156,10 @@ impl Execution<'_> {
         self.write(&Target { path, encoding, folder }, None, || self.bind(query)).map(drop)
     }
 
-    pub fn format_held(&self, folder: &str) -> Option<FileFormat> {
-        FileFormat::of_path(
-            &crate::read::list(folder, &self.state.spools, &self.context(&[], false)).ok()?.first()?.name,
-        )
+    pub fn format_held(&self, folder: &str) -> Result<Option<FileFormat>> {
+        let files =
+            if storage::kind(storage::expanded(folder)?)? == Kind::Folder { self.files_at(folder)? } else { vec![] };
+        Ok(files.first().and_then(|first| FileFormat::of_path(&first.name)))
     }
 
     /// Locks a path for writing. Under `--check` nothing is locked.
@@ -207,7 +207,8 @@ impl Execution<'_> {
             }
             self.with_job(query, |job, context| target.stage(job, context, &*staging)).map(Some)
         })?;
-        let Some(parts) = staged else { return Ok(None) };
+        let mark = || folder.map_or(Ok(()), |_| storage::mark(&data, SUCCESS)).map_err(Error::io(target.path));
+        let Some(parts) = staged else { return mark().map(|()| None) };
         let written = parts.iter().map(|part| part.place.folder.clone()).collect();
         self.has_scanned.set(true);
         self.publish_rejects()?;
@@ -230,7 +231,7 @@ impl Execution<'_> {
             Some(definition) => self.publish_definition(&*staging, &definition(), changes)?,
             None => self.publish_changes(&*staging, &changes)?,
         }
-        storage::mark(&data, SUCCESS).map(|()| Some(written)).map_err(Error::io(target.path))
+        mark().map(|()| Some(written))
     }
 
     pub fn publish_changes(&self, staging: &dyn Staging, changes: &[Change]) -> Result<()> {

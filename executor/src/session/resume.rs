@@ -27,15 +27,16 @@ pub fn digest(text: &str) -> String {
 type Stamp = (u64, i64, i64);
 
 /// A remote part file is known by its name, which no other write gives.
-fn stamp(path: &Path, is_part: bool) -> Option<Stamp> {
-    match storage::url(path) {
-        Some(url) => remote::head(url.trim_end_matches('/'))
-            .ok()?
-            .map(|found| (found.size, if is_part { 0 } else { found.modified }, 0)),
+fn stamp(path: &Path, is_part: bool) -> Result<Option<Stamp>> {
+    Ok(match storage::url(path) {
+        Some(url) => {
+            let found = remote::head(url.trim_end_matches('/')).map_err(Error::io(path))?;
+            found.map(|found| (found.size, if is_part { 0 } else { found.modified }, 0))
+        }
         None => {
             fs::metadata(path.components().as_path()).ok().map(|found| (found.len(), found.mtime(), found.mtime_nsec()))
         }
-    }
+    })
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -52,40 +53,49 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    pub fn of_file(staged: &Path) -> Receipt {
-        Receipt { files: vec![(PathBuf::new(), stamp(staged, false))], ..Receipt::default() }
+    pub fn of_file(staged: &Path) -> Result<Receipt> {
+        Ok(Receipt { files: vec![(PathBuf::new(), stamp(staged, false)?)], ..Receipt::default() })
     }
 
-    pub fn of_changes(changes: &[Change]) -> Receipt {
+    pub fn of_changes(changes: &[Change]) -> Result<Receipt> {
         let files = changes.iter().flat_map(|change| {
-            change.files.iter().map(|(name, staged)| (change.folder.join(name), stamp(staged, true)))
+            change.files.iter().map(|(name, staged)| Ok((change.folder.join(name), stamp(staged, true)?)))
         });
         let replaced = changes.iter().filter(|change| !change.keeps_files).map(|change| change.folder.clone());
-        Receipt { files: files.collect(), replaced: replaced.collect(), ..Receipt::default() }
+        Ok(Receipt { files: files.collect::<Result<_>>()?, replaced: replaced.collect(), ..Receipt::default() })
     }
 
     fn appends(&self) -> bool {
         self.replaced.is_empty() && self.files.iter().all(|(file, _)| file != Path::new(""))
     }
 
-    fn files_in_place(&self) -> usize {
-        self.files
-            .iter()
-            .filter(|(file, known)| stamp(&self.target.join(file), file != Path::new("")) == *known)
-            .count()
+    fn files_in_place(&self) -> Result<usize> {
+        self.files.iter().try_fold(0, |count, (file, known)| {
+            let now = stamp(&self.target.join(file), file != Path::new(""))?;
+            Ok(count + usize::from(now.is_some() && now == *known))
+        })
     }
 
-    fn is_intact(&self) -> bool {
+    fn is_intact(&self) -> Result<bool> {
+        if self.files_in_place()? < self.files.len() {
+            return Ok(false);
+        }
         let own: BTreeSet<PathBuf> = self.files.iter().map(|(file, _)| self.target.join(file)).collect();
-        let has_strangers = |folder: &PathBuf| {
-            let folder = self.target.join(folder);
+        for folder in self.replaced.iter().map(|folder| self.target.join(folder)) {
             let is_stranger = |(name, is_folder): &(String, bool)| {
                 !is_hidden(name) && !is_folder && !own.contains(&folder.join(name))
             };
-            storage::entries(&folder).is_ok_and(|entries| entries.iter().any(is_stranger))
-        };
-        self.files_in_place() == self.files.len() && !self.replaced.iter().any(has_strangers)
+            if storage::entries(&folder)?.iter().any(is_stranger) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
+}
+
+/// Whether any passes a test that can fail.
+fn any<'a>(mut receipts: impl Iterator<Item = &'a Receipt>, test: impl Fn(&Receipt) -> Result<bool>) -> Result<bool> {
+    receipts.try_fold(false, |found, receipt| Ok(found || test(receipt)?))
 }
 
 pub struct Receipts {
@@ -184,15 +194,16 @@ impl Execution<'_> {
                 let (sql, earlier_writes) = &receipt.statement;
                 receipts.counts.get(sql).is_none_or(|count| count <= earlier_writes)
             };
-            let mut appended =
+            let appended =
                 receipts.earlier.iter().filter(|receipt| receipt.target == staging.target() && receipt.appends());
-            let is_in_doubt = appends && appended.any(|receipt| is_unclaimed(receipt) && receipt.files_in_place() > 0);
+            let is_in_doubt =
+                appends && any(appended, |receipt| Ok(is_unclaimed(receipt) && receipt.files_in_place()? > 0))?;
             return if is_in_doubt { Err(appended_before(staging)) } else { Ok(false) };
         };
         let (receipt, is_rewritten) = (&receipts.earlier[at], receipts.rewritten.contains(staging.target()));
         // A later write of the same run may have changed the target since.
-        let mut later = receipts.earlier[at + 1..].iter().filter(|later| later.target == staging.target());
-        let stands = receipt.is_intact() || (receipt.is_committed && !is_rewritten && later.any(Receipt::is_intact));
+        let later = receipts.earlier[at + 1..].iter().filter(|later| later.target == staging.target());
+        let stands = receipt.is_intact()? || (receipt.is_committed && !is_rewritten && any(later, Receipt::is_intact)?);
         if stands && receipt.inputs == self.inputs(Some(staging.target())) && (appends || !self.varies.get()) {
             *receipts.counts.entry(statement.0).or_default() += 1;
             self.state.monitor.update(|report| report.outcome = Outcome::Skipped);
@@ -200,7 +211,7 @@ impl Execution<'_> {
         }
         if appends
             && (stands
-                || receipt.files_in_place() > 0
+                || receipt.files_in_place()? > 0
                 || (receipt.is_committed && !is_rewritten && storage::kind(staging.target())? != Kind::Missing))
         {
             return Err(appended_before(staging));
@@ -212,14 +223,14 @@ impl Execution<'_> {
     pub fn record(
         &self,
         staging: &dyn Staging,
-        receipt: impl FnOnce() -> Receipt,
+        receipt: impl FnOnce() -> Result<Receipt>,
         commit: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         self.state.interrupt.check()?;
         let Some(mut receipts) = self.state.receipts.as_ref().map(locked) else {
             return self.reported(staging, commit());
         };
-        let mut receipt = receipt();
+        let mut receipt = receipt()?;
         (receipt.statement, receipt.inputs, receipt.target) =
             (receipts.next(self.sql), self.inputs(Some(staging.target())), staging.target().to_owned());
         let appends = receipt.appends();
@@ -231,7 +242,7 @@ impl Execution<'_> {
             && name == Path::new("")
         {
             // S3 publishes a copy, which is newer than the staged file.
-            *known = stamp(staging.target(), false);
+            *known = stamp(staging.target(), false)?;
         }
         receipts.add(&Receipt { is_committed: true, ..receipt }, false)
     }

@@ -358,7 +358,7 @@ impl Execution<'_> {
                 definition.name
             )));
         }
-        let usual = definition.location.as_ref().and_then(|_| self.format_held(path));
+        let usual = if definition.location.is_some() { self.format_held(path)? } else { None };
         let (encoding, file_bytes) =
             (Encoding::new("", usual.unwrap_or(FileFormat::Parquet), &mut options)?, file_bytes(&mut options)?);
         let _ = (options.switch("null_padding")?, options.text("rejects")?, options.count("max_rejects")?);

@@ -9,6 +9,8 @@ use super::journal::{MARKER, Run};
 use super::remote::{self, Found, split_name, split_root};
 use super::{is_glob, is_hidden};
 
+/// A listing this long takes several requests, and a marker may be put on an early page while a later one is read.
+const PAGE: usize = 1_000;
 const BY_LEVEL: MatchOptions =
     MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: false };
 
@@ -33,7 +35,10 @@ pub fn remote_files(path: &str) -> io::Result<Vec<Found>> {
     let mut before = BTreeMap::new();
     loop {
         let mut files = candidates(&folder, wanted.first().copied())?;
-        let after = commits(&files)?;
+        let mut after = commits(&files)?;
+        if after.is_empty() && files.len() >= PAGE {
+            after = commits(&candidates(&folder, wanted.first().copied())?)?;
+        }
         if after != before {
             before = after;
             continue;
@@ -67,9 +72,6 @@ fn commits(files: &[Found]) -> io::Result<BTreeMap<String, Option<Vec<String>>>>
         .iter()
         .filter_map(|file| Some((split_name(&file.url).1.strip_prefix(MARKER)?, file.url.as_str())))
         .collect();
-    let void_files = |marker| match remote::get(marker)? {
-        Some(run) => Run(String::from_utf8_lossy(&run).into_owned()).void_files(),
-        None => Ok(None),
-    };
+    let void_files = |marker| Run::of_marker(marker)?.map_or(Ok(None), |run| run.void_files());
     markers.into_iter().map(|(run, marker)| Ok((run.to_owned(), void_files(marker)?))).collect()
 }

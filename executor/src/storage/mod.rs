@@ -29,7 +29,13 @@ pub fn expanded(path: &str) -> Result<String> {
         .or_else(|| path.strip_prefix("file:").filter(|rest| rest.starts_with('/')))
         .unwrap_or(path);
     match path.split_once("://").filter(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())) {
-        Some((_, rest)) if rest.split('/').next().is_some_and(|host| host.contains('@')) => {
+        Some((scheme, rest))
+            if rest
+                .split('/')
+                .next()
+                .is_some_and(|host| host.contains(if scheme == "hdfs" { &['@'][..] } else { &['@', ':'] }))
+                && rest.contains('@') =>
+        {
             Err(Error::sql("a path cannot hold credentials").with_hint("put them in the environment"))
         }
         Some((scheme, _)) if !SCHEMES.contains(&scheme) => {

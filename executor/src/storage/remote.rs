@@ -160,6 +160,14 @@ pub fn delete(urls: &[String]) -> io::Result<()> {
     wait(async { store.delete_stream(paths).map(unless_missing).try_collect::<Vec<_>>().await }).map(drop)
 }
 
+/// Removes a folder and those above it, short of `top`, for as long as they are empty. S3 has no folders.
+pub fn prune(folder: &str, top: &str) {
+    let mut upwards = std::iter::successors(Some(folder), |folder| Some(split_name(folder).0));
+    upwards.find(|folder| {
+        !folder.starts_with("hdfs") || folder.len() <= top.len() || delete(&[folder.to_string()]).is_err()
+    });
+}
+
 /// Puts a file in another's place in one step. S3 does so by copying it.
 pub fn rename(from: &str, to: &str) -> io::Result<()> {
     let ((store, old), (_, new)) = (locate(from)?, locate(to)?);
@@ -175,7 +183,8 @@ pub fn rename(from: &str, to: &str) -> io::Result<()> {
 
 #[cfg(test)]
 pub fn serve_from_memory(root: &str) {
-    locked(&STORES).insert(root.to_owned(), Arc::new(object_store::memory::InMemory::new()));
+    let store: Arc<dyn ObjectStore> = Arc::new(object_store::memory::InMemory::new());
+    locked(&STORES).extend([root.to_owned(), root.replace("s3:", "s3a:")].map(|root| (root, store.clone())));
 }
 
 #[cfg(test)]

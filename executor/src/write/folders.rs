@@ -10,6 +10,7 @@ use super::{Change, Part};
 use crate::column::spell::Speller;
 use crate::column::time::Clock;
 use crate::read::NULL_FOLDER;
+use crate::storage::journal::MARKER;
 use crate::storage::{entries, is_hidden};
 use crate::{Error, Result};
 
@@ -50,7 +51,7 @@ pub fn folder_name(columns: &[Column], values: &[ArrayRef], row: usize, clock: &
 fn is_job_output(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name);
     let is_count = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
-    let is_marker = [SUCCESS, "_metadata", "_common_metadata", "_committed", "_started", ".DS_Store"]
+    let is_marker = [SUCCESS, MARKER, "_metadata", "_common_metadata", "_committed", "_started", ".DS_Store"]
         .iter()
         .any(|marker| name.starts_with(marker));
     let is_part = stem

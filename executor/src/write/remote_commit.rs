@@ -32,30 +32,34 @@ impl RemoteStaging {
         let staging = RemoteStaging { target, run };
         for other in remote::children(&runs).map_err(Error::io(url))?.1 {
             if other != staging.run.0 {
-                remove(&Run(other)).map_err(Error::io(url))?;
+                Run(other).clear_away().map_err(Error::io(url))?;
             }
         }
         Ok(staging)
     }
 
     fn journal(&self, changes: &[Change]) -> io::Result<(Journal, Vec<(String, String)>)> {
-        let (mut old, mut moves) = (vec![], vec![]);
+        let (mut old, mut moves, success) = (vec![], vec![], format!("{}/{SUCCESS}", self.target));
         for change in changes {
             let folder = self.target().join(&change.folder);
             moves.extend(change.files.iter().map(|(name, staged)| (url_of(staged.clone()), url_of(folder.join(name)))));
             if !change.keeps_files {
-                old.extend(remote::descendants(&url_of(folder))?.into_iter().map(|file| file.url));
+                old.extend(
+                    remote::descendants(&url_of(folder))?
+                        .into_iter()
+                        .map(|file| file.url)
+                        .filter(|url| *url != success),
+                );
             }
         }
-        Ok((Journal { new: moves.iter().map(|(_, new)| new.clone()).collect(), old }, moves))
+        let path = |url: &String| split_root(url).1.to_owned();
+        let journal = Journal {
+            new: moves.iter().map(|(_, new)| path(new)).collect(),
+            old: old.iter().map(path).collect(),
+            success: (path(&success), remote::head(&success)?.is_some()),
+        };
+        Ok((journal, moves))
     }
-}
-
-fn remove(run: &Run) -> io::Result<()> {
-    run.clear_away()?;
-    // HDFS keeps empty folders, and refuses to delete others.
-    let _ = remote::delete(std::slice::from_ref(&run.0));
-    Ok(())
 }
 
 impl Staging for RemoteStaging {
@@ -80,25 +84,21 @@ impl Staging for RemoteStaging {
     fn publish_folders(&self, changes: &[Change], proceed: &dyn Fn() -> Result<()>) -> Result<()> {
         let failed = Error::io(&self.target);
         let step = |work: &dyn Fn() -> io::Result<()>| proceed().and_then(|()| work().map_err(&failed));
-        step(&|| self.run.check().and_then(|()| remote::delete(&[format!("{}/{SUCCESS}", self.target)])))?;
-        let (journal, moves) = self.journal(changes).map_err(&failed)?;
-        step(&|| self.run.announce(&journal).and_then(|()| self.run.check()))?;
-        step(&|| {
-            let moved = remote::each(&moves, |(staged, new)| remote::rename(staged, new));
-            // A writer that has overtaken this one cannot delete files that were still on their way.
-            self.run.check().and(moved).inspect_err(|_| drop(remote::delete(&journal.new)))
-        })?;
-        step(&|| self.run.commit())?;
+        let (journal, moves) = self.run.check().and_then(|()| self.journal(changes)).map_err(&failed)?;
+        let undecided =
+            |outcome: io::Result<()>| self.run.check().and(outcome).inspect_err(|_| drop(self.run.withdraw(&journal)));
+        step(&|| undecided(self.run.announce(&journal)))?;
+        step(&|| undecided(remote::each(&moves, |(staged, new)| remote::rename(staged, new))))?;
+        proceed()?;
+        let is_unknown = "the commit may have gone through: look, or run the script again with --resume";
+        self.run.commit(&journal).map_err(|error| failed(error).with_hint(is_unknown))?;
         self.run.clear_away().map_err(|error| failed(error).with_hint("the new files count, but old ones are left"))
     }
 }
 
 impl Drop for RemoteStaging {
     fn drop(&mut self) {
-        let runs = split_name(&self.run.0).0.to_owned();
-        if remove(&self.run).is_ok() && remote::descendants(&runs).is_ok_and(|files| files.is_empty()) {
-            let _ = remote::delete(&[runs]);
-        }
+        let _ = self.run.clear_away();
     }
 }
 
@@ -140,7 +140,7 @@ mod tests {
 
     #[test]
     fn readers_see_the_old_files_until_the_verdict_and_the_next_writer_undoes_a_killed_commit() {
-        for last in 0..4 {
+        for last in 0..3 {
             let target = with_old_data("s3://killed");
             let staging = RemoteStaging::new(&target).unwrap();
             assert!(
@@ -148,8 +148,9 @@ mod tests {
             );
             std::mem::forget(staging);
             assert_eq!(texts(remote_files(&target).unwrap()), ["old", "old"]);
+            assert_eq!(texts(remote_files("s3a://killed/out").unwrap()), ["old", "old"]);
             drop(RemoteStaging::new(&target).unwrap());
-            assert_eq!(texts(remote::descendants("s3://killed").unwrap()), ["old", "old"]);
+            assert_eq!(texts(remote::descendants("s3://killed").unwrap()), ["", "old", "old"]);
         }
     }
 
@@ -157,25 +158,32 @@ mod tests {
     fn a_commit_killed_after_its_verdict_counts() {
         let target = with_old_data("s3://decided");
         let staging = RemoteStaging::new(&target).unwrap();
-        let die =
-            |step| if step == 3 { staging.run.commit().map(|()| Err(Error::resources(""))).unwrap() } else { Ok(()) };
+        let die = |step| {
+            if step == 2 {
+                remote::put(&format!("{}/verdict", staging.run.0), "commit".into())
+                    .map(|()| Err(Error::resources("")))
+                    .unwrap()
+            } else {
+                Ok(())
+            }
+        };
         assert!(write(&staging, "new", &die).is_err());
         std::mem::forget(staging);
         assert_eq!(texts(remote_files(&target).unwrap()), ["new", "new", "old"]);
         assert_eq!(texts(remote_files(&format!("{target}/d=1/part*")).unwrap()), ["new"]);
         drop(RemoteStaging::new(&target).unwrap());
-        assert_eq!(texts(remote::descendants("s3://decided").unwrap()), ["new", "new", "old"]);
+        assert_eq!(texts(remote::descendants("s3://decided").unwrap()), ["", "new", "new", "old"]);
     }
 
     #[test]
     fn a_writer_that_is_overtaken_at_any_step_fails_and_leaves_nothing() {
-        for at in 0..4 {
+        for at in 0..3 {
             let target = with_old_data("s3://raced");
             let overtake =
                 |step| if step == at { write(&RemoteStaging::new(&target)?, "later", &|_| Ok(())) } else { Ok(()) };
             let error = write(&RemoteStaging::new(&target).unwrap(), "earlier", &overtake).unwrap_err();
             assert!(error.to_string().contains("a later run"), "{error}");
-            assert_eq!(texts(remote::descendants("s3://raced").unwrap()), ["later", "later", "old"]);
+            assert_eq!(texts(remote::descendants("s3://raced").unwrap()), ["", "later", "later", "old"]);
         }
     }
 }

@@ -60,6 +60,7 @@ impl Binder<'_> {
 
     pub fn sort_key(&self, expr: Expr, options: &OrderByOptions) -> Result<SortKey> {
         refuse_doubtful(&expr)?;
+        let expr = self.ranked(expr)?;
         let descending = matches!(options.sort, Some(OrderBySort::Desc));
         Ok(SortKey {
             expr,
@@ -99,7 +100,7 @@ impl Binder<'_> {
         let text = expr.as_text().map(str::to_owned);
         match (self.cast(expr, ty)?, text) {
             (cast, Some(text)) if cast.as_literal().is_none() => {
-                Err(Error::mistyped(format!("'{text}' is not a {ty}")))
+                Err(Error::mistyped(format!("'{text}' is not of type {ty}")))
             }
             (cast, _) => Ok(cast),
         }
@@ -137,6 +138,9 @@ impl Binder<'_> {
             Err(error) => return Err(error),
         };
         let (mut left, mut right) = (self.coerce(left, &ty)?, self.coerce(right, &ty)?);
+        if comparison.orders() {
+            (left, right) = (self.ranked(left)?, self.ranked(right)?);
+        }
         if ty == Type::Interval {
             (left, right) = (self.call("epoch_us", vec![left])?, self.call("epoch_us", vec![right])?);
         }
@@ -152,7 +156,7 @@ impl Binder<'_> {
             there_and_back.is_ok_and(|back| back == *constant)
         };
         let converts = match (&variable.ty, &constant.ty) {
-            (Type::Float, other) => other.digits().is_some(),
+            (Type::Float, other) => other.digits().is_some() && !self.language.is_hive(),
             (Type::Date, Type::Timestamp) => is_exact(),
             (ours, theirs) => ours.digits().is_some() && theirs.digits().is_some() && is_exact(),
         };

@@ -3,16 +3,15 @@
 use sqlparser::ast::{self, GroupByExpr, GroupByWithModifier, Spanned};
 
 use super::Binder;
+use super::grouping_sets::{Sets, expand_sets, grouping_flags, merge_sets};
 use super::select::Output;
 use super::select_list::Item;
-use crate::expr::{ColumnSet, Comparison, Op, columns_of, renaming};
+use crate::expr::{ColumnSet, columns_of};
 use crate::names::same;
-use crate::plan::{Grouping, Node, Plan, firsts, plain_keys};
-use crate::{Column, Error, Expr, Result, Type, Value};
+use crate::plan::{Grouping, Node, Plan, firsts};
+use crate::{Column, Error, Expr, Result};
 
 const MAX_SETS: usize = 4_096;
-
-type Sets = Vec<Vec<Expr>>;
 
 impl Binder<'_> {
     /// The grouping sets, if the query has any. A plain `GROUP BY` is one.
@@ -87,7 +86,9 @@ impl Binder<'_> {
         let ungrouped = &plan.columns() - &firsts(&keys).collect();
         let mut set_number = Expr::integer(0);
         if sets.len() > 1 {
-            (plan, set_number) = expand_sets(plan, &sets, &mut grouping);
+            let is_plain = plan.outer_columns().is_empty() && columns_of(grouping.exprs()).is_subset(&plan.columns());
+            let merges = is_plain && grouping.aggregates.iter().all(|(_, call)| call.splits());
+            (plan, set_number) = if merges { merge_sets } else { expand_sets }(plan, &sets, &mut grouping);
         }
         let calls = std::mem::take(&mut self.frame().groupings);
         let flags = calls.into_iter().map(|(column, args)| Ok((column, grouping_flags(&args, &sets, &set_number)?)));
@@ -136,60 +137,4 @@ fn limited(count: usize, sets: impl FnOnce() -> Sets) -> Result<Sets> {
     } else {
         Ok(sets())
     }
-}
-
-/// Copies each row once for each set, with NULL for the keys outside that set. Also gives the set's number.
-fn expand_sets(input: Plan, sets: &Sets, grouping: &mut Grouping) -> (Plan, Expr) {
-    let available = input.columns();
-    let set_number = Column::new("grouping set", Type::BigInt);
-    let keys: Vec<Column> = firsts(&grouping.keys).chain([set_number.clone()]).collect();
-    let variant = |(number, set): (usize, &Vec<Expr>)| {
-        let values = grouping
-            .keys
-            .iter()
-            .map(|(_, key)| if set.contains(key) { key.clone() } else { Expr::null(key.ty.clone()) });
-        values.chain([Expr::integer(number as i64), Expr::boolean(true)]).collect()
-    };
-    let variants = sets.iter().enumerate().map(variant).collect();
-    let is_real = Column::new("is a row", Type::Boolean);
-    let expanded: Vec<Column> = keys.iter().chain([&is_real]).map(Column::twin).collect();
-    grouping.keys = plain_keys(&keys);
-
-    // The empty set has a group even when there are no rows. A row that no aggregate counts makes sure of it.
-    let carried = &columns_of(grouping.aggregates.iter().flat_map(|(_, call)| call.exprs())) & &available;
-    let carried_twins: Vec<Column> = carried.iter().map(Column::twin).collect();
-    for (_, call) in &mut grouping.aggregates {
-        call.exprs_mut().into_iter().for_each(|expr| expr.substitute(&renaming(&carried, &carried_twins)));
-        if sets.iter().any(Vec::is_empty) {
-            call.restrict(Expr::from(&is_real));
-        }
-    }
-    let columns: Vec<Column> = keys.iter().cloned().chain([is_real]).chain(carried_twins).collect();
-    let placeholder = |(number, _)| {
-        let mut row = vec![Value::Null; columns.len()];
-        row[keys.len() - 1] = Value::Integer(number as i64);
-        row
-    };
-    let rows = sets.iter().enumerate().filter(|(_, set)| set.is_empty()).map(placeholder).collect();
-    let placeholders: Vec<Column> = columns.iter().map(Column::twin).collect();
-    let branches = vec![
-        (
-            input.then(Node::Expand { columns: expanded.clone(), variants }),
-            expanded.into_iter().chain(carried).collect(),
-        ),
-        (Node::Values { columns: placeholders.clone(), rows }.into(), placeholders),
-    ];
-    (Plan::union(branches, columns), Expr::from(&set_number))
-}
-
-/// `grouping(a, b)`: one bit for each argument, set where the row's grouping set lacks it.
-fn grouping_flags(args: &[Expr], sets: &Sets, set_number: &Expr) -> Result<Expr> {
-    if let Some(stranger) = args.iter().find(|arg| !sets.iter().any(|set| set.contains(arg))) {
-        return Err(Error::invalid(format!("grouping() is given {stranger}, which is not in GROUP BY")));
-    }
-    let branches = sets.iter().enumerate().flat_map(|(number, set)| {
-        let flags = args.iter().fold(0, |flags, arg| flags << 1 | i64::from(!set.contains(arg)));
-        [set_number.clone().compare(Comparison::Equal, Expr::integer(number as i64)), Expr::integer(flags)]
-    });
-    Ok(Expr::new(Op::Case, branches.chain([Expr::null(Type::BigInt)]).collect(), Type::BigInt))
 }

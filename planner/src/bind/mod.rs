@@ -9,6 +9,7 @@ mod deferred;
 mod expr;
 mod from;
 mod grouping;
+mod grouping_sets;
 mod hive;
 mod insert;
 mod join;

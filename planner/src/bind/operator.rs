@@ -71,7 +71,10 @@ impl Binder<'_> {
                 let span = if *operator == Infix::Minus { self.call("-", args.split_off(1))? } else { args.remove(1) };
                 self.call("_day_plus", vec![args.remove(0), span])?
             }
-            Infix::Multiply if self.language.is_hive() && is_exact_fraction(&args) => self.call("_product", args)?,
+            Infix::Multiply if self.language.is_hive() && is_exact_fraction(&args) => {
+                let digits: u8 = args.iter().filter_map(|arg| Some(arg.ty.digits()?.0)).sum();
+                self.call(if digits < Type::MAX_PRECISION { "_product" } else { "_wide_product" }, args)?
+            }
             Infix::BitwiseXor if self.language.is_hive() => self.call("xor", args)?,
             _ => self.call(function, args)?,
         };
@@ -134,13 +137,9 @@ impl Binder<'_> {
         }
     }
 
-    fn one_of(&mut self, mut value: Expr, mut items: Vec<Expr>) -> Result<Expr> {
-        if self.language.is_hive()
-            && let Some(text) = super::hive::common_type(items.iter().chain([&value]))
-        {
-            items = items.into_iter().map(|item| self.coerce(item, &text)).collect::<Result<_>>()?;
-            value = self.coerce(value, &text)?;
-        }
+    fn one_of(&mut self, value: Expr, items: Vec<Expr>) -> Result<Expr> {
+        let mut items = self.as_members([vec![value], items].concat())?;
+        let value = items.remove(0);
         let value = self.reusable(value);
         let is_known = |item: &Expr| item.as_literal().is_some_and(|value| *value != Value::Null);
         let known = || items.iter().filter(|item| is_known(item));

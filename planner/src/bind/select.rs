@@ -3,9 +3,11 @@
 use sqlparser::ast::{self, Spanned};
 
 use super::Binder;
+use super::grouping_sets::Sets;
 use super::scope::{Frame, Named, Relation};
 use super::select_list::{Item, aliases};
 use crate::expr::{ColumnSet, SortKey, columns_of};
+use crate::names::same;
 use crate::plan::{Limit, Node, Plan};
 use crate::{Column, Error, Expr, Result};
 
@@ -61,7 +63,7 @@ impl Binder<'_> {
         }
         let mut output = Output { items: self.select_list(&select.projection)?, ..Output::default() };
         let sets = self.group_by(&select.group_by, &output.items)?;
-        output.having = select.having.as_ref().map(|having| self.condition(having)).transpose()?;
+        output.having = select.having.as_ref().map(|having| self.having(having, &output.items, &sets)).transpose()?;
         self.refuse_windows(columns_of(&output.having), "in HAVING")?;
         output.qualify = select.qualify.as_ref().map(|qualify| self.condition(qualify)).transpose()?;
         let mut keys = |written: &[ast::Expr]| -> Result<Vec<Expr>> {
@@ -86,6 +88,19 @@ impl Binder<'_> {
             plan = self.group(plan, sets.unwrap_or(vec![vec![]]), &mut output)?;
         }
         self.project(plan, output, select.distinct == Some(ast::Distinct::Distinct), distributes)
+    }
+
+    /// In `sum(x) AS x ... HAVING x > 0`, `x` is the sum, since the column is gone once the rows are grouped.
+    fn having(&mut self, having: &ast::Expr, items: &[Item], sets: &Option<Sets>) -> Result<Expr> {
+        let (aggregates, keys) = (self.aggregate_columns(), columns_of(sets.iter().flatten().flatten()));
+        let names = self.frame().names.clone();
+        let hides_a_column = |(name, value): &&Item| {
+            value.uses_any(&aggregates)
+                && names.iter().any(|named| same(&named.name, name) && !keys.contains(&named.column))
+        };
+        let aliases = items.iter().filter(hides_a_column).cloned().collect();
+        // Within an aggregate, it can only be the column.
+        self.with_locals(aliases, |binder| binder.condition(having)).or_else(|_| self.condition(having))
     }
 
     pub fn project(

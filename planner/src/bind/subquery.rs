@@ -145,10 +145,10 @@ impl Binder<'_> {
     /// Whether some row equals `values` or, if `unknown`, may or may not.
     fn any_row(&mut self, values: &[Expr], rows: &Reusable, unknown: bool) -> Result<Expr> {
         let (plan, columns) = rows.instance();
-        let pairs = values
-            .iter()
-            .zip(&columns)
-            .map(|(value, column)| self.compare(value.clone(), Comparison::Equal, column.into()));
+        let pairs = values.iter().zip(&columns).map(|(value, column)| {
+            let mut pair = self.as_members(vec![value.clone(), column.into()])?;
+            self.compare(pair.remove(0), Comparison::Equal, pair.remove(0))
+        });
         let equal = pairs.collect::<Result<Vec<_>>>()?;
         if !unknown {
             return self.mark(plan, equal);

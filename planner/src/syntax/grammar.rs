@@ -62,7 +62,7 @@ impl Dialect for Sql {
         supports_cte_materialization supports_dictionary_syntax supports_extract_comma_syntax
         supports_filter_during_aggregation supports_from_first_select supports_group_by_expr
         supports_group_by_with_modifier supports_in_unparenthesized_expr supports_lambda_keyword_syntax
-        supports_map_typedef_with_parentheses supports_named_fn_args_with_assignment_operator
+        supports_limit_comma supports_map_typedef_with_parentheses supports_named_fn_args_with_assignment_operator
         supports_nested_comments supports_notnull_operator supports_numeric_literal_underscores
         supports_order_by_all supports_parens_around_table_factor supports_select_item_multi_column_alias supports_select_wildcard_exclude
         supports_select_wildcard_rename supports_select_wildcard_replace supports_string_escape_constant

@@ -2,20 +2,23 @@
 
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use super::{Dialect, Variables, is_space, tokenize_in};
+use super::sugar::is_word;
+use super::{Dialect, Variables, hive, is_space, tokenize_in};
 use crate::{Error, Result};
 
 pub fn fill(tokens: Vec<TokenWithSpan>, variables: &Variables, dialect: Dialect) -> Result<Vec<TokenWithSpan>> {
     let mut filled: Vec<TokenWithSpan> = Vec::with_capacity(tokens.len());
+    // Hive fills variables in before it reads a string's escapes. The value of a SET has none.
+    let has_escapes = dialect == Dialect::Hive && !tokens.first().is_some_and(|first| is_word(first, "set"));
     let mut rest = tokens.into_iter().peekable();
     while let Some(mut token) = rest.next() {
         let mut span = token.span;
         match &mut token.token {
             Token::SingleQuotedString(text) | Token::EscapedStringLiteral(text) => {
-                *text = fill_text(text, variables).map_err(|error| error.at(|| span))?;
+                *text = fill_text(text, variables, has_escapes).map_err(|error| error.at(|| span))?;
             }
             Token::Word(word) if word.quote_style.is_some() => {
-                word.value = fill_text(&word.value, variables).map_err(|error| error.at(|| span))?;
+                word.value = fill_text(&word.value, variables, false).map_err(|error| error.at(|| span))?;
             }
             dollar if is_dollar(dollar) && rest.peek().is_some_and(|next| next.token == Token::LBrace) => {
                 // The variable may be one part of a name: take in everything that touches it.
@@ -48,7 +51,7 @@ fn is_name_part(token: &Token) -> bool {
 }
 
 /// `$${` stands for `${`, and so does a `${` that no name follows, as in the replacement `${1}`.
-fn fill_text(text: &str, variables: &Variables) -> Result<String> {
+fn fill_text(text: &str, variables: &Variables, has_escapes: bool) -> Result<String> {
     let (mut filled, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once("${") {
         let is_name = |name: &str| {
@@ -57,7 +60,8 @@ fn fill_text(text: &str, variables: &Variables) -> Result<String> {
         };
         match after.split_once('}').filter(|(name, _)| is_name(name) && !before.ends_with('$')) {
             Some((name, after)) => {
-                filled.extend([before, value(name, variables)?]);
+                let value = value(name, variables)?;
+                filled.extend([before, &if has_escapes { hive::unescaped(value, None) } else { value.to_owned() }]);
                 rest = after;
             }
             None => {
@@ -78,7 +82,7 @@ fn value<'a>(name: &str, variables: &'a Variables) -> Result<&'a str> {
 }
 
 fn outside_strings(template: &str, variables: &Variables, dialect: Dialect) -> Result<Vec<Token>> {
-    let text = fill_text(template, variables)?;
+    let text = fill_text(template, variables, false)?;
     let tokens = tokenize_in(dialect, &text).unwrap_or_default().into_iter().map(|token| token.token);
     let tokens: Vec<Token> = tokens.collect();
     let is_blank = |token: &Token| is_space(token) && token.to_string().trim().is_empty();

@@ -10,3 +10,5 @@ FROM log;
 WITH hits AS (SELECT ip, unix_timestamp(stamp, 'dd/MMM/yyyy:HH:mm:ss Z') AS t FROM log WHERE ip RLIKE '^10\\.')
 SELECT ip, sum(if(gap IS NULL OR gap > 1800, 1, 0)) AS visits
 FROM (SELECT ip, t - lag(t) OVER (PARTITION BY ip ORDER BY t) AS gap FROM hits) g GROUP BY ip ORDER BY ip;
+SET hivevar:digits=\\d+;
+SELECT regexp_replace(url, '${digits}', 'N') FROM log WHERE status = 404;

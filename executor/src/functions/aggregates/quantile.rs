@@ -1,10 +1,11 @@
 //! Exact quantiles.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, Float64Array, UInt32Array};
+use arrow::datatypes::DataType;
 use mrsql_planner::{Expr, Type, Value};
 
 use super::collect::{Collected, Held};
@@ -13,9 +14,10 @@ use super::{Accumulator, Call, Groups};
 use crate::Result;
 use crate::column::nested::{Lists, Shape};
 use crate::column::typed::{Element, collect, values};
-use crate::column::{compact, concat, indices, nulls, take, value_at};
+use crate::column::{Batch, compact, concat, indices, nulls, take, value_at};
 use crate::functions::Args;
-use crate::operators::order::{Direction, Words};
+use crate::operators::order::{Direction, Place, Words};
+use crate::shuffle::counting_sort;
 
 struct Quantile {
     held: Held,
@@ -126,7 +128,7 @@ impl Quantile {
     }
 
     /// Adds the quantiles of `count` sorted values, given the row of each.
-    fn pick(&self, picks: &mut Picks, count: usize, row_of: impl Fn(usize) -> u32) -> Result<()> {
+    fn pick(&self, picks: &mut Picks, count: usize, mut row_of: impl FnMut(usize) -> u32) -> Result<()> {
         if count == 0 {
             picks.shape.push_null();
             picks.lows.extend((!self.gives_list).then_some(None));
@@ -156,6 +158,28 @@ impl Quantile {
             take(column, &UInt32Array::from(picks.lows))?
         };
         Ok(if self.gives_list { picks.shape.around(results) } else { results })
+    }
+
+    /// Numbers need no sorting: only the wanted places are settled.
+    fn select(&self, rows: &Batch, count: usize) -> Result<ArrayRef> {
+        let (order, starts) = counting_sort(i64::reader(&rows.columns[0]).iter().map(|group| *group as usize), count);
+        let (keys, mut words, mut ranked) =
+            (Words::new([(&rows.columns[1], Direction::default())], rows.rows)?, vec![], vec![]);
+        self.results(&rows.columns[1], |picks| {
+            starts.windows(2).map(|span| &order[span[0] as usize..span[1] as usize]).try_for_each(|own| {
+                keys.read(Place::default(), own, &mut words);
+                ranked.clone_from(&words);
+                let mut settled = BTreeSet::new();
+                self.pick(picks, own.len(), |place| {
+                    if settled.insert(place) {
+                        let start = settled.range(..place).next_back().map_or(0, |before| before + 1);
+                        let end = settled.range(place + 1..).next().map_or(own.len(), |after| *after);
+                        ranked[start..end].select_nth_unstable(place - start);
+                    }
+                    own[words.iter().position(|word| *word == ranked[place]).unwrap_or(0)]
+                })
+            })
+        })
     }
 
     /// Keeps the ranks of the frame's values in a counting tree, so that each step costs a logarithm.
@@ -228,6 +252,9 @@ impl Accumulator for Quantile {
             });
         }
         let Some(rows) = self.held.take()? else { return Ok(nulls(&self.result, count)) };
+        if matches!(rows.columns[1].data_type(), DataType::Int64 | DataType::Float64) {
+            return self.select(&rows, count);
+        }
         let all = Collected::new(rows, count, true)?;
         self.results(&all.args[0], |picks| {
             all.groups

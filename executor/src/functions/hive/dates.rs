@@ -6,11 +6,11 @@ use arrow::array::ArrayRef;
 use mrsql_planner::{self as planner, Expr, Interval, Type, Value};
 
 use crate::Result;
+use crate::column::time::{Clock, days_of};
 use crate::column::typed::{Written, collect};
 use crate::functions::arithmetic::in_range;
 use crate::functions::{Args, Declaration, formula, partial, scalar};
 use crate::hive::date_pattern::DatePattern;
-use crate::hive::moments::day_number;
 
 #[rustfmt::skip]
 pub const FUNCTIONS: &[Declaration] = &[
@@ -43,7 +43,7 @@ pub const FUNCTIONS: &[Declaration] = &[
     formula("last_day(day date) -> date", "last_day(day)"),
     formula("next_day(day date, name text) -> date",
         "day + 1 + (list_position(['MO', 'TU', 'WE', 'TH', 'FR', 'SA', 'SU'], upper(left(name, 2))) - isodow(day) + 6) % 7"),
-    scalar("make_date(year bigint, month bigint, day bigint) -> date", |args| args.map3(day_number)),
+    scalar("make_date(year bigint, month bigint, day bigint) -> date", |args| args.map3(days_of)),
     formula("trunc(day date, part text) -> date",
         "CASE WHEN hive._unit(part) IN ('year', 'quarter', 'month', 'week') THEN date_trunc(hive._unit(part), day)::DATE END"),
     formula("date_trunc(part text, moment timestamp) -> timestamp", "date_trunc(hive._unit(part), moment)"),
@@ -92,7 +92,7 @@ fn shifted(moment: i64, old: &str, new: &str) -> Result<Option<i64>> {
     };
     let universal = instant(old, moment)?;
     Ok(match new.parse() {
-        Ok(zone) => crate::column::time::Clock { zone, now: 0 }.to_local(universal),
+        Ok(zone) => Clock { zone, now: 0 }.to_local(universal),
         Err(_) => universal.checked_sub(instant(new, 0)?),
     })
 }

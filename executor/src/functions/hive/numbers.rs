@@ -4,17 +4,18 @@ use arrow::array::ArrayRef;
 use arrow::datatypes::i256;
 use mrsql_planner::{self as planner, Expr, Type};
 
-use crate::Result;
 use crate::eval::{Vector, cast, double_digits, power_of_ten};
 use crate::functions::aggregates::composed;
 use crate::functions::arithmetic::digits;
 use crate::functions::{Args, Declaration, Given, formula, scalar};
+use crate::{Error, Result};
 
 const FEWEST_PLACES: u8 = 6;
 
 #[rustfmt::skip]
 pub const FUNCTIONS: &[Declaration] = &[
     formula("_product(a decimal, b decimal) -> decimal", "a * b").typed_by(product_type),
+    scalar("_wide_product(a decimal, b decimal) -> decimal", multiply).typed_by(product_type),
     formula("/(a bigint, b bigint) -> double", "a / nullif(b, 0)"),
     scalar("/(a decimal, b decimal) -> decimal", divide).typed_by(quotient_type),
     formula("/(a double, b double) -> double", "a / nullif(b, 0)"),
@@ -101,19 +102,35 @@ fn quotient_type(args: &[Expr]) -> planner::Result<Type> {
     fitted(w1 + s2, FEWEST_PLACES.max(s1 + w2 + s2 + 1))
 }
 
-fn divide(args: &Args) -> Result<ArrayRef> {
+/// `tenths` is given both numbers' digits, and gives the result's with one place more, by which it is rounded.
+fn in_256_bits(args: &Args, tenths: impl Fn(i256, i256) -> Option<i256>) -> Result<ArrayRef> {
     let wide = |ty: &Type| Type::Decimal(Type::MAX_PRECISION, ty.scale());
     let widen =
         |(arg, ty): (&Vector, &&Type)| Ok(Vector { array: cast(&arg.array, ty, &wide(ty), args.clock)?, ..*arg });
     let values = args.values.iter().zip(args.types).map(widen).collect::<Result<Vec<_>>>()?;
-    // With one place more, by which to round.
-    let shift = i32::from(args.result.scale() + 1 + args.types[1].scale()) - i32::from(args.types[0].scale());
-    let [up, down] = [shift, -shift].map(|power| i256::from(10).checked_pow(power.max(0) as u32));
-    let quotients = Args { values: &values, ..*args }.map2(|a: i128, b: i128| {
-        let tenths = i256::from_i128(a).checked_mul(up?)?.checked_div(i256::from_i128(b).checked_mul(down?)?)?;
-        ((tenths + tenths.signum() * i256::from(5)) / i256::from(10)).to_i128()
+    let results = Args { values: &values, ..*args }.map2(|a: i128, b: i128| {
+        let rounded = |tenths: i256| ((tenths + tenths.signum() * i256::from(5)) / i256::from(10)).to_i128();
+        let fitting = |tenths| rounded(tenths).filter(|digits| digits.abs() < power_of_ten(Type::MAX_PRECISION));
+        let overflow = || Error::value(format!("overflow: a result is out of range for {}", args.result));
+        tenths(i256::from_i128(a), i256::from_i128(b)).map(|tenths| fitting(tenths).ok_or_else(overflow))
     })?;
-    cast(&quotients, &wide(args.result), args.result, args.clock)
+    cast(&results, &wide(args.result), args.result, args.clock)
+}
+
+/// What to multiply and to divide by, to go from so many places to the result's and one more.
+fn factors(args: &Args, places: i32) -> [i256; 2] {
+    let shift = i32::from(args.result.scale()) + 1 - places;
+    [shift, -shift].map(|power| i256::from(10).checked_pow(power.max(0) as u32).unwrap_or(i256::MAX))
+}
+
+fn multiply(args: &Args) -> Result<ArrayRef> {
+    let [up, down] = factors(args, i32::from(args.types[0].scale() + args.types[1].scale()));
+    in_256_bits(args, |a, b| Some((a * b).checked_mul(up).unwrap_or(i256::MAX / i256::from(2)) / down))
+}
+
+fn divide(args: &Args) -> Result<ArrayRef> {
+    let [up, down] = factors(args, i32::from(args.types[0].scale()) - i32::from(args.types[1].scale()));
+    in_256_bits(args, |a, b| a.checked_mul(up).unwrap_or(i256::MAX / i256::from(2)).checked_div(b.checked_mul(down)?))
 }
 
 /// The digits that are printed decide, so 1.005 rounds to 1.01.

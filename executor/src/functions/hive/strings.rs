@@ -51,6 +51,8 @@ pub const FUNCTIONS: &[Declaration] = &[
     formula("base64(bytes blob) -> text", "to_base64(bytes)"),
     formula("unbase64(s text) -> blob", "from_base64(s)"),
     formula("binary(s text) -> blob", "encode(s)"),
+    formula("encode(s text, charset text) -> blob", "CASE WHEN upper(charset) = 'UTF-8' THEN encode(s) ELSE error('encode takes only UTF-8') END"),
+    formula("decode(bytes blob, charset text) -> text", "CASE WHEN upper(charset) = 'UTF-8' THEN decode(bytes) ELSE error('decode takes only UTF-8') END"),
     formula("sha(s text) -> text", "sha1(s)"),
     scalar("sha2(bytes blob, bits bigint) -> text", |args| args.map2(sha2)),
     formula("url_decode(s text) -> text", "url_decode(replace(s, '+', ' '))"),

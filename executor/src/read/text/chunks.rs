@@ -50,8 +50,15 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn new(data: &DataFile, encoding: Option<&'static Encoding>) -> Result<TextFile> {
-        let mut file =
-            TextFile { data: data.clone(), compression: Compression::of_contents(&data.head(8)?), encoding: None };
+        if [".snappy", ".lz4", ".lzo", ".xz"].iter().any(|extension| data.name.ends_with(extension)) {
+            return Err(Error::data(&data.name, "mrsql cannot read text that is compressed so")
+                .with_hint("it reads gzip, zstd, bzip2 and deflate"));
+        }
+        let mut file = TextFile {
+            data: data.clone(),
+            compression: Compression::of_file(&data.name, &data.head(8)?),
+            encoding: None,
+        };
         let marked = Encoding::for_bom(&file.head(3)?.0).map(|(marked, _)| marked);
         file.encoding = marked.or(encoding).filter(|encoding| *encoding != encoding_rs::UTF_8);
         Ok(file)

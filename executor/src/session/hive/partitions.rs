@@ -15,7 +15,7 @@ use crate::session::execution::Execution;
 use crate::session::statements::Effect;
 use crate::session::tables::{Definition, Entry, Storage};
 use crate::session::warehouse::DATA;
-use crate::storage::{self, Kind};
+use crate::storage;
 use crate::write::Change;
 use crate::{Error, Result};
 
@@ -100,15 +100,10 @@ impl Execution<'_> {
         Ok(self.files_at(location)?.into_iter().filter_map(name).collect())
     }
 
-    /// A table or a partition need not have been written to yet.
-    pub fn files_at(&self, location: &str) -> Result<Vec<DataFile>> {
-        existing_files(location, &self.state.spools, &self.context(&[], false))
-    }
-
     pub fn registered_files(&self, location: &str, registered: &Registered) -> Result<Vec<DataFile>> {
         let (spools, context) = (&self.state.spools, self.context(&[], false));
         let files_of = |(name, own): (&String, &Option<String>)| {
-            let files = existing_files(
+            let files = read::list_if_any(
                 &own.clone().unwrap_or_else(|| format!("{}/{name}", location.trim_end_matches('/'))),
                 spools,
                 &context,
@@ -195,11 +190,6 @@ impl Execution<'_> {
             query,
         })
     }
-}
-
-fn existing_files(location: &str, spools: &read::Spools, context: &crate::run::Context) -> Result<Vec<DataFile>> {
-    let is_missing = !storage::is_glob(location) && storage::kind(location)? == Kind::Missing;
-    if is_missing { Ok(vec![]) } else { read::list(location, spools, context) }
 }
 
 /// A partition's location is relative to its table's.

@@ -5,9 +5,11 @@ use sqlparser::ast;
 use super::PREFIX;
 use crate::bind::Binder;
 use crate::bind::scope::{Alias, AliasState};
+use crate::expr::Comparison;
 use crate::syntax::Language;
 use crate::{Error, Expr, Result, Type, Value};
 
+const GROUPING_ID: &str = "grouping__id";
 const CASTS: [&str; 10] =
     ["boolean", "tinyint", "smallint", "int", "bigint", "float", "double", "string", "date", "timestamp"];
 
@@ -63,6 +65,20 @@ impl Binder<'_> {
                 };
                 self.structure(args.into_iter().enumerate().map(|(at, arg)| (name(at, &arg), arg)).collect())
             }
+            ("min" | "max", [value]) if matches!(value.ty, Type::Struct(_) | Type::List(_)) => {
+                self.hive_call(&format!("{name}_by"), vec![value.clone(), value.clone()])
+            }
+            ("min_by" | "max_by", [value, rank]) => self.call(name, vec![value.clone(), self.ranked(rank.clone())?]),
+            ("lag" | "lead", [value, _, fallback]) => {
+                args[2] = self.cast(fallback.clone(), &value.ty)?;
+                self.call(name, args)
+            }
+            ("nullif", [value, other]) => {
+                let value = self.reusable(value.clone());
+                let is_same = self.compare(value.clone(), Comparison::Equal, other.clone())?;
+                self.formula("CASE WHEN is_same THEN NULL ELSE x END", vec![("is_same", is_same), ("x", value)])
+            }
+            ("grouping_id", []) => self.identifier(&[ast::Ident::new(GROUPING_ID)]),
             ("count", [_, _, ..]) => {
                 let is_whole = Expr::all(args.iter().map(|arg| !arg.clone().is_null()));
                 let row = self.call("row", args)?;
@@ -99,6 +115,6 @@ impl Binder<'_> {
             list.args =
                 keys.into_iter().map(|key| ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(key))).collect();
         }
-        Some(Alias { name: "grouping__id".to_owned(), state: AliasState::Unbound(ast::Expr::Function(call).into()) })
+        Some(Alias { name: GROUPING_ID.to_owned(), state: AliasState::Unbound(ast::Expr::Function(call).into()) })
     }
 }

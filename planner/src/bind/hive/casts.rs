@@ -41,11 +41,30 @@ fn differs(from: &Type, to: &Type) -> bool {
 }
 
 impl Binder<'_> {
+    fn scalar(&self, name: &str, args: Vec<Expr>) -> Result<Expr> {
+        let resolved = self.resolve_overload(name, args)?;
+        let ty = resolved.result_type()?;
+        Ok(self.fold(Expr::new(Op::Call(resolved.function), resolved.args, ty)))
+    }
+
+    /// What a value is put in order by. In Hive, NULL comes first also within a struct or an array.
+    pub fn ranked(&self, value: Expr) -> Result<Expr> {
+        let is_nested = matches!(value.ty, Type::Struct(_) | Type::List(_));
+        if self.language.is_hive() && is_nested { self.scalar("hive._ranked", vec![value]) } else { Ok(value) }
+    }
+
+    /// Where text is looked for among other values, or those among text, all become text.
+    pub fn as_members(&self, values: Vec<Expr>) -> Result<Vec<Expr>> {
+        match common_type(values.iter()).filter(|_| self.language.is_hive()) {
+            Some(text) => values.into_iter().map(|value| self.coerce(value, &text)).collect(),
+            None => Ok(values),
+        }
+    }
+
     /// The cast, unless the usual one means the same.
     pub fn hive_cast(&self, expr: &Expr, to: &Type) -> Result<Option<Expr>> {
         if differs(&expr.ty, to) {
-            let resolved = self.resolve_overload("hive._cast", vec![expr.clone(), Expr::null(to.clone())])?;
-            return Ok(Some(self.fold(Expr::new(Op::Call(resolved.function), resolved.args, to.clone()))));
+            return self.scalar("hive._cast", vec![expr.clone(), Expr::null(to.clone())]).map(Some);
         }
         let may_not_fit =
             matches!(to, Type::Decimal(..)) && expr.ty.is_number() && expr.ty.common(to).as_ref() != Some(to);

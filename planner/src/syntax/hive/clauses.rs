@@ -57,6 +57,25 @@ pub fn select_from(body: &[TokenWithSpan], source: &[TokenWithSpan]) -> Result<T
     }
 }
 
+/// A window may say `DISTRIBUTE BY` and `SORT BY` for `PARTITION BY` and `ORDER BY`.
+pub fn windows(mut tokens: Tokens) -> Tokens {
+    for at in 1..tokens.len() {
+        let opens = is_word(&tokens[at - 1], "over") || is_word(&tokens[at - 1], "as");
+        let Some(length) = opens.then(|| parenthesized_length(&tokens[at..])).flatten() else { continue };
+        let inside = &mut tokens[at + 1..at + length - 1];
+        if inside
+            .first()
+            .is_some_and(|first| ["distribute", "partition", "sort"].iter().any(|word| is_word(first, word)))
+        {
+            for (written, meant) in [("distribute", "PARTITION"), ("sort", "ORDER")] {
+                let by = inside.windows(2).position(|pair| is_word(&pair[0], written) && is_word(&pair[1], "by"));
+                by.into_iter().for_each(|at| inside[at].token = Token::make_keyword(meant));
+            }
+        }
+    }
+    tokens
+}
+
 /// `LATERAL VIEW [OUTER] call alias [AS] names` as a join with [`LATERAL_VIEW`].
 pub fn lateral_views(mut tokens: Tokens) -> Result<Tokens> {
     for at in (0..tokens.len()).rev() {

@@ -44,8 +44,8 @@ pub fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>, TokenizerError> {
             _ if first_word.as_deref().is_some_and(is_raw_command) => {
                 *token = Token::SingleQuotedString(raw.next().unwrap_or_default().to_owned());
             }
-            Token::SingleQuotedString(text) => *text = unescaped(text, '\''),
-            Token::DoubleQuotedString(text) => *token = Token::SingleQuotedString(unescaped(text, '"')),
+            Token::SingleQuotedString(text) => *text = unescaped(text, Some('\'')),
+            Token::DoubleQuotedString(text) => *token = Token::SingleQuotedString(unescaped(text, Some('"'))),
             Token::Word(word) if word.quote_style.is_some() => {
                 *token = Token::make_word(&word.value.replace("``", "`"), Some('"'));
             }
@@ -103,7 +103,8 @@ fn without_raw_text(text: &str) -> (String, Vec<&str>) {
     (plain, raw)
 }
 
-fn unescaped(text: &str, quote: char) -> String {
+/// `quote` stands doubled for itself.
+pub fn unescaped(text: &str, quote: Option<char>) -> String {
     let (mut out, mut letters) = (String::new(), text.chars());
     while let Some(letter) = letters.next() {
         let rest = letters.as_str();
@@ -118,7 +119,7 @@ fn unescaped(text: &str, quote: char) -> String {
             // These stay escaped, for LIKE.
             ('\\', Some('%' | '_')) => ('\\', 0),
             ('\\', Some(next)) => ("0bnrtZ".find(next).map_or(next, |at| b"\0\x08\n\r\t\x1a"[at].into()), 1),
-            _ => (letter, usize::from(letter == quote)),
+            _ => (letter, usize::from(Some(letter) == quote)),
         };
         out.push(meant);
         letters.by_ref().take(length).for_each(drop);

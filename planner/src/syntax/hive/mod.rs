@@ -11,10 +11,10 @@ use super::sugar::Tokens;
 use crate::Result;
 
 pub use clauses::LATERAL_VIEW;
-pub use lexer::tokenize;
+pub use lexer::{tokenize, unescaped};
 pub use multi_insert::{MULTI_INSERT_ROWS, statements};
 pub use refusals::refusals;
 
 pub fn expand(tokens: Tokens) -> Result<Tokens> {
-    clauses::lateral_views(clauses::from_first(spellings::expand(tokens)?)?)
+    clauses::lateral_views(clauses::from_first(clauses::windows(spellings::expand(tokens)?))?)
 }

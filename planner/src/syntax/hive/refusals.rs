@@ -10,7 +10,7 @@ const CONVERT: &str = "convert the files to Parquet or text";
 const REWRITE: &str = "a table is changed with INSERT OVERWRITE";
 
 /// The words that start each, its name, and a way out. `^` is the start of the statement.
-const BY_WORDS: [(&str, &str, &str); 19] = [
+const BY_WORDS: [(&str, &str, &str); 22] = [
     ("stored as orc", "ORC", CONVERT),
     ("stored as orcfile", "ORC", CONVERT),
     ("stored as avro", "Avro", CONVERT),
@@ -25,6 +25,9 @@ const BY_WORDS: [(&str, &str, &str); 19] = [
     ("^ create function", "CREATE FUNCTION", NO_JAVA),
     ("^ create temporary macro", "CREATE MACRO", "write the expression out"),
     ("^ create materialized view", "a materialized view", "create a table from the query"),
+    ("^ show create", "SHOW CREATE TABLE", "use DESCRIBE"),
+    ("^ alter view", "ALTER VIEW", "use CREATE OR REPLACE VIEW"),
+    ("input__file__name", "INPUT__FILE__NAME", "read the files with filename => true"),
     ("^ dfs", "dfs", "run hadoop fs before mrsql"),
     ("^ source", "SOURCE", "give each file with -f"),
     ("tablesample", "TABLESAMPLE", "filter with rand() < 0.01"),

@@ -1,6 +1,7 @@
 //! Types, literals and operators that HiveQL spells its own way.
 
-use sqlparser::tokenizer::{Token, TokenWithSpan};
+use sqlparser::keywords::{Keyword, RESERVED_FOR_COLUMN_ALIAS};
+use sqlparser::tokenizer::{Token, TokenWithSpan, Word};
 
 use crate::Result;
 use crate::syntax::sugar::{Tokens, assemble, is_word};
@@ -34,6 +35,9 @@ pub fn expand(tokens: Tokens) -> Result<Tokens> {
                 *before += text;
                 (1, vec![])
             }
+            (Token::Word(word), _) if is_only_a_name(word, done.last(), next) => {
+                (1, as_token(Token::make_word(&word.value, Some('"'))))
+            }
             (Token::ExclamationMark, _) => (1, as_token(Token::make_keyword("NOT"))),
             _ if is_word(first, "div") && starts_operand(next) && done.last().is_some_and(ends_operand) => {
                 (1, as_token(Token::DuckIntDiv))
@@ -47,6 +51,14 @@ pub fn expand(tokens: Tokens) -> Result<Tokens> {
         rest = &rest[length..];
     }
     Ok(done)
+}
+
+/// HiveQL has no trailing commas, so what follows a comma starts no clause.
+fn is_only_a_name(word: &Word, before: Option<&TokenWithSpan>, next: &Token) -> bool {
+    before.is_some_and(|before| before.token == Token::Comma)
+        && RESERVED_FOR_COLUMN_ALIAS.contains(&word.keyword)
+        && !matches!(word.keyword, Keyword::FROM | Keyword::LATERAL | Keyword::VALUES)
+        && *next != Token::LParen
 }
 
 fn is_clause_word(token: &Token) -> bool {

@@ -80,6 +80,8 @@ pub fn storage_clause(parser: &mut Parser, all: &mut Options, dialect: Dialect) 
             Some("MapredParquetInputFormat") => set(all, parser, "format", "parquet".to_owned()),
             _ => return Err(Error::unsupported(format!("the input format {class}"))),
         }
+    } else if accept(parser, "using parquet") {
+        set(all, parser, "format", "parquet".to_owned());
     } else if accept(parser, "stored as") {
         let format = name(parser)?.value;
         if dialect != Dialect::Hive || !format.eq_ignore_ascii_case("textfile") {

@@ -150,6 +150,9 @@ pub fn insert(parser: &mut Parser, dialect: Dialect) -> Result<Statement> {
     accept(parser, "table");
     let table = dotted_name(parser)?;
     let partition = if accept(parser, "partition") { partition_values(parser)? } else { vec![] };
+    if accept(parser, "if not exists") {
+        return Err(Error::unsupported("IF NOT EXISTS in an INSERT"));
+    }
     let columns = if accept(parser, "by name") {
         InsertColumns::ByName
     } else if accept(parser, "by position") || starts_query(parser) {
