@@ -29,7 +29,7 @@ def record_expressions(spark: SparkSession) -> None:
             return line
         try:
             return f"{expression}{ARROW}{rows(spark, f'SELECT {expression}')[0]!s}".replace("\n", "\\n") + "$"
-        except Exception:
+        except Exception:  # noqa: BLE001 - some of the JVM's errors have no class of their own here.
             return f"{expression}{ARROW}ERROR$"
 
     path = HERE / "expressions.txt"

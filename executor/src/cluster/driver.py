@@ -40,7 +40,7 @@ def read_frames(source: IO[bytes]) -> Iterator[bytes]:
 
 
 def run_task(
-    program: str, shared: Any, reports: Any, attempts: int, first: int, index: int, frames: Iterable[bytes]
+    program: str, reports: Any, attempts: int, shared: Any, first: int, index: int, frames: Iterable[bytes]
 ) -> Iterator[tuple[int, bytes]]:
     folder = os.path.abspath(SparkFiles.getRootDirectory())
     scratch = os.environ.get("SPARK_LOCAL_DIRS", folder).split(",")
@@ -51,7 +51,7 @@ def run_task(
         assert task.stdin and task.stdout
         write_frames(task.stdin, chain([str(first + index).encode()], shared.value, frames, [b""]))
         output = read_frames(task.stdout)
-        for bucket, frame in zip(output, output):  # noqa: B905
+        for bucket, frame in zip(output, output):
             if bucket.isdigit():
                 yield int(bucket), frame
             elif bucket == b"report" or TaskContext.get().attemptNumber() + 1 >= attempts:
@@ -111,7 +111,7 @@ class Application:
         is_local = self.context.master.split("[")[0] == "local"
         attempts = 1 if is_local else min(int(conf.get("spark.task.maxFailures", "4")), 3)
         reports = self.context.accumulator(self.channel, Extending())
-        self.task = lambda shared, first: partial(run_task, os.path.basename(program), shared, reports, attempts, first)
+        self.task = partial(run_task, os.path.basename(program), reports, attempts)
         self.ship(program)
         return {"id": self.context.applicationId, "url": self.context.uiWebUrl or ""}
 
@@ -136,7 +136,7 @@ class Application:
                 source = (source.coalesce(tasks) if tasks < source.getNumPartitions() else source).values()
             else:
                 source = self.context.parallelize([next(own) for _ in range(tasks)], tasks)
-            parts.append(source.mapPartitionsWithIndex(self.task(shared, first)))
+            parts.append(source.mapPartitionsWithIndex(partial(self.task, shared, first)))
             first += tasks
         rows = self.context.union(parts) if len(parts) > 1 else parts[0]
         if buckets == 0:
@@ -158,7 +158,7 @@ class Application:
     def obey(self, command: str, arguments: dict[str, Any]) -> None:
         try:
             self.channel.send(b"done", [json.dumps(getattr(self, command)(**arguments)).encode()])
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - mrsql reports it, whatever it is.
             self.channel.send(b"failed", [str(error).encode()])
 
 

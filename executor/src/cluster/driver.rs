@@ -131,7 +131,7 @@ impl<'a> Driver<'a> {
     }
 
     fn work(&self, id: StageId, action: Action) -> Work<'a> {
-        Work::Stage { job: Cow::Borrowed(self.job), id, action }
+        Work::Stage { job: Cow::Borrowed(self.job), id, action: Box::new(action) }
     }
 
     fn tasks(&mut self, id: StageId) -> Result<Tasks> {

@@ -38,7 +38,7 @@ pub enum Work<'a> {
     Stage {
         job: Cow<'a, Job>,
         id: StageId,
-        action: Action,
+        action: Box<Action>,
     },
 }
 

@@ -127,7 +127,7 @@ fn perform(
     let context = Context { sources: &sources, ..context };
     let counters = job.stages.iter().map(|_| Arc::default()).collect();
     let share = Share { runner: LocalRunner::new(&job, &context, counters), id, task, wave: order.wave, splits };
-    let mut product = share.perform(action, inbox, task - first, output)?;
+    let mut product = share.perform(*action, inbox, task - first, output)?;
     (product.table, product.microseconds) = (table, context.began.elapsed().as_micros() as usize);
     product.findings = text.map(|text| text.take_rejects()).unwrap_or_default();
     product.counted.push((id, received.sums().map(|counter| counter.get()).into()));

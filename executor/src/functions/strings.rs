@@ -63,7 +63,7 @@ pub const FUNCTIONS: &[Declaration] = &[
     formula("contains(l T[], element T) -> boolean", "list_contains(l, element)"),
     scalar("starts_with|prefix(s text, part text) -> boolean", |args| args.map2(|s: &str, part: &str| s.starts_with(part))).help("Whether the text starts so.", "starts_with('reduce', 'red')", "true"),
     scalar("ends_with|suffix(s text, part text) -> boolean", |args| args.map2(|s: &str, part: &str| s.ends_with(part))).help("Whether the text ends so.", "ends_with('a.csv', '.csv')", "true"),
-    scalar("string_split|str_split|split|string_to_array(s text, separator text) -> text[]", split)
+    scalar("string_split|str_split|split|string_to_array(s text, separator text) -> text[]", |args| args.map2(|s, separator| List(parts(s, separator))))
         .help("The parts between separators.", "string_split('a,b,c', ',')", "[a, b, c]"),
     scalar("split_part(s text, separator text, n bigint) -> text", |args| args.map3(split_part))
         .help("One of the parts, or the empty text. A negative `n` counts from the end.", "split_part('a,b,c', ',', -1)", "c"),
@@ -206,41 +206,6 @@ fn find(text: &str, part: &str) -> Option<usize> {
 
 /// An empty separator separates every character.
 #[inline]
-fn split(args: &Args) -> Result<ArrayRef> {
-    match args.values[1].constant.then(|| args.reader::<&str>(1)(0)).flatten().map(str::as_bytes) {
-        Some([separator]) => args.map1(|text| List(parts_between(text, *separator))),
-        _ => args.map2(|text, separator| List(parts(text, separator))),
-    }
-}
-
-/// Finds the separators of 64 bytes at once, since a search for each would cost more than a short part does.
-#[inline]
-fn parts_between(text: &str, separator: u8) -> impl Iterator<Item = &str> {
-    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
-    let found_in = move |block: usize| {
-        let (own, mut padded) = (&text.as_bytes()[block..text.len().min(block + 64)], [separator; 64]);
-        padded[..own.len()].copy_from_slice(own);
-        padded.as_chunks().0.iter().rfold(0, |bits, word| {
-            let differs = u64::from_le_bytes(*word) ^ u64::from_le_bytes([separator; 8]);
-            let equal = !(((differs & LOW_BITS) + LOW_BITS) | differs | LOW_BITS);
-            bits << 8 | (equal >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56
-        })
-    };
-    let (mut start, mut block, mut found) = (0, 0, found_in(0));
-    std::iter::from_fn(move || {
-        if start > text.len() {
-            return None;
-        }
-        while found == 0 {
-            block += 64;
-            found = found_in(block);
-        }
-        let end = block + found.trailing_zeros() as usize;
-        found &= found - 1;
-        Some(&text[std::mem::replace(&mut start, end + 1)..end])
-    })
-}
-
 fn parts<'a>(text: &'a str, separator: &'a str) -> impl Iterator<Item = &'a str> {
     let mut rest = Some(text);
     std::iter::from_fn(move || {
@@ -270,15 +235,4 @@ fn translate(text: &str, old: &str, new: &str) -> String {
 fn character(code: i64) -> Result<String> {
     let letter = u32::try_from(code).ok().and_then(char::from_u32);
     letter.map(String::from).ok_or_else(|| Error::value(format!("{code} is not the code of a character")))
-}
-
-#[cfg(test)]
-mod tests {
-    proptest::proptest! {
-        #![proptest_config(crate::seeded(2_000))]
-        #[test]
-        fn parts_between_a_byte_are_those_of_split(text in "([a!é ]{0,9}|x{55,70}){0,12}") {
-            proptest::prop_assert!(super::parts_between(&text, b' ').eq(text.split(' ')));
-        }
-    }
 }

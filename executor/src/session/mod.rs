@@ -3,9 +3,11 @@
 mod catalog;
 mod check;
 mod copy;
+mod create;
 mod execution;
 mod explain;
 mod hive;
+mod insert;
 mod inspect;
 mod rejects;
 mod resume;
