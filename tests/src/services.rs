@@ -114,11 +114,13 @@ fn a_remote_folder_is_old_or_new_wherever_its_writer_is_killed() {
         scratch.sql(&write(1)).output();
         let whole = began.elapsed();
         for version in 2..20 {
-            let mut writer = scratch.command(&["-c", &write(version)]).spawn().unwrap();
+            let mut writer = scratch.command(&["-c", &write(version)]).stderr(Stdio::piped()).spawn().unwrap();
             std::thread::sleep(whole * version as u32 / 14);
-            writer.kill().and_then(|()| writer.wait()).unwrap();
+            let said = writer.kill().and_then(|()| writer.wait_with_output()).unwrap().stderr;
+            assert_eq!(String::from_utf8_lossy(&said), "", "what an earlier kill left is in the way");
             assert_eq!(read(), "n,versions\n120,1\n");
         }
+        scratch.sql(&write(1)).output();
         scratch.write("append.sql", write(20).replace("OVERWRITE", "APPEND"));
         [&["-f", "append.sql"][..], &["-f", "append.sql", "--resume"]]
             .iter()

@@ -49,6 +49,8 @@ pub fn folder_name(columns: &[Column], values: &[ArrayRef], row: usize, clock: &
 
 /// Whether mrsql, Hadoop, Hive, Spark, DuckDB or Polars could have given a file this name.
 fn is_job_output(name: &str) -> bool {
+    // The HDFS client writes `NAME` as `.NAME.tmp.1` first, and a killed run may leave that.
+    let name = name.strip_prefix('.').and_then(|rest| rest.rsplit_once(".tmp.")).map_or(name, |(whole, _)| whole);
     let stem = name.split('.').next().unwrap_or(name);
     let is_count = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
     let is_marker = [SUCCESS, MARKER, "_metadata", "_common_metadata", "_committed", "_started", ".DS_Store"]
@@ -138,4 +140,19 @@ pub fn arrange(target: &Path, mut parts: Vec<Part>, extension: &str, mode: Mode)
         Ok(Change { folder: folder.into(), files, keeps_files })
     };
     folders.into_iter().map(change).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_job_output;
+
+    #[test]
+    fn a_half_written_file_is_a_jobs_output_if_the_whole_one_would_be() {
+        assert!(
+            ["._COMMITTING-6ecd620b.tmp.1", "._SUCCESS.tmp.2", ".part-m-00000.csv.tmp.1"]
+                .into_iter()
+                .all(is_job_output)
+        );
+        assert!(!is_job_output(".notes.txt.tmp.1"));
+    }
 }
