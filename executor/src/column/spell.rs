@@ -112,18 +112,28 @@ impl<'a> Speller<'a> {
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
+    /// A list, or a map with `link` between each key and its value.
+    fn write_list(
+        &self,
+        elements: &Self,
+        rows: std::ops::Range<usize>,
+        link: &[u8],
+        write: impl Fn(&Self, usize, &mut Vec<u8>),
+        out: &mut Vec<u8>,
+    ) {
+        match &elements.values {
+            Values::Struct(entry) if matches!(self.ty, Type::Map(..)) => enclose(out, b"{, }", rows, |at, out| {
+                write(&entry[0].1, at, out);
+                out.extend_from_slice(link);
+                write(&entry[1].1, at, out);
+            }),
+            _ => enclose(out, b"[, ]", rows, |at, out| write(elements, at, out)),
+        }
+    }
+
     fn write_nested(&self, row: usize, out: &mut Vec<u8>) {
         match &self.values {
-            Values::List(lists, elements) => match &elements.values {
-                Values::Struct(entry) if matches!(self.ty, Type::Map(..)) => {
-                    enclose(out, b"{, }", span(lists, row), |at, out| {
-                        entry[0].1.write_inside(at, out);
-                        out.push(b'=');
-                        entry[1].1.write_inside(at, out);
-                    })
-                }
-                _ => enclose(out, b"[, ]", span(lists, row), |at, out| elements.write_inside(at, out)),
-            },
+            Values::List(lists, elements) => self.write_list(elements, span(lists, row), b"=", Self::write_inside, out),
             Values::Struct(fields) => {
                 let brackets = if fields.iter().all(|(name, _)| name.is_empty()) { b"(, )" } else { b"{, }" };
                 enclose(out, brackets, fields, |(name, field), out| {

@@ -28,16 +28,9 @@ impl Speller<'_> {
             _ if self.is_null(row) => out.extend_from_slice(b"null"),
             Values::Double(values) => write_as_java(values[row], &self.ty, out),
             Values::Binary(values) => out.extend_from_slice(String::from_utf8_lossy(values.value(row)).as_bytes()),
-            Values::List(lists, elements) => match &elements.values {
-                Values::Struct(entry) if matches!(self.ty, Type::Map(..)) => {
-                    enclose(out, b"{, }", span(lists, row), |at, out| {
-                        entry[0].1.write_as_spark(at, out);
-                        out.extend_from_slice(b" -> ");
-                        entry[1].1.write_as_spark(at, out);
-                    })
-                }
-                _ => enclose(out, b"[, ]", span(lists, row), |at, out| elements.write_as_spark(at, out)),
-            },
+            Values::List(lists, elements) => {
+                self.write_list(elements, span(lists, row), b" -> ", Self::write_as_spark, out)
+            }
             Values::Struct(fields) => enclose(out, b"{, }", fields, |(_, field), out| field.write_as_spark(row, out)),
             _ => self.write(row, out),
         }
