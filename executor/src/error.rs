@@ -86,12 +86,24 @@ impl Error {
 
     /// A problem with a file as a whole.
     pub(crate) fn data(file: impl ToString, problem: impl ToString) -> Error {
-        ErrorKind::Data { file: file.to_string(), line: None, column: None, problem: problem.to_string() }.into()
+        ErrorKind::Data {
+            file: file.to_string(),
+            line: None,
+            column: None,
+            problem: problem.to_string(),
+        }
+        .into()
     }
 
     /// For `map_err`: names the path that an I/O error is about.
     pub fn io(path: impl AsRef<Path>) -> impl Fn(io::Error) -> Error {
-        move |source| ErrorKind::Io { path: path.as_ref().to_owned(), source }.into()
+        move |source| {
+            ErrorKind::Io {
+                path: path.as_ref().to_owned(),
+                source,
+            }
+            .into()
+        }
     }
 
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Error {
@@ -101,7 +113,10 @@ impl Error {
 
     /// Places the error in the script, unless a narrower place is already known.
     pub(crate) fn at(mut self, span: Span) -> Error {
-        self.0.span = self.0.span.or(Some(span).filter(|span| span.start.line > 0));
+        self.0.span = self
+            .0
+            .span
+            .or(Some(span).filter(|span| span.start.line > 0));
         self
     }
 
@@ -122,14 +137,20 @@ impl Error {
 
     pub(crate) fn is_about_something_missing(&self) -> bool {
         match self.kind() {
-            ErrorKind::Sql(planner::ErrorKind::Unknown { what, .. }) => ["table", "variable"].contains(what),
+            ErrorKind::Sql(planner::ErrorKind::Unknown { what, .. }) => {
+                ["table", "variable"].contains(what)
+            }
             ErrorKind::Io { source, .. } => source.kind() == io::ErrorKind::NotFound,
             _ => false,
         }
     }
 
     pub(crate) fn stop(&self) -> Option<Stop> {
-        if let ErrorKind::Stopped(stop) = self.0.kind { Some(stop) } else { None }
+        if let ErrorKind::Stopped(stop) = self.0.kind {
+            Some(stop)
+        } else {
+            None
+        }
     }
 
     pub fn kind(&self) -> &ErrorKind {
@@ -154,7 +175,9 @@ impl Error {
     pub fn exit_status(&self) -> u8 {
         match self.kind() {
             ErrorKind::Internal(_) | ErrorKind::Stopped(_) => 1,
-            ErrorKind::Sql(planner::ErrorKind::Doubtful { .. }) | ErrorKind::Data { .. } | ErrorKind::Value(_) => 4,
+            ErrorKind::Sql(planner::ErrorKind::Doubtful { .. })
+            | ErrorKind::Data { .. }
+            | ErrorKind::Value(_) => 4,
             ErrorKind::Sql(_) => 3,
             ErrorKind::Io { .. } | ErrorKind::Resources(_) => 5,
             ErrorKind::Interrupted => 130,
@@ -164,7 +187,12 @@ impl Error {
 
 impl From<ErrorKind> for Error {
     fn from(kind: ErrorKind) -> Error {
-        Error(Box::new(Details { kind, span: None, statement: None, hint: None }))
+        Error(Box::new(Details {
+            kind,
+            span: None,
+            statement: None,
+            hint: None,
+        }))
     }
 }
 
@@ -178,8 +206,15 @@ impl From<planner::Error> for Error {
     fn from(error: planner::Error) -> Error {
         let (kind, span, hint) = error.into_parts();
         let error = match kind {
-            planner::ErrorKind::Catalog(cause) => cause.downcast().map_or_else(Error::internal, |ours| *ours),
-            kind => Error(Box::new(Details { kind: ErrorKind::Sql(kind), span: None, statement: None, hint })),
+            planner::ErrorKind::Catalog(cause) => {
+                cause.downcast().map_or_else(Error::internal, |ours| *ours)
+            }
+            kind => Error(Box::new(Details {
+                kind: ErrorKind::Sql(kind),
+                span: None,
+                statement: None,
+                hint,
+            })),
         };
         span.into_iter().fold(error, Error::at)
     }
@@ -194,7 +229,9 @@ impl From<Error> for planner::Error {
 impl From<arrow::error::ArrowError> for Error {
     fn from(error: arrow::error::ArrowError) -> Error {
         match error {
-            arrow::error::ArrowError::OffsetOverflowError(_) => Error::resources("a list has too many elements"),
+            arrow::error::ArrowError::OffsetOverflowError(_) => {
+                Error::resources("a list has too many elements")
+            }
             other => Error::internal(other),
         }
     }
@@ -204,10 +241,18 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.kind() {
             ErrorKind::Sql(kind) => kind.fmt(f),
-            ErrorKind::Data { file, line, column, problem } => {
+            ErrorKind::Data {
+                file,
+                line,
+                column,
+                problem,
+            } => {
                 f.write_str(file)?;
-                line.iter().try_for_each(|line| write!(f, ", line {line}"))?;
-                column.iter().try_for_each(|column| write!(f, ", column \"{column}\""))?;
+                line.iter()
+                    .try_for_each(|line| write!(f, ", line {line}"))?;
+                column
+                    .iter()
+                    .try_for_each(|column| write!(f, ", column \"{column}\""))?;
                 write!(f, ": {problem}")
             }
             ErrorKind::Value(message) | ErrorKind::Resources(message) => f.write_str(message),

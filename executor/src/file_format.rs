@@ -36,7 +36,8 @@ const FORMATS: [(&str, FileFormat); 11] = [
 
 impl FileFormat {
     pub fn named(name: &str) -> Result<FileFormat> {
-        let unknown = || planner::Error::unknown("format", name, FORMATS.map(|(name, _)| name)).into();
+        let unknown =
+            || planner::Error::unknown("format", name, FORMATS.map(|(name, _)| name)).into();
         FORMATS
             .iter()
             .find(|(known, _)| name.eq_ignore_ascii_case(known))
@@ -47,7 +48,9 @@ impl FileFormat {
     /// By the last extension that names one, so that `access.log.2.gz` is a log.
     pub fn of_path(path: &str) -> Option<FileFormat> {
         let extensions = path.rsplit('/').next()?.split('.').skip(1);
-        extensions.filter_map(|extension| FileFormat::named(extension.split('-').next()?).ok()).last()
+        extensions
+            .filter_map(|extension| FileFormat::named(extension.split('-').next()?).ok())
+            .last()
     }
 }
 
@@ -72,8 +75,14 @@ const COMPRESSIONS: [(Compression, &str, &str); 5] = [
 impl Compression {
     pub fn named(name: &str) -> Result<Compression> {
         let name = name.to_lowercase().replace("uncompressed", "none");
-        let unknown = || planner::Error::unknown("compression", &name, COMPRESSIONS.map(|known| known.1)).into();
-        COMPRESSIONS.iter().find(|known| known.1 == name).map(|known| known.0).ok_or_else(unknown)
+        let unknown = || {
+            planner::Error::unknown("compression", &name, COMPRESSIONS.map(|known| known.1)).into()
+        };
+        COMPRESSIONS
+            .iter()
+            .find(|known| known.1 == name)
+            .map(|known| known.0)
+            .ok_or_else(unknown)
     }
 
     pub fn extension(self) -> &'static str {
@@ -93,7 +102,9 @@ impl Compression {
             [0x78, ..] if Compression::of_path(name) == Compression::Zlib => Compression::Zlib,
             [0x1f, 0x8b, ..] => Compression::Gzip,
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Compression::Zstd,
-            [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [b'B', b'Z', b'h', _, 0x17, 0x72, ..] => Compression::Bzip2,
+            [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [b'B', b'Z', b'h', _, 0x17, 0x72, ..] => {
+                Compression::Bzip2
+            }
             _ => Compression::None,
         }
     }
@@ -116,13 +127,16 @@ impl Compression {
         match self {
             Compression::None => return Ok(plain),
             Compression::Gzip => {
-                flate2::bufread::GzEncoder::new(&*plain, flate2::Compression::new(4)).read_to_end(&mut stored)?
+                flate2::bufread::GzEncoder::new(&*plain, flate2::Compression::new(4))
+                    .read_to_end(&mut stored)?
             }
             Compression::Zlib => {
-                flate2::bufread::ZlibEncoder::new(&*plain, flate2::Compression::new(4)).read_to_end(&mut stored)?
+                flate2::bufread::ZlibEncoder::new(&*plain, flate2::Compression::new(4))
+                    .read_to_end(&mut stored)?
             }
             Compression::Bzip2 => {
-                bzip2::bufread::BzEncoder::new(&*plain, bzip2::Compression::default()).read_to_end(&mut stored)?
+                bzip2::bufread::BzEncoder::new(&*plain, bzip2::Compression::default())
+                    .read_to_end(&mut stored)?
             }
             Compression::Zstd => {
                 let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
@@ -142,7 +156,10 @@ impl<R: BufRead> Read for ZlibStreams<R> {
         while let Some(stream) = &mut self.0 {
             match stream.read(buffer)? {
                 0 if !buffer.is_empty() && !stream.get_mut().fill_buf()?.is_empty() => {
-                    self.0 = self.0.take().map(|ended| ZlibDecoder::new(ended.into_inner()));
+                    self.0 = self
+                        .0
+                        .take()
+                        .map(|ended| ZlibDecoder::new(ended.into_inner()));
                 }
                 count => return Ok(count),
             }

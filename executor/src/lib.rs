@@ -35,7 +35,9 @@ pub use write::{OutputFile, TextFormat};
 
 /// What the manual and the shell's help are made from.
 pub mod reference {
-    pub use crate::functions::{Entry, entries as functions, names as function_names, reference_page as function_page};
+    pub use crate::functions::{
+        Entry, entries as functions, names as function_names, reference_page as function_page,
+    };
     pub use crate::session::table_functions;
     pub use crate::settings::reference_page as settings_page;
 }
@@ -43,5 +45,10 @@ pub mod reference {
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

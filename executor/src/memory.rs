@@ -63,13 +63,17 @@ impl Budget {
         let tasks = settings.threads.min(for_tasks / SMALLEST_TASK).max(1);
         let task_bytes = (for_tasks / tasks).min(LARGEST_TASK);
         let reservable = usable - tasks * task_bytes;
-        let partition_bytes = settings.partition_size.unwrap_or((task_bytes / 7).min(8 * MB));
+        let partition_bytes = settings
+            .partition_size
+            .unwrap_or((task_bytes / 7).min(8 * MB));
         let sizes = Sizes {
             tasks,
             task_bytes,
             batch_rows: settings.batch_size,
             split_bytes: settings.split_size,
-            block_bytes: (task_bytes / 5).min(12 * MB).min((2 * partition_bytes).max(1_000)),
+            block_bytes: (task_bytes / 5)
+                .min(12 * MB)
+                .min((2 * partition_bytes).max(1_000)),
             partition_bytes,
             largest_partition: (task_bytes / 4).min(4 * partition_bytes),
             largest_reducer: (task_bytes + reservable / 4 / tasks)
@@ -78,16 +82,28 @@ impl Budget {
                 .min(1_000 * MB)
                 .min(settings.partition_size.map_or(usize::MAX, |size| 4 * size)),
         };
-        let storable =
-            settings.shuffle_memory.map_or(usize::MAX, |bytes| (bytes as f64 * settings.spill_share) as usize);
-        Budget { sizes, limit: settings.memory_limit, reservable, storable: storable.min(reservable / 2), reserved }
+        let storable = settings.shuffle_memory.map_or(usize::MAX, |bytes| {
+            (bytes as f64 * settings.spill_share) as usize
+        });
+        Budget {
+            sizes,
+            limit: settings.memory_limit,
+            reservable,
+            storable: storable.min(reservable / 2),
+            reserved,
+        }
     }
 
     fn reserve(&self, bytes: usize, ceiling: usize) -> Option<Reservation> {
         self.reserved
-            .fetch_update(Relaxed, Relaxed, |now| now.checked_add(bytes).filter(|then| *then <= ceiling))
+            .fetch_update(Relaxed, Relaxed, |now| {
+                now.checked_add(bytes).filter(|then| *then <= ceiling)
+            })
             .ok()?;
-        Some(Reservation { bytes, reserved: self.reserved.clone() })
+        Some(Reservation {
+            bytes,
+            reserved: self.reserved.clone(),
+        })
     }
 
     /// Room to keep a block in memory, if there is any.
@@ -97,8 +113,19 @@ impl Budget {
 
     /// Room for something that cannot go to disk.
     pub fn require(&self, bytes: usize, purpose: &str) -> Result<Reservation> {
-        self.reserve(bytes, if bytes == 0 { usize::MAX } else { self.reservable }).ok_or_else(|| {
-            let message = format!("{purpose} needs more memory than the limit of {}MB leaves", self.limit / MB);
+        self.reserve(
+            bytes,
+            if bytes == 0 {
+                usize::MAX
+            } else {
+                self.reservable
+            },
+        )
+        .ok_or_else(|| {
+            let message = format!(
+                "{purpose} needs more memory than the limit of {}MB leaves",
+                self.limit / MB
+            );
             Error::resources(message).with_hint("raise --memory-limit")
         })
     }
@@ -111,9 +138,14 @@ impl Budget {
 
 /// Four fifths of the memory that this process may use.
 pub fn default_limit() -> usize {
-    let Ok(mut system) = sysinfo::System::new() else { return 1_000 * MB };
+    let Ok(mut system) = sysinfo::System::new() else {
+        return 1_000 * MB;
+    };
     system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let total =
-        system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory.min(system.total_memory()));
+    let total = system
+        .cgroup_limits()
+        .map_or(system.total_memory(), |limits| {
+            limits.total_memory.min(system.total_memory())
+        });
     (total as usize / 5 * 4).max(SMALLEST_LIMIT)
 }

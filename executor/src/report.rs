@@ -145,7 +145,11 @@ pub fn size(bytes: usize) -> String {
     match bytes.checked_ilog10().unwrap_or(0) / 3 {
         0 => format!("{bytes} B"),
         power => {
-            format!("{:.1} {}B", bytes as f64 / 1_000_f64.powi(power as i32), &"kMGTPE"[power as usize - 1..][..1])
+            format!(
+                "{:.1} {}B",
+                bytes as f64 / 1_000_f64.powi(power as i32),
+                &"kMGTPE"[power as usize - 1..][..1]
+            )
         }
     }
 }
@@ -168,15 +172,24 @@ impl Monitor {
         if !keeps_earlier {
             statements.clear();
         }
-        statements.push(StatementReport { began: Some(Instant::now()), ..StatementReport::default() });
+        statements.push(StatementReport {
+            began: Some(Instant::now()),
+            ..StatementReport::default()
+        });
     }
 
     /// Ends the running statement's report, and starts another for its next job.
     pub(crate) fn begin_step(&self) {
         let mut sql = String::new();
         self.update(|report| {
-            report.microseconds = report.began.map_or(0, |began| began.elapsed().as_micros() as usize);
-            report.outcome = if report.outcome == Outcome::Running { Outcome::Done } else { report.outcome };
+            report.microseconds = report
+                .began
+                .map_or(0, |began| began.elapsed().as_micros() as usize);
+            report.outcome = if report.outcome == Outcome::Running {
+                Outcome::Done
+            } else {
+                report.outcome
+            };
             sql.clone_from(&report.sql);
         });
         self.begin(true);

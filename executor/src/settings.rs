@@ -119,9 +119,23 @@ impl Settings {
     /// Without a value, the setting goes back to its default.
     pub fn set(&mut self, name: &str, value: Option<&str>) -> Result<()> {
         let lower = name.to_lowercase();
-        let unknown = || planner::Error::unknown("setting", name, SETTINGS.iter().map(|setting| setting.names[0]));
-        let setting = SETTINGS.iter().find(|setting| setting.names.contains(&lower.as_str())).ok_or_else(unknown)?;
-        (setting.set)(self, value.map_or_else(|| (setting.get)(&Settings::default()), str::to_owned).trim())
+        let unknown = || {
+            planner::Error::unknown(
+                "setting",
+                name,
+                SETTINGS.iter().map(|setting| setting.names[0]),
+            )
+        };
+        let setting = SETTINGS
+            .iter()
+            .find(|setting| setting.names.contains(&lower.as_str()))
+            .ok_or_else(unknown)?;
+        (setting.set)(
+            self,
+            value
+                .map_or_else(|| (setting.get)(&Settings::default()), str::to_owned)
+                .trim(),
+        )
     }
 }
 
@@ -129,9 +143,16 @@ impl Settings {
 pub fn reference_page() -> String {
     let row = |setting: &Setting| {
         let is_the_machines = ["threads", "memory_limit", "temp_dir"].contains(&setting.names[0]);
-        let default =
-            if is_the_machines { String::new() } else { format!("`{}`", (setting.get)(&Settings::default())) };
-        format!("| `{}` | {default} | {} |\n", setting.names.join("`, `"), setting.help)
+        let default = if is_the_machines {
+            String::new()
+        } else {
+            format!("`{}`", (setting.get)(&Settings::default()))
+        };
+        format!(
+            "| `{}` | {default} | {} |\n",
+            setting.names.join("`, `"),
+            setting.help
+        )
     };
     let head = "# Settings\n\nThis page is generated from the settings' declarations.\n\n\
         `SET name = value` changes a setting, `RESET name` restores it, and `SHOW SETTINGS` lists them all. A size is \
@@ -148,17 +169,30 @@ fn or_auto(value: &Option<usize>) -> String {
 }
 
 fn automatic(value: &str, parse: fn(&str) -> Result<usize>) -> Result<Option<usize>> {
-    if value.eq_ignore_ascii_case("auto") || value == "-1" { Ok(None) } else { parse(value).map(Some) }
+    if value.eq_ignore_ascii_case("auto") || value == "-1" {
+        Ok(None)
+    } else {
+        parse(value).map(Some)
+    }
 }
 
 fn count(value: &str, range: std::ops::RangeInclusive<usize>) -> Result<usize> {
     let what = || format!("a whole number from {} to {}", range.start(), range.end());
-    value.parse().ok().filter(|count| range.contains(count)).ok_or_else(|| expected(&what(), value))
+    value
+        .parse()
+        .ok()
+        .filter(|count| range.contains(count))
+        .ok_or_else(|| expected(&what(), value))
 }
 
 fn switch(value: &str) -> Result<bool> {
-    let on_or_off = ["off", "on"].iter().position(|word| value.eq_ignore_ascii_case(word)).map(|at| at == 1);
-    on_or_off.or(crate::column::parse::boolean(value)).ok_or_else(|| expected("true or false", value))
+    let on_or_off = ["off", "on"]
+        .iter()
+        .position(|word| value.eq_ignore_ascii_case(word))
+        .map(|at| at == 1);
+    on_or_off
+        .or(crate::column::parse::boolean(value))
+        .ok_or_else(|| expected("true or false", value))
 }
 
 fn share(value: &str) -> Result<f64> {
@@ -178,10 +212,15 @@ fn directory(value: &str) -> Result<PathBuf> {
 pub fn bytes(value: &str) -> Result<usize> {
     let (amount, unit) = value.split_at(value.find(char::is_alphabetic).unwrap_or(value.len()));
     let unit = unit.to_lowercase();
-    let power =
-        ["", "k", "m", "g", "t"].iter().position(|prefix| *prefix == unit.trim_end_matches('b').trim_end_matches('i'));
+    let power = ["", "k", "m", "g", "t"]
+        .iter()
+        .position(|prefix| *prefix == unit.trim_end_matches('b').trim_end_matches('i'));
     let base: f64 = if unit.contains('i') { 1_024.0 } else { 1_000.0 };
-    let amount = amount.trim().parse::<f64>().ok().filter(|amount| *amount >= 0.0);
+    let amount = amount
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .filter(|amount| *amount >= 0.0);
     amount
         .zip(power)
         .map(|(amount, power)| (amount * base.powi(power as i32)) as usize)
@@ -189,11 +228,19 @@ pub fn bytes(value: &str) -> Result<usize> {
 }
 
 fn positive_bytes(value: &str) -> Result<usize> {
-    Some(bytes(value)?.min(1 << 40)).filter(|bytes| *bytes > 0).ok_or_else(|| expected("a size above 0", value))
+    Some(bytes(value)?.min(1 << 40))
+        .filter(|bytes| *bytes > 0)
+        .ok_or_else(|| expected("a size above 0", value))
 }
 
 fn memory_limit(value: &str) -> Result<usize> {
-    let too_small =
-        || Error::sql(format!("a memory limit of {value} is too small: the least is {}MB", SMALLEST_LIMIT / 1_000_000));
-    Some(bytes(value)?).filter(|bytes| *bytes >= SMALLEST_LIMIT).ok_or_else(too_small)
+    let too_small = || {
+        Error::sql(format!(
+            "a memory limit of {value} is too small: the least is {}MB",
+            SMALLEST_LIMIT / 1_000_000
+        ))
+    };
+    Some(bytes(value)?)
+        .filter(|bytes| *bytes >= SMALLEST_LIMIT)
+        .ok_or_else(too_small)
 }

@@ -13,7 +13,12 @@ pub trait Catalog {
     fn relation(&self, name: &str, may_be_path: bool) -> Result<Relation>;
 
     /// Calls a table function such as `read_csv`. Every argument is a literal.
-    fn table_function(&self, name: &str, args: &[Expr], options: &[(String, Expr)]) -> Result<Arc<Table>>;
+    fn table_function(
+        &self,
+        name: &str,
+        args: &[Expr],
+        options: &[(String, Expr)],
+    ) -> Result<Arc<Table>>;
 
     /// The overloads of a function, each with the number that a job calls it by.
     fn overloads(&self, name: &str) -> Vec<(usize, &'static Signature)>;

@@ -48,19 +48,38 @@ impl Column {
     }
 
     /// `doubt` says why a text column that looks like numbers or dates could not be read as such.
-    pub fn described(name: impl Into<String>, ty: Type, doubt: Option<String>, statistics: Statistics) -> Column {
+    pub fn described(
+        name: impl Into<String>,
+        ty: Type,
+        doubt: Option<String>,
+        statistics: Statistics,
+    ) -> Column {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Column(Arc::new(Details { id, name: name.into(), ty, doubt, statistics }))
+        Column(Arc::new(Details {
+            id,
+            name: name.into(),
+            ty,
+            doubt,
+            statistics,
+        }))
     }
 
     /// Another column with the same name, type and kind of values.
     pub fn twin(&self) -> Column {
-        Column::described(self.name(), self.ty().clone(), self.0.doubt.clone(), self.0.statistics)
+        Column::described(
+            self.name(),
+            self.ty().clone(),
+            self.0.doubt.clone(),
+            self.0.statistics,
+        )
     }
 
     /// The same column, shown under another name.
     pub fn shown_as(&self, name: &str) -> Column {
-        Column(Arc::new(Details { name: name.to_owned(), ..Details::clone(&self.0) }))
+        Column(Arc::new(Details {
+            name: name.to_owned(),
+            ..Details::clone(&self.0)
+        }))
     }
 
     pub fn name(&self) -> &str {

@@ -48,13 +48,22 @@ impl Error {
     }
 
     /// An unknown name, with the nearest of the known ones as its hint.
-    pub fn unknown<S: AsRef<str>>(what: &'static str, name: &str, known: impl IntoIterator<Item = S>) -> Self {
-        let error = Self::from(ErrorKind::Unknown { what, name: name.to_owned() });
+    pub fn unknown<S: AsRef<str>>(
+        what: &'static str,
+        name: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Self {
+        let error = Self::from(ErrorKind::Unknown {
+            what,
+            name: name.to_owned(),
+        });
         let known: Vec<S> = known.into_iter().collect();
         let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
         match nearest(name, &known) {
             Some(nearest) => error.hint(format!("did you mean \"{nearest}\"?")),
-            None if (1..=20).contains(&known.len()) => error.hint(format!("choose from {}", known.join(", "))),
+            None if (1..=20).contains(&known.len()) => {
+                error.hint(format!("choose from {}", known.join(", ")))
+            }
             None => error,
         }
     }
@@ -89,16 +98,24 @@ impl Error {
 
 impl From<ErrorKind> for Error {
     fn from(kind: ErrorKind) -> Self {
-        Self(Box::new(Details { kind, span: None, hint: None }))
+        Self(Box::new(Details {
+            kind,
+            span: None,
+            hint: None,
+        }))
     }
 }
 
 impl fmt::Display for ErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Syntax(message) | Self::Invalid(message) | Self::Type(message) => f.write_str(message),
+            Self::Syntax(message) | Self::Invalid(message) | Self::Type(message) => {
+                f.write_str(message)
+            }
             Self::Unknown { what, name } => write!(f, "unknown {what} \"{name}\""),
-            Self::Doubtful { column, reason } => write!(f, "column \"{column}\" was read as text: {reason}"),
+            Self::Doubtful { column, reason } => {
+                write!(f, "column \"{column}\" was read as text: {reason}")
+            }
             Self::Catalog(error) => error.fmt(f),
         }
     }

@@ -64,7 +64,11 @@ pub struct SortKey {
 
 impl SortKey {
     pub fn ascending(expr: Expr) -> SortKey {
-        SortKey { expr, descending: false, nulls_first: false }
+        SortKey {
+            expr,
+            descending: false,
+            nulls_first: false,
+        }
     }
 }
 
@@ -110,9 +114,10 @@ impl std::ops::Not for Expr {
         match &self.op {
             Op::Not => self.args.remove(0),
             Op::Literal(Value::Boolean(value)) => Expr::boolean(!value),
-            Op::Compare(comparison) if let Some(negated) = comparison.negated() => {
-                Expr { op: Op::Compare(negated), ..self }
-            }
+            Op::Compare(comparison) if let Some(negated) = comparison.negated() => Expr {
+                op: Op::Compare(negated),
+                ..self
+            },
             _ => Expr::new(Op::Not, vec![self], Type::Boolean),
         }
     }
@@ -210,22 +215,31 @@ impl Expr {
     }
 
     pub fn as_text(&self) -> Option<&str> {
-        self.as_literal()?.as_text().filter(|_| self.ty != Type::Json)
+        self.as_literal()?
+            .as_text()
+            .filter(|_| self.ty != Type::Json)
     }
 
     /// The parts of `column <comparison> literal`, whichever way round it is written.
     pub fn as_column_test(&self) -> Option<(&Column, Comparison, &Value)> {
-        let (Op::Compare(comparison), [left, right]) = (&self.op, self.args.as_slice()) else { return None };
+        let (Op::Compare(comparison), [left, right]) = (&self.op, self.args.as_slice()) else {
+            return None;
+        };
         match (&left.op, &right.op) {
             (Op::Column(column), Op::Literal(value)) => Some((column, *comparison, value)),
-            (Op::Literal(value), Op::Column(column)) => Some((column, comparison.mirrored(), value)),
+            (Op::Literal(value), Op::Column(column)) => {
+                Some((column, comparison.mirrored(), value))
+            }
             _ => None,
         }
     }
 
     /// A new column that can hold this expression's values.
     pub fn to_column(&self, name: impl Into<String>) -> Column {
-        let statistics = self.as_column().map(|column| *column.statistics()).unwrap_or_default();
+        let statistics = self
+            .as_column()
+            .map(|column| *column.statistics())
+            .unwrap_or_default();
         let doubt = self.doubtful().and_then(Column::doubt).map(str::to_owned);
         Column::described(name, self.ty.clone(), doubt, statistics)
     }
@@ -234,7 +248,9 @@ impl Expr {
     pub fn doubtful(&self) -> Option<&Column> {
         match &self.op {
             Op::Column(column) => column.doubt().map(|_| column),
-            Op::Case | Op::Coalesce if self.ty == Type::Text => self.args.iter().find_map(Expr::doubtful),
+            Op::Case | Op::Coalesce if self.ty == Type::Text => {
+                self.args.iter().find_map(Expr::doubtful)
+            }
             _ => None,
         }
     }
@@ -257,7 +273,9 @@ impl Expr {
         self.args.iter().for_each(|arg| arg.add_columns_to(columns));
         match &self.op {
             Op::Column(column) => drop(columns.insert(column.clone())),
-            Op::Each { element, position } => columns.retain(|column| column != element && column != position),
+            Op::Each { element, position } => {
+                columns.retain(|column| column != element && column != position)
+            }
             _ => {}
         }
     }
@@ -267,11 +285,16 @@ impl Expr {
     }
 
     pub fn uses_any(&self, columns: &ColumnSet) -> bool {
-        self.contains(&|expr| expr.as_column().is_some_and(|column| columns.contains(column)))
+        self.contains(&|expr| {
+            expr.as_column()
+                .is_some_and(|column| columns.contains(column))
+        })
     }
 
     pub fn is_volatile(&self) -> bool {
-        self.contains(&|expr| matches!(&expr.op, Op::Call(function) if function.purity == Purity::Volatile))
+        self.contains(
+            &|expr| matches!(&expr.op, Op::Call(function) if function.purity == Purity::Volatile),
+        )
     }
 
     /// Whether ordinary values can make this fail, so that it must not see rows that the query would have dropped.
@@ -291,7 +314,10 @@ impl Expr {
     pub fn replace(&mut self, replacement: &mut impl FnMut(&Expr) -> Option<Expr>) {
         match replacement(self) {
             Some(new) => *self = new,
-            None => self.args.iter_mut().for_each(|arg| arg.replace(replacement)),
+            None => self
+                .args
+                .iter_mut()
+                .for_each(|arg| arg.replace(replacement)),
         }
     }
 
@@ -310,11 +336,16 @@ pub fn renaming<'a>(
     from: impl IntoIterator<Item = &'a Column>,
     to: impl IntoIterator<Item = &'a Column>,
 ) -> Substitution {
-    from.into_iter().cloned().zip(to.into_iter().map(Expr::from)).collect()
+    from.into_iter()
+        .cloned()
+        .zip(to.into_iter().map(Expr::from))
+        .collect()
 }
 
 pub fn columns_of<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> ColumnSet {
     let mut columns = ColumnSet::new();
-    exprs.into_iter().for_each(|expr| expr.add_columns_to(&mut columns));
+    exprs
+        .into_iter()
+        .for_each(|expr| expr.add_columns_to(&mut columns));
     columns
 }

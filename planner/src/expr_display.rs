@@ -31,11 +31,17 @@ impl Expr {
     fn operand(&self, position: usize) -> String {
         let operand = &self.args[position];
         let (outer, inner) = (self.precedence(), operand.precedence());
-        if inner < outer || (inner == outer && position > 0) { format!("({operand})") } else { operand.to_string() }
+        if inner < outer || (inner == outer && position > 0) {
+            format!("({operand})")
+        } else {
+            operand.to_string()
+        }
     }
 
     fn infix(&self, f: &mut Formatter, operator: impl Display) -> fmt::Result {
-        let operands: Vec<String> = (0..self.args.len()).map(|position| self.operand(position)).collect();
+        let operands: Vec<String> = (0..self.args.len())
+            .map(|position| self.operand(position))
+            .collect();
         f.write_str(&operands.join(&format!(" {operator} ")))
     }
 }
@@ -46,7 +52,9 @@ impl Display for Expr {
         match &self.op {
             Op::Column(column) => column.fmt(f),
             Op::Literal(value) => f.write_str(&literal(value, &self.ty)),
-            Op::Call(function) if self.precedence() < u8::MAX => self.infix(f, function.name.to_uppercase()),
+            Op::Call(function) if self.precedence() < u8::MAX => {
+                self.infix(f, function.name.to_uppercase())
+            }
             Op::Call(function) => write!(f, "{}({})", function.name, comma_separated(args)),
             Op::Cast => write!(f, "CAST({} AS {})", args[0], self.ty),
             Op::TryCast => write!(f, "TRY_CAST({} AS {})", args[0], self.ty),
@@ -57,9 +65,17 @@ impl Display for Expr {
             Op::Not => write!(f, "NOT {}", self.operand(0)),
             Op::IsNull => write!(f, "{} IS NULL", self.operand(0)),
             Op::In(values) => {
-                let shown = values.iter().take(LONGEST_LIST_SHOWN).map(|value| literal(value, &args[0].ty));
+                let shown = values
+                    .iter()
+                    .take(LONGEST_LIST_SHOWN)
+                    .map(|value| literal(value, &args[0].ty));
                 let more = (values.len() > LONGEST_LIST_SHOWN).then(|| "...".to_owned());
-                write!(f, "{} IN ({})", self.operand(0), comma_separated(shown.chain(more)))
+                write!(
+                    f,
+                    "{} IN ({})",
+                    self.operand(0),
+                    comma_separated(shown.chain(more))
+                )
             }
             Op::Case => {
                 f.write_str("CASE")?;
@@ -72,7 +88,9 @@ impl Display for Expr {
                 f.write_str(" END")
             }
             Op::Coalesce => write!(f, "coalesce({})", comma_separated(args)),
-            Op::Each { element, .. } => write!(f, "list_transform({}, {element} -> {})", args[0], args[1]),
+            Op::Each { element, .. } => {
+                write!(f, "list_transform({}, {element} -> {})", args[0], args[1])
+            }
         }
     }
 }
@@ -85,18 +103,33 @@ fn literal(value: &Value, ty: &Type) -> String {
         (Value::Text(text), _) => return string_literal(text),
         (Value::Binary(bytes), _) => return format!("BLOB '{}'", bytes.escape_ascii()),
         (Value::Struct(values), Type::Struct(fields)) => {
-            return format!("({})", comma_separated(values.iter().zip(fields.iter()).map(|(v, f)| literal(v, &f.1))));
+            return format!(
+                "({})",
+                comma_separated(
+                    values
+                        .iter()
+                        .zip(fields.iter())
+                        .map(|(v, f)| literal(v, &f.1))
+                )
+            );
         }
         (Value::List(values) | Value::Struct(values), _) => {
             let element = ty.element().unwrap_or(Type::Null);
-            return format!("[{}]", comma_separated(values.iter().map(|value| literal(value, &element))));
+            return format!(
+                "[{}]",
+                comma_separated(values.iter().map(|value| literal(value, &element)))
+            );
         }
         (Value::Integer(value), _) => spelling::write_integer(&mut spelled, *value, ty),
         (Value::Wide(value), _) => spelling::write_wide(&mut spelled, *value, ty),
         (Value::Double(bits), _) => spelling::write_double(&mut spelled, f64::from_bits(*bits), ty),
     }
     let spelled = String::from_utf8_lossy(&spelled);
-    if ty.is_number() { spelled.into_owned() } else { format!("{ty} '{spelled}'") }
+    if ty.is_number() {
+        spelled.into_owned()
+    } else {
+        format!("{ty} '{spelled}'")
+    }
 }
 
 impl Display for Comparison {
@@ -116,19 +149,35 @@ impl Display for Comparison {
 impl Display for SortKey {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let direction = if self.descending { " desc" } else { "" };
-        write!(f, "{}{direction}{}", self.expr, if self.nulls_first { " nulls first" } else { "" })
+        write!(
+            f,
+            "{}{direction}{}",
+            self.expr,
+            if self.nulls_first { " nulls first" } else { "" }
+        )
     }
 }
 
 impl Display for Aggregate {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let args = if self.args.is_empty() { "*".to_owned() } else { comma_separated(&self.args) };
-        write!(f, "{}({}{args}", self.function.name, if self.distinct { "DISTINCT " } else { "" })?;
+        let args = if self.args.is_empty() {
+            "*".to_owned()
+        } else {
+            comma_separated(&self.args)
+        };
+        write!(
+            f,
+            "{}({}{args}",
+            self.function.name,
+            if self.distinct { "DISTINCT " } else { "" }
+        )?;
         if !self.order.is_empty() {
             write!(f, " ORDER BY {}", comma_separated(&self.order))?;
         }
         f.write_str(")")?;
-        self.filter.iter().try_for_each(|filter| write!(f, " FILTER ({filter})"))
+        self.filter
+            .iter()
+            .try_for_each(|filter| write!(f, " FILTER ({filter})"))
     }
 }
 
@@ -150,7 +199,12 @@ impl Display for WindowCall {
         };
         match &self.frame {
             [Bound::Unbounded, Bound::Peers] => Ok(()),
-            [start, end] => write!(f, " BETWEEN {} AND {}", spell(start, "PRECEDING"), spell(end, "FOLLOWING")),
+            [start, end] => write!(
+                f,
+                " BETWEEN {} AND {}",
+                spell(start, "PRECEDING"),
+                spell(end, "FOLLOWING")
+            ),
         }
     }
 }

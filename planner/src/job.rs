@@ -96,7 +96,11 @@ pub enum Combine {
     /// Leaves partial states.
     Aggregate(Grouping),
     /// Keeps the first rows of each group in the given order.
-    Top { group: Vec<Expr>, order: Vec<SortKey>, top: Top },
+    Top {
+        group: Vec<Expr>,
+        order: Vec<SortKey>,
+        top: Top,
+    },
     /// Stops reading once so many rows are in.
     First(usize),
 }
@@ -152,16 +156,22 @@ impl Job {
 
     /// Whether rows must meet anywhere. A broadcast and a plain `LIMIT` take no reducer.
     pub fn needs_reducers(&self) -> bool {
-        let is_map_only = |stage: &Stage| matches!(stage.shuffle, Shuffle::None | Shuffle::Broadcast { .. });
-        self.stages.iter().any(|stage| !is_map_only(stage) && !matches!(stage.reduce, Some(Reduce::Limit(_))))
+        let is_map_only =
+            |stage: &Stage| matches!(stage.shuffle, Shuffle::None | Shuffle::Broadcast { .. });
+        self.stages
+            .iter()
+            .any(|stage| !is_map_only(stage) && !matches!(stage.reduce, Some(Reduce::Limit(_))))
     }
 
     /// Each scan, with the positions of the columns that it reads.
     pub fn scans(&self) -> impl Iterator<Item = (&Table, &[(usize, Column)])> {
-        self.stages.iter().flat_map(|stage| &stage.maps).filter_map(|map| match &map.input {
-            Input::Scan(table) => Some((table.as_ref(), map.columns.as_slice())),
-            _ => None,
-        })
+        self.stages
+            .iter()
+            .flat_map(|stage| &stage.maps)
+            .filter_map(|map| match &map.input {
+                Input::Scan(table) => Some((table.as_ref(), map.columns.as_slice())),
+                _ => None,
+            })
     }
 }
 
@@ -186,7 +196,9 @@ impl Stage {
     /// The columns that each map must deliver.
     pub fn mapped_columns(&self) -> Vec<Column> {
         match &self.combine {
-            Some(Combine::Aggregate(grouping)) => columns_of(grouping.exprs()).into_iter().collect(),
+            Some(Combine::Aggregate(grouping)) => {
+                columns_of(grouping.exprs()).into_iter().collect()
+            }
             _ => self.columns.clone(),
         }
     }
@@ -195,7 +207,12 @@ impl Stage {
     pub fn output_columns(&self) -> Vec<Column> {
         match &self.reduce {
             Some(Reduce::Aggregate(grouping)) => grouping.columns(),
-            Some(Reduce::Window(window)) => self.columns.iter().cloned().chain(firsts(&window.calls)).collect(),
+            Some(Reduce::Window(window)) => self
+                .columns
+                .iter()
+                .cloned()
+                .chain(firsts(&window.calls))
+                .collect(),
             _ => self.columns.clone(),
         }
     }
@@ -204,17 +221,26 @@ impl Stage {
 impl Map {
     /// The join that the map starts with, if its sides were shuffled to meet there.
     pub fn shuffled_join(&self, stages: &[Stage]) -> Option<&Join> {
-        self.steps.first()?.as_join().filter(|join| !matches!(stages[join.stage].shuffle, Shuffle::Broadcast { .. }))
+        self.steps
+            .first()?
+            .as_join()
+            .filter(|join| !matches!(stages[join.stage].shuffle, Shuffle::Broadcast { .. }))
     }
 
     pub fn runs_a_program(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Stream(_)))
+        self.steps
+            .iter()
+            .any(|step| matches!(step, Step::Stream(_)))
     }
 }
 
 impl Step {
     pub fn as_join(&self) -> Option<&Join> {
-        if let Step::Join(join) = self { Some(join) } else { None }
+        if let Step::Join(join) = self {
+            Some(join)
+        } else {
+            None
+        }
     }
 
     /// The columns that the step adds.
@@ -223,7 +249,10 @@ impl Step {
             Step::Filter(_) | Step::Sift { .. } => vec![],
             Step::Compute(columns) | Step::Unnest(columns) => firsts(columns).collect(),
             Step::Expand { columns, .. } | Step::Stream(Stream { columns, .. }) => columns.clone(),
-            Step::Join(Join { kind: JoinKind::Mark(mark), .. }) => vec![mark.clone()],
+            Step::Join(Join {
+                kind: JoinKind::Mark(mark),
+                ..
+            }) => vec![mark.clone()],
             Step::Join(join) => join.right_columns.clone(),
         }
     }
@@ -238,9 +267,12 @@ impl Step {
             Step::Filter(conditions) => columns_of(conditions),
             Step::Stream(stream) => columns_of(&stream.inputs),
             Step::Sift { column, .. } => [column.clone()].into(),
-            Step::Compute(columns) => {
-                columns_of(columns.iter().filter(|(column, _)| wanted.contains(column)).map(|(_, expr)| expr))
-            }
+            Step::Compute(columns) => columns_of(
+                columns
+                    .iter()
+                    .filter(|(column, _)| wanted.contains(column))
+                    .map(|(_, expr)| expr),
+            ),
             Step::Unnest(columns) => columns_of(columns.iter().map(|(_, expr)| expr)),
             Step::Expand { variants, .. } => columns_of(variants.iter().flatten()),
             Step::Join(join) => {

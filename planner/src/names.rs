@@ -9,8 +9,13 @@ pub fn same(a: &str, b: &str) -> bool {
 /// The known name that `name` is most likely a slip for.
 pub fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let scored = known.iter().map(|known| (strsim::jaro_winkler(&name, &known.to_lowercase()), *known));
-    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, known)| known)
+    let scored = known
+        .iter()
+        .map(|known| (strsim::jaro_winkler(&name, &known.to_lowercase()), *known));
+    scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, known)| known)
 }
 
 /// Gives each repeated name a numbered suffix, counting from `first_suffix` and never taking another's name.
@@ -21,7 +26,9 @@ pub fn make_unique<'a>(names: impl IntoIterator<Item = &'a mut String>, first_su
     for name in names {
         if !seen.insert(name.to_lowercase()) {
             let mut candidates = (first_suffix..).map(|suffix| format!("{name}_{suffix}"));
-            *name = candidates.find(|candidate| taken.insert(candidate.to_lowercase())).unwrap_or_default();
+            *name = candidates
+                .find(|candidate| taken.insert(candidate.to_lowercase()))
+                .unwrap_or_default();
         }
     }
 }
@@ -37,5 +44,9 @@ pub fn string_literal(text: &str) -> String {
 }
 
 pub(crate) fn comma_separated<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }

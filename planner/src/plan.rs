@@ -258,13 +258,23 @@ impl Aggregate {
     pub fn exprs(&self) -> Vec<&Expr> {
         match &self.merges {
             Some(states) => vec![states],
-            None => self.args.iter().chain(&self.filter).chain(self.order.iter().map(|key| &key.expr)).collect(),
+            None => self
+                .args
+                .iter()
+                .chain(&self.filter)
+                .chain(self.order.iter().map(|key| &key.expr))
+                .collect(),
         }
     }
 
     pub(crate) fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         let order = self.order.iter_mut().map(|key| &mut key.expr);
-        self.args.iter_mut().chain(&mut self.filter).chain(order).chain(&mut self.merges).collect()
+        self.args
+            .iter_mut()
+            .chain(&mut self.filter)
+            .chain(order)
+            .chain(&mut self.merges)
+            .collect()
     }
 
     /// Whether a combiner can work out part of this aggregate from part of the rows.
@@ -275,8 +285,20 @@ impl Aggregate {
     /// The aggregate as two: one that leaves partial states in the returned column, and one that merges them.
     pub(crate) fn split(self) -> ((Column, Aggregate), Aggregate) {
         let states = Column::new(self.to_string(), self.ty.clone());
-        let merging = Aggregate { merges: Some(Expr::from(&states)), ..self.clone() };
-        ((states, Aggregate { partial: true, ..self }), merging)
+        let merging = Aggregate {
+            merges: Some(Expr::from(&states)),
+            ..self.clone()
+        };
+        (
+            (
+                states,
+                Aggregate {
+                    partial: true,
+                    ..self
+                },
+            ),
+            merging,
+        )
     }
 
     pub(crate) fn restrict(&mut self, condition: Expr) {
@@ -287,7 +309,12 @@ impl Aggregate {
 impl Grouping {
     pub fn exprs(&self) -> Vec<&Expr> {
         let keys = self.keys.iter().map(|(_, key)| key);
-        keys.chain(self.aggregates.iter().flat_map(|(_, aggregate)| aggregate.exprs())).collect()
+        keys.chain(
+            self.aggregates
+                .iter()
+                .flat_map(|(_, aggregate)| aggregate.exprs()),
+        )
+        .collect()
     }
 
     pub fn columns(&self) -> Vec<Column> {
@@ -307,7 +334,11 @@ impl WindowCall {
 
 impl Window {
     pub fn exprs(&self) -> Vec<&Expr> {
-        let mut exprs: Vec<&Expr> = self.partition.iter().chain(self.order.iter().map(|key| &key.expr)).collect();
+        let mut exprs: Vec<&Expr> = self
+            .partition
+            .iter()
+            .chain(self.order.iter().map(|key| &key.expr))
+            .collect();
         for (_, call) in &self.calls {
             exprs.extend(call.call.exprs());
             exprs.extend(call.frame.iter().filter_map(|bound| match bound {
@@ -326,8 +357,12 @@ pub(crate) fn firsts<T>(pairs: &[(Column, T)]) -> impl Iterator<Item = Column> {
 /// Keys that group by these columns and keep their identities.
 pub(crate) fn plain_keys<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Vec<(Column, Expr)> {
     let mut seen = ColumnSet::new();
-    let columns = columns.into_iter().filter(|column| seen.insert(Column::clone(column)));
-    columns.map(|column| (column.clone(), column.into())).collect()
+    let columns = columns
+        .into_iter()
+        .filter(|column| seen.insert(Column::clone(column)));
+    columns
+        .map(|column| (column.clone(), column.into()))
+        .collect()
 }
 
 /// Conditions that hold when the columns match pairwise, NULLs included.
@@ -343,34 +378,58 @@ impl Node {
         match self {
             Node::Filter(conditions) | Node::Join { conditions, .. } => conditions.iter().collect(),
             Node::Stream(stream) => stream.inputs.iter().collect(),
-            Node::Compute(columns) | Node::Unnest(columns) => columns.iter().map(|(_, expr)| expr).collect(),
+            Node::Compute(columns) | Node::Unnest(columns) => {
+                columns.iter().map(|(_, expr)| expr).collect()
+            }
             Node::Expand { variants, .. } => variants.iter().flatten().collect(),
             Node::Aggregate(grouping) => grouping.exprs(),
             Node::Window(window) => window.exprs(),
             Node::Sort(keys) => keys.iter().map(|key| &key.expr).collect(),
-            Node::Distribute { keys, order } => keys.iter().chain(order.iter().map(|key| &key.expr)).collect(),
+            Node::Distribute { keys, order } => keys
+                .iter()
+                .chain(order.iter().map(|key| &key.expr))
+                .collect(),
             _ => vec![],
         }
     }
 
     pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         match self {
-            Node::Filter(conditions) | Node::Join { conditions, .. } => conditions.iter_mut().collect(),
+            Node::Filter(conditions) | Node::Join { conditions, .. } => {
+                conditions.iter_mut().collect()
+            }
             Node::Stream(stream) => stream.inputs.iter_mut().collect(),
-            Node::Compute(columns) | Node::Unnest(columns) => columns.iter_mut().map(|(_, expr)| expr).collect(),
+            Node::Compute(columns) | Node::Unnest(columns) => {
+                columns.iter_mut().map(|(_, expr)| expr).collect()
+            }
             Node::Expand { variants, .. } => variants.iter_mut().flatten().collect(),
             Node::Aggregate(Grouping { keys, aggregates }) => {
-                let aggregates = aggregates.iter_mut().flat_map(|(_, aggregate)| aggregate.exprs_mut());
-                keys.iter_mut().map(|(_, key)| key).chain(aggregates).collect()
+                let aggregates = aggregates
+                    .iter_mut()
+                    .flat_map(|(_, aggregate)| aggregate.exprs_mut());
+                keys.iter_mut()
+                    .map(|(_, key)| key)
+                    .chain(aggregates)
+                    .collect()
             }
-            Node::Window(Window { partition, order, calls, .. }) => {
+            Node::Window(Window {
+                partition,
+                order,
+                calls,
+                ..
+            }) => {
                 let calls = calls.iter_mut().flat_map(|(_, call)| call.exprs_mut());
-                partition.iter_mut().chain(order.iter_mut().map(|key| &mut key.expr)).chain(calls).collect()
+                partition
+                    .iter_mut()
+                    .chain(order.iter_mut().map(|key| &mut key.expr))
+                    .chain(calls)
+                    .collect()
             }
             Node::Sort(keys) => keys.iter_mut().map(|key| &mut key.expr).collect(),
-            Node::Distribute { keys, order } => {
-                keys.iter_mut().chain(order.iter_mut().map(|key| &mut key.expr)).collect()
-            }
+            Node::Distribute { keys, order } => keys
+                .iter_mut()
+                .chain(order.iter_mut().map(|key| &mut key.expr))
+                .collect(),
             _ => vec![],
         }
     }
@@ -378,17 +437,26 @@ impl Node {
     /// The columns that this operator makes.
     pub fn defined(&self) -> Vec<Column> {
         match self {
-            Node::Read { columns, .. } => columns.iter().map(|(_, column)| column.clone()).collect(),
+            Node::Read { columns, .. } => {
+                columns.iter().map(|(_, column)| column.clone()).collect()
+            }
             Node::Values { columns, .. }
             | Node::Expand { columns, .. }
             | Node::Union { columns, .. }
             | Node::Stream(Stream { columns, .. })
             | Node::Recursion { columns, .. } => columns.clone(),
             Node::Compute(columns) | Node::Unnest(columns) => firsts(columns).collect(),
-            Node::Join { kind: JoinKind::Mark(mark), .. } => vec![mark.clone()],
+            Node::Join {
+                kind: JoinKind::Mark(mark),
+                ..
+            } => vec![mark.clone()],
             Node::Aggregate(grouping) => grouping.columns(),
             Node::Window(window) => firsts(&window.calls).collect(),
-            Node::Filter(_) | Node::Join { .. } | Node::Sort(_) | Node::Distribute { .. } | Node::Limit(_) => vec![],
+            Node::Filter(_)
+            | Node::Join { .. }
+            | Node::Sort(_)
+            | Node::Distribute { .. }
+            | Node::Limit(_) => vec![],
         }
     }
 
@@ -396,87 +464,170 @@ impl Node {
     pub(crate) fn named_mut(&mut self) -> Vec<&mut Column> {
         match self {
             Node::Read { columns, .. } => columns.iter_mut().map(|(_, column)| column).collect(),
-            Node::Values { columns, .. } | Node::Expand { columns, .. } | Node::Stream(Stream { columns, .. }) => {
-                columns.iter_mut().collect()
+            Node::Values { columns, .. }
+            | Node::Expand { columns, .. }
+            | Node::Stream(Stream { columns, .. }) => columns.iter_mut().collect(),
+            Node::Union { columns, sources }
+            | Node::Recursion {
+                columns, sources, ..
+            } => columns
+                .iter_mut()
+                .chain(sources.iter_mut().flatten())
+                .collect(),
+            Node::Compute(columns) | Node::Unnest(columns) => {
+                columns.iter_mut().map(|(column, _)| column).collect()
             }
-            Node::Union { columns, sources } | Node::Recursion { columns, sources, .. } => {
-                columns.iter_mut().chain(sources.iter_mut().flatten()).collect()
-            }
-            Node::Compute(columns) | Node::Unnest(columns) => columns.iter_mut().map(|(column, _)| column).collect(),
-            Node::Join { kind: JoinKind::Mark(mark), .. } => vec![mark],
-            Node::Aggregate(Grouping { keys, aggregates }) => {
-                keys.iter_mut().map(|key| &mut key.0).chain(aggregates.iter_mut().map(|call| &mut call.0)).collect()
-            }
+            Node::Join {
+                kind: JoinKind::Mark(mark),
+                ..
+            } => vec![mark],
+            Node::Aggregate(Grouping { keys, aggregates }) => keys
+                .iter_mut()
+                .map(|key| &mut key.0)
+                .chain(aggregates.iter_mut().map(|call| &mut call.0))
+                .collect(),
             Node::Window(window) => window.calls.iter_mut().map(|(column, _)| column).collect(),
-            Node::Filter(_) | Node::Join { .. } | Node::Sort(_) | Node::Distribute { .. } | Node::Limit(_) => vec![],
+            Node::Filter(_)
+            | Node::Join { .. }
+            | Node::Sort(_)
+            | Node::Distribute { .. }
+            | Node::Limit(_) => vec![],
         }
     }
 }
 
 impl From<Node> for Plan {
     fn from(node: Node) -> Plan {
-        Plan { node, inputs: vec![] }
+        Plan {
+            node,
+            inputs: vec![],
+        }
     }
 }
 
 /// One row with no columns: what a `SELECT` without `FROM` reads.
 impl Default for Plan {
     fn default() -> Plan {
-        Node::Values { columns: vec![], rows: vec![vec![]] }.into()
+        Node::Values {
+            columns: vec![],
+            rows: vec![vec![]],
+        }
+        .into()
     }
 }
 
 impl Plan {
     pub fn read(source: Source, columns: &[Column]) -> Plan {
-        Node::Read { source, columns: columns.iter().cloned().enumerate().collect() }.into()
+        Node::Read {
+            source,
+            columns: columns.iter().cloned().enumerate().collect(),
+        }
+        .into()
     }
 
     /// Puts an operator on top of this plan.
     pub fn then(self, node: Node) -> Plan {
-        Plan { node, inputs: vec![self] }
+        Plan {
+            node,
+            inputs: vec![self],
+        }
     }
 
     pub fn filter(self, conditions: Vec<Expr>) -> Plan {
-        if conditions.is_empty() { self } else { self.then(Node::Filter(conditions)) }
+        if conditions.is_empty() {
+            self
+        } else {
+            self.then(Node::Filter(conditions))
+        }
     }
 
     pub fn compute(self, columns: Vec<(Column, Expr)>) -> Plan {
-        if columns.is_empty() { self } else { self.then(Node::Compute(columns)) }
+        if columns.is_empty() {
+            self
+        } else {
+            self.then(Node::Compute(columns))
+        }
     }
 
     pub fn join(self, right: Plan, kind: JoinKind, conditions: Vec<Expr>) -> Plan {
-        Plan { node: Node::Join { kind, conditions }, inputs: vec![self, right] }
+        Plan {
+            node: Node::Join { kind, conditions },
+            inputs: vec![self, right],
+        }
     }
 
     pub fn distinct(self, columns: &[Column]) -> Plan {
-        self.then(Node::Aggregate(Grouping { keys: plain_keys(columns), aggregates: vec![] }))
+        self.then(Node::Aggregate(Grouping {
+            keys: plain_keys(columns),
+            aggregates: vec![],
+        }))
     }
 
     pub fn union(branches: Vec<(Plan, Vec<Column>)>, columns: Vec<Column>) -> Plan {
         let (inputs, sources) = branches.into_iter().unzip();
-        Plan { node: Node::Union { columns, sources }, inputs }
+        Plan {
+            node: Node::Union { columns, sources },
+            inputs,
+        }
     }
 
     /// Adds a column that numbers the rows of each partition from 1.
-    pub fn numbered(self, partition: Vec<Expr>, order: Vec<SortKey>, catalog: &dyn Catalog) -> (Plan, Column) {
+    pub fn numbered(
+        self,
+        partition: Vec<Expr>,
+        order: Vec<SortKey>,
+        catalog: &dyn Catalog,
+    ) -> (Plan, Column) {
         let (id, signature) = catalog.overloads("row_number")[0];
-        let function = Function { id, name: signature.name().to_owned(), purity: signature.purity };
+        let function = Function {
+            id,
+            name: signature.name().to_owned(),
+            purity: signature.purity,
+        };
         let call = Aggregate::new(function, vec![], Type::BigInt, false);
         let number = Column::new("row_number()", Type::BigInt);
-        let calls =
-            vec![(number.clone(), WindowCall { call, frame: [Bound::Unbounded, Bound::Peers], ignore_nulls: false })];
-        (self.then(Node::Window(Window { partition, order, calls, only_top: None })), number)
+        let calls = vec![(
+            number.clone(),
+            WindowCall {
+                call,
+                frame: [Bound::Unbounded, Bound::Peers],
+                ignore_nulls: false,
+            },
+        )];
+        (
+            self.then(Node::Window(Window {
+                partition,
+                order,
+                calls,
+                only_top: None,
+            })),
+            number,
+        )
     }
 
     /// Applies a limit to each partition on its own.
-    pub fn limit_each(self, partition: Vec<Expr>, order: Vec<SortKey>, limit: Limit, catalog: &dyn Catalog) -> Plan {
+    pub fn limit_each(
+        self,
+        partition: Vec<Expr>,
+        order: Vec<SortKey>,
+        limit: Limit,
+        catalog: &dyn Catalog,
+    ) -> Plan {
         let (plan, number) = self.numbered(partition, order, catalog);
         let test = |comparison, rows: usize| {
-            Expr::from(&number).compare(comparison, Expr::integer(rows.try_into().unwrap_or(i64::MAX)))
+            Expr::from(&number).compare(
+                comparison,
+                Expr::integer(rows.try_into().unwrap_or(i64::MAX)),
+            )
         };
         let after_offset = (limit.offset > 0).then(|| test(Comparison::Greater, limit.offset));
         plan.filter(
-            limit.reach().map(|reach| test(Comparison::LessOrEqual, reach)).into_iter().chain(after_offset).collect(),
+            limit
+                .reach()
+                .map(|reach| test(Comparison::LessOrEqual, reach))
+                .into_iter()
+                .chain(after_offset)
+                .collect(),
         )
     }
 
@@ -506,7 +657,9 @@ impl Plan {
     }
 
     pub fn visit_mut(&mut self, visitor: &mut impl FnMut(&mut Node)) {
-        self.inputs.iter_mut().for_each(|input| input.visit_mut(visitor));
+        self.inputs
+            .iter_mut()
+            .for_each(|input| input.visit_mut(visitor));
         visitor(&mut self.node);
     }
 
@@ -517,13 +670,21 @@ impl Plan {
     /// The columns that operators above can use.
     pub fn columns(&self) -> ColumnSet {
         let handed_on = match &self.node {
-            Node::Aggregate(_) | Node::Union { .. } | Node::Recursion { .. } | Node::Stream(_) => &[],
+            Node::Aggregate(_) | Node::Union { .. } | Node::Recursion { .. } | Node::Stream(_) => {
+                &[]
+            }
             Node::Join { kind, .. } if !kind.gives_right() => &self.inputs[..1],
             Node::Join { kind, .. } if !kind.gives_left() => &self.inputs[1..],
             _ => self.inputs.as_slice(),
         };
         let mut columns = handed_on.first().map(Plan::columns).unwrap_or_default();
-        columns.extend(handed_on.iter().skip(1).flat_map(Plan::columns).chain(self.node.defined()));
+        columns.extend(
+            handed_on
+                .iter()
+                .skip(1)
+                .flat_map(Plan::columns)
+                .chain(self.node.defined()),
+        );
         columns
     }
 
@@ -538,7 +699,11 @@ impl Plan {
     }
 
     pub fn substitute(&mut self, substitution: &Substitution) {
-        self.visit_mut(&mut |node| node.exprs_mut().into_iter().for_each(|expr| expr.substitute(substitution)));
+        self.visit_mut(&mut |node| {
+            node.exprs_mut()
+                .into_iter()
+                .for_each(|expr| expr.substitute(substitution))
+        });
     }
 
     /// A copy with columns of its own, and the copy's counterparts of `columns`.
@@ -546,18 +711,27 @@ impl Plan {
         let (mut copy, mut twins) = (self.clone(), BTreeMap::new());
         copy.visit_mut(&mut |node| {
             for column in node.named_mut() {
-                *column = twins.entry(column.clone()).or_insert_with(|| column.twin()).clone();
+                *column = twins
+                    .entry(column.clone())
+                    .or_insert_with(|| column.twin())
+                    .clone();
             }
         });
         copy.substitute(&renaming(twins.keys(), twins.values()));
-        (copy, columns.iter().map(|column| twins[column].clone()).collect())
+        (
+            copy,
+            columns.iter().map(|column| twins[column].clone()).collect(),
+        )
     }
 }
 
 impl Query {
     /// The main plan and the shared ones.
     pub fn plans_mut(&mut self) -> impl Iterator<Item = &mut Plan> {
-        self.shared.iter_mut().map(|shared| &mut shared.plan).chain([&mut self.plan])
+        self.shared
+            .iter_mut()
+            .map(|shared| &mut shared.plan)
+            .chain([&mut self.plan])
     }
 
     pub fn runs_programs(&self) -> bool {
@@ -569,6 +743,7 @@ impl Query {
     }
 
     pub(crate) fn change_plans(&mut self, mut change: impl FnMut(Plan) -> Plan) {
-        self.plans_mut().for_each(|plan| *plan = change(std::mem::take(plan)));
+        self.plans_mut()
+            .for_each(|plan| *plan = change(std::mem::take(plan)));
     }
 }

@@ -80,14 +80,19 @@ impl Signature {
     }
 
     pub(crate) fn result(&self) -> &'static str {
-        self.text.rsplit_once(") -> ").map_or("", |(_, result)| result)
+        self.text
+            .rsplit_once(") -> ")
+            .map_or("", |(_, result)| result)
     }
 
     /// The parameter that each of `count` arguments fills, if the function takes that many.
     pub(crate) fn parameters(&self, count: usize) -> Option<Vec<Parameter>> {
         let list = self.shape()[1..].split(')').next()?;
         let mut parameters = Vec::with_capacity(count);
-        for (name, pattern) in list.split(", ").filter_map(|parameter| parameter.split_once(' ')) {
+        for (name, pattern) in list
+            .split(", ")
+            .filter_map(|parameter| parameter.split_once(' '))
+        {
             let left = count - parameters.len();
             let times = match pattern {
                 _ if pattern.ends_with("...") => left,
@@ -95,7 +100,10 @@ impl Signature {
                 _ if left == 0 => return None,
                 _ => 1,
             };
-            let parameter = Parameter { name, pattern: pattern.trim_end_matches(['?', '.']) };
+            let parameter = Parameter {
+                name,
+                pattern: pattern.trim_end_matches(['?', '.']),
+            };
             parameters.extend(std::iter::repeat_n(parameter, times));
         }
         (parameters.len() == count).then_some(parameters)

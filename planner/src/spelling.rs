@@ -66,7 +66,11 @@ fn write_digits(out: &mut Vec<u8>, number: u64) {
     }
     let digits = eight_digits(number);
     let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-    write_window(out, &((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);
+    write_window(
+        out,
+        &((digits | ZEROS) >> (8 * zeros)).to_le_bytes(),
+        8 - zeros as usize,
+    );
 }
 
 /// Writes a value of any type with the wide layout.
@@ -82,12 +86,19 @@ pub fn write_wide(out: &mut Vec<u8>, value: i128, ty: &Type) {
 pub fn write_double(out: &mut Vec<u8>, value: f64, ty: &Type) {
     // An amount with a few decimals is written as the integer that it is a part of. No shorter text reads as it.
     let scaled = (value.abs() * 1e4 + 0.5) as u64;
-    if *ty == Type::Double && (1..1_000_000_000_000).contains(&scaled) && scaled as i64 as f64 / 1e4 == value.abs() {
+    if *ty == Type::Double
+        && (1..1_000_000_000_000).contains(&scaled)
+        && scaled as i64 as f64 / 1e4 == value.abs()
+    {
         let decimals = (eight_digits(scaled % 10_000) >> 32) as u32;
         write_sign(out, value < 0.0);
         write_digits(out, scaled / 10_000);
         let text = (u64::from(decimals) | ZEROS) << 8 | u64::from(b'.');
-        return write_window(out, &text.to_le_bytes(), 5 - (decimals | 1).leading_zeros() as usize / 8);
+        return write_window(
+            out,
+            &text.to_le_bytes(),
+            5 - (decimals | 1).leading_zeros() as usize / 8,
+        );
     }
     let mut buffer = zmij::Buffer::new();
     let text = match ty {
@@ -105,7 +116,9 @@ fn write_decimal(out: &mut Vec<u8>, value: i128, scale: u8) {
         Ok(short) => buffer.format(short),
         Err(_) => buffer.format(magnitude),
     };
-    let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale.into()));
+    let (whole, fraction) = digits
+        .as_bytes()
+        .split_at(digits.len().saturating_sub(scale.into()));
     if value < 0 {
         out.push(b'-');
     }
@@ -126,7 +139,9 @@ fn two_digits(number: u32) -> [u8; 2] {
 fn write_date(out: &mut Vec<u8>, days: i64) {
     match calendar_day(days) {
         Some(day) if (0..10_000).contains(&day.year()) => {
-            let digits = eight_digits(u64::from(day.year() as u32 * 10_000 + day.month() * 100 + day.day()));
+            let digits = eight_digits(u64::from(
+                day.year() as u32 * 10_000 + day.month() * 100 + day.day(),
+            ));
             let [a, b, c, d, e, f, g, h] = (digits | ZEROS).to_le_bytes();
             out.extend_from_slice(&[a, b, c, d, b'-', e, f, b'-', g, h]);
         }
@@ -146,13 +161,20 @@ fn write_time(out: &mut Vec<u8>, micros: i64) {
         hours @ ..100 => out.extend_from_slice(&two_digits(hours as u32)),
         hours => out.extend_from_slice(itoa::Buffer::new().format(hours).as_bytes()),
     }
-    let ([a, b], [c, d]) = (two_digits((seconds / 60 % 60) as u32), two_digits((seconds % 60) as u32));
+    let ([a, b], [c, d]) = (
+        two_digits((seconds / 60 % 60) as u32),
+        two_digits((seconds % 60) as u32),
+    );
     out.extend_from_slice(&[b':', a, b, b':', c, d]);
     let fraction = (micros % MICROS_PER_SECOND).abs();
     if fraction > 0 {
         let mut buffer = itoa::Buffer::new();
         out.push(b'.');
-        out.extend_from_slice(buffer.format(MICROS_PER_SECOND + fraction)[1..].trim_end_matches('0').as_bytes());
+        out.extend_from_slice(
+            buffer.format(MICROS_PER_SECOND + fraction)[1..]
+                .trim_end_matches('0')
+                .as_bytes(),
+        );
     }
 }
 
@@ -166,11 +188,17 @@ fn write_timestamp(out: &mut Vec<u8>, micros: i64) {
 
 /// Writes an instant as the clocks show it `offset` seconds east of UTC.
 pub fn write_zoned(out: &mut Vec<u8>, micros: i64, offset: i32) {
-    write_timestamp(out, micros.saturating_add(i64::from(offset) * MICROS_PER_SECOND));
+    write_timestamp(
+        out,
+        micros.saturating_add(i64::from(offset) * MICROS_PER_SECOND),
+    );
     out.push(if offset < 0 { b'-' } else { b'+' });
     let offset = offset.unsigned_abs();
     out.extend_from_slice(&two_digits(offset / 3600));
-    for (rest, part) in [(offset % 3600, offset / 60 % 60), (offset % 60, offset % 60)] {
+    for (rest, part) in [
+        (offset % 3600, offset / 60 % 60),
+        (offset % 60, offset % 60),
+    ] {
         if rest > 0 {
             out.push(b':');
             out.extend_from_slice(&two_digits(part));
@@ -180,9 +208,17 @@ pub fn write_zoned(out: &mut Vec<u8>, micros: i64, offset: i32) {
 
 fn write_interval(out: &mut Vec<u8>, interval: Interval) {
     let start = out.len();
-    for (count, unit) in [(interval.months / 12, "year"), (interval.months % 12, "month"), (interval.days, "day")] {
+    for (count, unit) in [
+        (interval.months / 12, "year"),
+        (interval.months % 12, "month"),
+        (interval.days, "day"),
+    ] {
         if count != 0 {
-            let _ = write!(out, "{count} {unit}{} ", if count.unsigned_abs() == 1 { "" } else { "s" });
+            let _ = write!(
+                out,
+                "{count} {unit}{} ",
+                if count.unsigned_abs() == 1 { "" } else { "s" }
+            );
         }
     }
     if interval.micros != 0 || out.len() == start {
@@ -202,7 +238,10 @@ mod tests {
             let (mut integer, mut double, amount) = (vec![], vec![], number as f64 / 1e3);
             write_integer(&mut integer, number, &Type::BigInt);
             write_double(&mut double, amount, &Type::Double);
-            assert_eq!([integer, double], [format!("{number}"), format!("{amount:?}")].map(String::into_bytes));
+            assert_eq!(
+                [integer, double],
+                [format!("{number}"), format!("{amount:?}")].map(String::into_bytes)
+            );
         }
     }
 }

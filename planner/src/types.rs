@@ -72,13 +72,15 @@ impl Type {
             "hugeint" | "int128" => Type::HUGE_INT,
             "float" | "real" | "float4" => Type::Float,
             "double" | "double precision" | "float8" => Type::Double,
-            "text" | "varchar" | "string" | "char" | "character" | "character varying" | "nvarchar" | "bpchar"
-            | "uuid" => Type::Text,
+            "text" | "varchar" | "string" | "char" | "character" | "character varying"
+            | "nvarchar" | "bpchar" | "uuid" => Type::Text,
             "json" | "jsonb" => Type::Json,
             "blob" | "binary" | "varbinary" | "bytea" => Type::Binary,
             "date" => Type::Date,
             "time" | "time without time zone" => Type::Time,
-            "timestamp" | "datetime" | "timestamp without time zone" | "timestamp_ntz" => Type::Timestamp,
+            "timestamp" | "datetime" | "timestamp without time zone" | "timestamp_ntz" => {
+                Type::Timestamp
+            }
             "timestamptz" | "timestamp with time zone" => Type::TimestampTz,
             "interval" => Type::Interval,
             _ => return None,
@@ -100,7 +102,10 @@ impl Type {
     }
 
     pub fn is_integer(&self) -> bool {
-        matches!(self, Type::TinyInt | Type::SmallInt | Type::Integer | Type::BigInt)
+        matches!(
+            self,
+            Type::TinyInt | Type::SmallInt | Type::Integer | Type::BigInt
+        )
     }
 
     pub fn is_float(&self) -> bool {
@@ -135,9 +140,13 @@ impl Type {
     pub fn element(&self) -> Option<Type> {
         match self {
             Type::List(element) => Some(Type::clone(element)),
-            Type::Map(key, value) => {
-                Some(Type::Struct([("key".into(), Type::clone(key)), ("value".into(), Type::clone(value))].into()))
-            }
+            Type::Map(key, value) => Some(Type::Struct(
+                [
+                    ("key".into(), Type::clone(key)),
+                    ("value".into(), Type::clone(value)),
+                ]
+                .into(),
+            )),
             _ => None,
         }
     }
@@ -150,7 +159,8 @@ impl Type {
                 (Some(ours), Some(theirs)) => {
                     self.layout() == wider.layout()
                         && ours.1 == theirs.1
-                        && (ours.0 < theirs.0 || (ours.0 == theirs.0 && self.is_integer() == wider.is_integer()))
+                        && (ours.0 < theirs.0
+                            || (ours.0 == theirs.0 && self.is_integer() == wider.is_integer()))
                 }
                 _ => self == wider,
             },
@@ -165,11 +175,16 @@ impl Type {
             (Null, other) | (other, Null) => other.clone(),
             (Text, Json) | (Json, Text) => Text,
             (Boolean, number) | (number, Boolean) if number.is_integer() => number.clone(),
-            (a, b) if a.is_integer() && b.is_integer() => if a.digits() > b.digits() { a } else { b }.clone(),
+            (a, b) if a.is_integer() && b.is_integer() => {
+                if a.digits() > b.digits() { a } else { b }.clone()
+            }
             (a, b) if a.is_number() && b.is_number() => match (a.digits(), b.digits()) {
                 (Some((p1, s1)), Some((p2, s2))) => {
                     let scale = s1.max(s2);
-                    Decimal(((p1 - s1).max(p2 - s2) + scale).min(Self::MAX_PRECISION), scale)
+                    Decimal(
+                        ((p1 - s1).max(p2 - s2) + scale).min(Self::MAX_PRECISION),
+                        scale,
+                    )
                 }
                 _ => Double,
             },
@@ -194,7 +209,10 @@ impl Type {
             (Struct(from), Struct(to)) => {
                 let sources = Type::field_sources(from, to);
                 sources.iter().any(Option::is_some)
-                    && sources.iter().zip(to.iter()).all(|(at, (_, ty))| at.is_none_or(|at| from[at].1.casts_to(ty)))
+                    && sources
+                        .iter()
+                        .zip(to.iter())
+                        .all(|(at, (_, ty))| at.is_none_or(|at| from[at].1.casts_to(ty)))
             }
             (a, b) => a == b || (counts(a) && counts(b)) || (a.is_instant() && b.is_instant()),
         }
@@ -203,8 +221,13 @@ impl Type {
     /// Which field of `from` each field of `to` is cast from: by name, or by position if the fields have no names.
     pub fn field_sources(from: &[(String, Type)], to: &[(String, Type)]) -> Vec<Option<usize>> {
         match unnamed(from) || unnamed(to) {
-            true => (0..to.len()).map(|at| (from.len() == to.len()).then_some(at)).collect(),
-            false => to.iter().map(|(name, _)| from.iter().position(|(other, _)| same(name, other))).collect(),
+            true => (0..to.len())
+                .map(|at| (from.len() == to.len()).then_some(at))
+                .collect(),
+            false => to
+                .iter()
+                .map(|(name, _)| from.iter().position(|(other, _)| same(name, other)))
+                .collect(),
         }
     }
 }
@@ -236,7 +259,9 @@ impl fmt::Display for Type {
             Type::List(element) => write!(f, "{element}[]"),
             Type::Map(key, value) => write!(f, "MAP({key}, {value})"),
             Type::Struct(fields) => {
-                let fields = fields.iter().map(|(name, ty)| format!("{name} {ty}").trim_start().to_owned());
+                let fields = fields
+                    .iter()
+                    .map(|(name, ty)| format!("{name} {ty}").trim_start().to_owned());
                 write!(f, "STRUCT({})", comma_separated(fields))
             }
             plain => f.write_str(&format!("{plain:?}").to_uppercase()),

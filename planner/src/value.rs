@@ -52,12 +52,18 @@ impl Interval {
     /// The length in microseconds, with a month as 30 days.
     pub fn length(self) -> Option<i64> {
         let months = i64::from(self.months).checked_mul(MICROS_PER_MONTH)?;
-        months.checked_add(i64::from(self.days).checked_mul(MICROS_PER_DAY)?)?.checked_add(self.micros)
+        months
+            .checked_add(i64::from(self.days).checked_mul(MICROS_PER_DAY)?)?
+            .checked_add(self.micros)
     }
 
     /// The length leads, so packed intervals sort as integers do. They also add as integers do.
     pub fn pack(self) -> Option<i128> {
-        Some((i128::from(self.length()?) << 64) + (i128::from(self.months) << 32) + i128::from(self.days))
+        Some(
+            (i128::from(self.length()?) << 64)
+                + (i128::from(self.months) << 32)
+                + i128::from(self.days),
+        )
     }
 
     pub fn unpack(packed: i128) -> Interval {
@@ -65,7 +71,12 @@ impl Interval {
         let rest = (packed - i128::from(days)) >> 32;
         let months = rest as i32;
         let length = (rest - i128::from(months)) >> 32;
-        let whole = i128::from(months) * i128::from(MICROS_PER_MONTH) + i128::from(days) * i128::from(MICROS_PER_DAY);
-        Interval { months, days, micros: (length - whole) as i64 }
+        let whole = i128::from(months) * i128::from(MICROS_PER_MONTH)
+            + i128::from(days) * i128::from(MICROS_PER_DAY);
+        Interval {
+            months,
+            days,
+            micros: (length - whole) as i64,
+        }
     }
 }

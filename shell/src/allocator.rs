@@ -16,7 +16,12 @@ pub fn suit(memory_limit: usize) {
             #[cfg(target_os = "linux")]
             let _ = rustix::thread::disable_transparent_huge_pages(true);
             // SAFETY: the call only stores a number, and it is made between statements, when no task is running.
-            unsafe { libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_purge_delay, PURGE_MILLISECONDS) };
+            unsafe {
+                libmimalloc_sys::mi_option_set(
+                    libmimalloc_sys::mi_option_purge_delay,
+                    PURGE_MILLISECONDS,
+                )
+            };
         });
     }
 }

@@ -30,7 +30,13 @@ pub struct Args {
     #[arg(short = 'f', long, value_name = "FILE")]
     pub script: Vec<String>,
     /// Run this SQL
-    #[arg(short, long, short_alias = 'e', value_name = "SQL", allow_hyphen_values = true)]
+    #[arg(
+        short,
+        long,
+        short_alias = 'e',
+        value_name = "SQL",
+        allow_hyphen_values = true
+    )]
     command: Vec<String>,
     /// How results are printed [default: table on a terminal, else csv]
     #[arg(long, ignore_case = true)]
@@ -98,14 +104,20 @@ pub struct Script {
 impl Script {
     /// `-` is standard input.
     pub fn read(path: &str) -> Result<Script> {
-        let (name, mut text) = (if path == "-" { "standard input" } else { path }, String::new());
+        let (name, mut text) = (
+            if path == "-" { "standard input" } else { path },
+            String::new(),
+        );
         let read = if path == "-" {
             io::stdin().read_to_string(&mut text)
         } else {
             std::fs::File::open(path).and_then(|mut file| file.read_to_string(&mut text))
         };
         read.map_err(Error::io(name))?;
-        Ok(Script { name: name.to_owned(), text: text.trim_start_matches('\u{feff}').to_owned() })
+        Ok(Script {
+            name: name.to_owned(),
+            text: text.trim_start_matches('\u{feff}').to_owned(),
+        })
     }
 }
 
@@ -121,7 +133,9 @@ fn assignment(text: &str) -> std::result::Result<(String, String), &'static str>
 }
 
 pub fn text_file(path: &str) -> std::result::Result<PathBuf, &'static str> {
-    let is_binary = [".parquet", ".gz", ".zst", ".bz2"].iter().any(|extension| path.ends_with(extension));
+    let is_binary = [".parquet", ".gz", ".zst", ".bz2"]
+        .iter()
+        .any(|extension| path.ends_with(extension));
     if is_binary {
         Err("results are printed as plain text; write this file with COPY (query) TO 'file'")
     } else {
@@ -134,35 +148,65 @@ impl Args {
     pub fn read() -> (Args, Vec<Result<Script>>) {
         let matches = Args::command().get_matches();
         let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        if args.script.iter().any(|script| args.output.iter().any(|output| crate::report::is_same_file(script, output)))
-        {
-            Args::command().error(clap::error::ErrorKind::ArgumentConflict, "-o would overwrite the script").exit();
+        if args.script.iter().any(|script| {
+            args.output
+                .iter()
+                .any(|output| crate::report::is_same_file(script, output))
+        }) {
+            Args::command()
+                .error(
+                    clap::error::ErrorKind::ArgumentConflict,
+                    "-o would overwrite the script",
+                )
+                .exit();
         }
         let places = |name| matches.indices_of(name).into_iter().flatten();
-        let commands = args.command.iter().map(|sql| Ok(Script { name: "-c".to_owned(), text: sql.clone() }));
+        let commands = args.command.iter().map(|sql| {
+            Ok(Script {
+                name: "-c".to_owned(),
+                text: sql.clone(),
+            })
+        });
         let mut scripts: Vec<_> = places("command")
             .zip(commands)
             .chain(places("script").zip(args.script.iter().map(|path| Script::read(path))))
             .collect();
         scripts.sort_by_key(|(place, _)| *place);
-        (args, scripts.into_iter().map(|(_, script)| script).collect())
+        (
+            args,
+            scripts.into_iter().map(|(_, script)| script).collect(),
+        )
     }
 
     pub fn session(&self) -> Result<Session> {
         let mut session = Session::new();
         session.on_memory_limit(crate::allocator::suit);
-        for (name, value) in
-            [("threads", &self.threads), ("memory_limit", &self.memory_limit), ("temp_dir", &self.temp_dir)]
-        {
-            value.iter().try_for_each(|value| session.set(name, value))?;
+        for (name, value) in [
+            ("threads", &self.threads),
+            ("memory_limit", &self.memory_limit),
+            ("temp_dir", &self.temp_dir),
+        ] {
+            value
+                .iter()
+                .try_for_each(|value| session.set(name, value))?;
         }
-        session.set_dialect(if self.dialect == "hive" { Dialect::Hive } else { Dialect::Mrsql });
+        session.set_dialect(if self.dialect == "hive" {
+            Dialect::Hive
+        } else {
+            Dialect::Mrsql
+        });
         for (name, value) in std::env::vars_os().filter(|_| self.dialect == "hive") {
             session.set_variable(&format!("env:{}", name.display()), &value.to_string_lossy());
         }
-        self.hiveconf.iter().try_for_each(|(name, value)| session.set_hive_key(name, value))?;
-        self.var.iter().for_each(|(name, value)| session.set_variable(name, value));
-        self.warehouse.iter().try_for_each(|folder| session.use_warehouse(folder))?;
+        self.hiveconf
+            .iter()
+            .try_for_each(|(name, value)| session.set_hive_key(name, value))?;
+        self.var
+            .iter()
+            .for_each(|(name, value)| session.set_variable(name, value));
+        self.warehouse
+            .iter()
+            .try_for_each(|folder| session.use_warehouse(folder))?;
         Ok(session)
     }
 
@@ -173,18 +217,27 @@ impl Args {
             let spark = Spark::start(master, &self.conf, &program)?;
             eprintln!(
                 "{}",
-                format!("Spark application {} {}", spark.application_id(), spark.tracking_url()).trim_end()
+                format!(
+                    "Spark application {} {}",
+                    spark.application_id(),
+                    spark.tracking_url()
+                )
+                .trim_end()
             );
             session.use_cluster(spark);
         }
-        self.file.iter().try_for_each(|file| session.add_program_file(file))
+        self.file
+            .iter()
+            .try_for_each(|file| session.add_program_file(file))
     }
 
     pub fn print_reference(&self) -> Result<()> {
         let mut text = vec![];
         match self.completions {
             Some(shell) => clap_complete::generate(shell, &mut Args::command(), "mrsql", &mut text),
-            None => clap_mangen::Man::new(Args::command()).render(&mut text).map_err(Error::io("the man page"))?,
+            None => clap_mangen::Man::new(Args::command())
+                .render(&mut text)
+                .map_err(Error::io("the man page"))?,
         }
         io::Write::write_all(&mut io::stdout(), &text).map_err(Error::io("standard output"))
     }

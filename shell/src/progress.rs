@@ -25,21 +25,42 @@ fn erase(is_shown: &mut bool) {
 
 /// `since` is the stage last seen at work, and when it was first seen.
 fn line(report: &StatementReport, since: &mut (usize, Instant)) -> String {
-    let Some(at) = report.stages.iter().rposition(|stage| stage.work.get() > 0) else { return "reading".to_owned() };
-    let (stage, is_reducing) =
-        (&report.stages[at], |need: &usize| report.stages[need - 1].plan.iter().any(|(phase, _)| *phase == "reduce"));
+    let Some(at) = report.stages.iter().rposition(|stage| stage.work.get() > 0) else {
+        return "reading".to_owned();
+    };
+    let (stage, is_reducing) = (&report.stages[at], |need: &usize| {
+        report.stages[need - 1]
+            .plan
+            .iter()
+            .any(|(phase, _)| *phase == "reduce")
+    });
     if since.0 != Arc::as_ptr(stage).addr() {
         *since = (Arc::as_ptr(stage).addr(), Instant::now() - REFRESH / 2);
     }
-    let (done, seconds) = (stage.work_done.get() as f64, since.1.elapsed().as_secs_f64());
+    let (done, seconds) = (
+        stage.work_done.get() as f64,
+        since.1.elapsed().as_secs_f64(),
+    );
     let share = (done / stage.work.get() as f64).min(0.99);
     let (number, phases) = match stage.needs.iter().rfind(|need| is_reducing(need)) {
         Some(reduced) => (*reduced, format!("map 100%  reduce {:.0}%", 100.0 * share)),
         None => (at + 1, format!("map {:.0}%  reduce 0%", 100.0 * share)),
     };
-    let left = if share > 0.0 { format!("  {:.0} s left", seconds / share - seconds) } else { String::new() };
-    let count = report.stages.iter().filter(|stage| !stage.plan.is_empty()).count().max(number);
-    format!("stage {number} of {count}  {phases}  {}/s{left}", size((done / seconds) as usize))
+    let left = if share > 0.0 {
+        format!("  {:.0} s left", seconds / share - seconds)
+    } else {
+        String::new()
+    };
+    let count = report
+        .stages
+        .iter()
+        .filter(|stage| !stage.plan.is_empty())
+        .count()
+        .max(number);
+    format!(
+        "stage {number} of {count}  {phases}  {}/s{left}",
+        size((done / seconds) as usize)
+    )
 }
 
 impl Progress {
@@ -48,12 +69,21 @@ impl Progress {
         let (screen, mut since) = (is_shown.clone(), (0, Instant::now()));
         let draw = move || {
             while ended.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
-                let Ok(mut is_shown) = screen.lock() else { return };
-                let running = monitor.latest().filter(|report| report.outcome == Outcome::Running);
+                let Ok(mut is_shown) = screen.lock() else {
+                    return;
+                };
+                let running = monitor
+                    .latest()
+                    .filter(|report| report.outcome == Outcome::Running);
                 match running.map(|report| {
-                    (line(&report, &mut since), report.began.is_some_and(|began| began.elapsed() > PATIENCE))
+                    (
+                        line(&report, &mut since),
+                        report.began.is_some_and(|began| began.elapsed() > PATIENCE),
+                    )
                 }) {
-                    Some((line, true)) => *is_shown = write!(io::stderr(), "\r{line}\x1b[K").is_ok(),
+                    Some((line, true)) => {
+                        *is_shown = write!(io::stderr(), "\r{line}\x1b[K").is_ok()
+                    }
                     _ => erase(&mut is_shown),
                 }
             }
@@ -61,7 +91,10 @@ impl Progress {
         if io::stderr().is_terminal() {
             std::thread::spawn(draw);
         }
-        Progress { is_shown, _alive: alive }
+        Progress {
+            is_shown,
+            _alive: alive,
+        }
     }
 
     /// Keeps the line out of the way of something else that is printed.

@@ -20,9 +20,17 @@ fn awkward_files() -> Scratch {
         6_000 => format!("6000,k2,5,\"{}\"\n", "1,k,2,a line\n".repeat(400)),
         _ => format!("{id},k{},{},note {}\n", id % 7, id * 31 % 1_000, id % 13),
     };
-    scratch.write("clean.csv", "id,k,n,note\n".to_owned() + &(0..3_000).map(row).collect::<String>());
-    scratch.write("awkward.csv", "id,k,n,note\n".to_owned() + &(0..8_000).map(row).collect::<String>());
-    scratch.write("bad/1.csv", "a,b\n1,2\n3\n4,5\n").write("bad/2.csv", format!("a,b\n{}9,9,9\n", "6,7\n".repeat(900)));
+    scratch.write(
+        "clean.csv",
+        "id,k,n,note\n".to_owned() + &(0..3_000).map(row).collect::<String>(),
+    );
+    scratch.write(
+        "awkward.csv",
+        "id,k,n,note\n".to_owned() + &(0..8_000).map(row).collect::<String>(),
+    );
+    scratch
+        .write("bad/1.csv", "a,b\n1,2\n3\n4,5\n")
+        .write("bad/2.csv", format!("a,b\n{}9,9,9\n", "6,7\n".repeat(900)));
     scratch
 }
 
@@ -32,10 +40,16 @@ fn on_both(script: &str) -> (std::result::Result<String, String>, [Scratch; 2]) 
     let run = |mut session, scratch: &Scratch| {
         let folder = scratch.path("").display().to_string();
         let relative = |text: String| text.replace(&folder, "@");
-        csv(&mut session, &script.replace('@', &folder)).map(relative).map_err(relative)
+        csv(&mut session, &script.replace('@', &folder))
+            .map(relative)
+            .map_err(relative)
     };
     let here = run(session(SMALL_TASKS), &folders[0]);
-    assert_eq!(run(simulated_cluster::session(SMALL_TASKS), &folders[1]), here, "{script}");
+    assert_eq!(
+        run(simulated_cluster::session(SMALL_TASKS), &folders[1]),
+        here,
+        "{script}"
+    );
     (here, folders)
 }
 
@@ -55,15 +69,30 @@ fn queries_give_the_same_rows_in_the_same_order() {
         "WITH RECURSIVE r AS (SELECT id, n FROM '@clean.csv' WHERE id < 40 UNION SELECT c.id, c.n FROM r JOIN '@clean.csv' c ON c.id = r.n) FROM r ORDER BY id",
         "FROM read_csv('@bad', rejects => '@rejects.csv'); FROM '@rejects.csv'",
     ] {
-        assert!(on_both(query).0.is_ok_and(|rows| rows.lines().count() > 1), "{query}");
+        assert!(
+            on_both(query).0.is_ok_and(|rows| rows.lines().count() > 1),
+            "{query}"
+        );
     }
 }
 
 #[test]
 fn errors_name_the_same_place() {
-    assert_eq!(on_both("FROM '@bad'").0.unwrap_err().split(':').next(), Some("@bad/1.csv, line 3"));
-    assert!(on_both("FROM read_csv('@bad', rejects => '@r.csv', max_rejects => 1)").0.is_err());
-    assert!(on_both("SELECT id // (n - 310) FROM '@clean.csv'").0.unwrap_err().contains("zero"));
+    assert_eq!(
+        on_both("FROM '@bad'").0.unwrap_err().split(':').next(),
+        Some("@bad/1.csv, line 3")
+    );
+    assert!(
+        on_both("FROM read_csv('@bad', rejects => '@r.csv', max_rejects => 1)")
+            .0
+            .is_err()
+    );
+    assert!(
+        on_both("SELECT id // (n - 310) FROM '@clean.csv'")
+            .0
+            .unwrap_err()
+            .contains("zero")
+    );
 }
 
 #[test]
@@ -78,7 +107,13 @@ fn files_have_the_same_bytes_and_no_attempt_doubles_them() {
     let (rows, [here, there]) = on_both(&script);
     assert_eq!(rows.unwrap().lines().count(), 6_001);
     assert_eq!(there.files(""), here.files(""));
-    for file in ["out.csv", "out.json", "none.csv", "parts/part-r-00000.csv", "parts/part-r-00002.csv"] {
+    for file in [
+        "out.csv",
+        "out.json",
+        "none.csv",
+        "parts/part-r-00000.csv",
+        "parts/part-r-00002.csv",
+    ] {
         assert!(there.read(file) == here.read(file), "{file}");
     }
 }
@@ -88,22 +123,37 @@ fn programs_find_their_files_and_counters_come_back() {
     let scratch = awkward_files();
     scratch.write("tools/double.awk", "{ print 2 * $1 }");
     let mut session = simulated_cluster::session(SMALL_TASKS);
-    session.add_program_file(scratch.path("tools/double.awk").to_str().unwrap()).unwrap();
+    session
+        .add_program_file(scratch.path("tools/double.awk").to_str().unwrap())
+        .unwrap();
     let doubled = format!(
         "SELECT TRANSFORM (id) USING 'awk -f double.awk' AS (n BIGINT) FROM '{}'",
         scratch.path("clean.csv").display()
     );
-    assert_eq!(csv(&mut session, &format!("SELECT sum(n) AS total FROM ({doubled})")).unwrap(), "total\n8997000\n");
+    assert_eq!(
+        csv(
+            &mut session,
+            &format!("SELECT sum(n) AS total FROM ({doubled})")
+        )
+        .unwrap(),
+        "total\n8997000\n"
+    );
     let first = session.monitor().latest().unwrap().stages[0].clone();
-    assert_eq!((first.lines_read.get(), first.map_output_rows.get()), (3_000, 3_000));
+    assert_eq!(
+        (first.lines_read.get(), first.map_output_rows.get()),
+        (3_000, 3_000)
+    );
 }
 
 #[test]
 fn without_spark_the_message_says_what_to_do() {
     let scratch = Scratch::new();
     let mut command = scratch.command(&["--master", "yarn", "-c", "SELECT 1"]);
-    Done::of(command.env("PATH", "").env_remove("SPARK_HOME")).assert_fails(5, &["spark-submit", "SPARK_HOME"]);
-    scratch.sql("FROM 's3://key:hunter/2@bucket/x'").assert_fails(3, &["credentials"]);
+    Done::of(command.env("PATH", "").env_remove("SPARK_HOME"))
+        .assert_fails(5, &["spark-submit", "SPARK_HOME"]);
+    scratch
+        .sql("FROM 's3://key:hunter/2@bucket/x'")
+        .assert_fails(3, &["credentials"]);
 }
 
 /// Notes the size of the first wave, and runs none.
@@ -111,7 +161,10 @@ struct Gauge(Arc<Mutex<(usize, usize)>>);
 
 impl Cluster for Gauge {
     fn capacity(&self) -> Result<Capacity> {
-        Ok(Capacity { slots: 1_600, task_bytes: 1 << 30 })
+        Ok(Capacity {
+            slots: 1_600,
+            task_bytes: 1 << 30,
+        })
     }
 
     fn ship(&self, _: &Path) -> Result<()> {
@@ -119,8 +172,15 @@ impl Cluster for Gauge {
     }
 
     fn run(&self, wave: Wave, _: &Interrupt, _: Reported) -> Result<()> {
-        let frames = wave.feeds.iter().flat_map(|feed| &feed.given).chain(&wave.shared);
-        *self.0.lock().unwrap() = (wave.feeds.iter().map(|feed| feed.tasks).sum(), frames.map(Vec::len).sum());
+        let frames = wave
+            .feeds
+            .iter()
+            .flat_map(|feed| &feed.given)
+            .chain(&wave.shared);
+        *self.0.lock().unwrap() = (
+            wave.feeds.iter().map(|feed| feed.tasks).sum(),
+            frames.map(Vec::len).sum(),
+        );
         Err(ErrorKind::Interrupted.into())
     }
 
@@ -137,15 +197,34 @@ impl Cluster for Gauge {
 #[test]
 fn a_sort_of_ten_terabytes_is_planned_as_the_manual_says() {
     let (scratch, seen) = (Scratch::new(), Arc::default());
-    let rows: String = (0..1_000).map(|row| format!("k{:09},{}\n", row * 7_919, "x".repeat(88))).collect();
+    let rows: String = (0..1_000)
+        .map(|row| format!("k{:09},{}\n", row * 7_919, "x".repeat(88)))
+        .collect();
     scratch.write("first.csv", format!("key,payload\n{rows}"));
-    std::fs::File::options().write(true).open(scratch.path("first.csv")).unwrap().set_len(1_000_000_000).unwrap();
+    std::fs::File::options()
+        .write(true)
+        .open(scratch.path("first.csv"))
+        .unwrap()
+        .set_len(1_000_000_000)
+        .unwrap();
     std::fs::create_dir(scratch.path("in")).unwrap();
-    (0..10_000)
-        .for_each(|at| std::fs::hard_link(scratch.path("first.csv"), scratch.path(&format!("in/{at}.csv"))).unwrap());
-    let (mut session, sort) = (session(""), format!("FROM '{}' ORDER BY key", scratch.path("in").display()));
+    (0..10_000).for_each(|at| {
+        std::fs::hard_link(
+            scratch.path("first.csv"),
+            scratch.path(&format!("in/{at}.csv")),
+        )
+        .unwrap()
+    });
+    let (mut session, sort) = (
+        session(""),
+        format!("FROM '{}' ORDER BY key", scratch.path("in").display()),
+    );
     session.use_cluster(Gauge(Arc::clone(&seen)));
-    assert!(csv(&mut session, &format!("EXPLAIN {sort}")).unwrap().contains("range(key) into 4096 partitions"));
+    assert!(
+        csv(&mut session, &format!("EXPLAIN {sort}"))
+            .unwrap()
+            .contains("range(key) into 4096 partitions")
+    );
     assert_eq!(csv(&mut session, &sort), Err("interrupted".to_owned()));
     let (tasks, bytes) = *seen.lock().unwrap();
     assert_eq!(tasks, 39_063);

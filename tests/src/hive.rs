@@ -14,9 +14,14 @@ fn hive(mut session: Session) -> Session {
 
 #[test]
 fn expressions_give_what_spark_gives() {
-    let (mut session, recorded) =
-        (hive(Session::new()), fs::read_to_string(project("tests/hive/expressions.txt")).unwrap());
-    let cases: Vec<_> = recorded.lines().filter_map(|line| line.strip_suffix('$')?.split_once("  =>  ")).collect();
+    let (mut session, recorded) = (
+        hive(Session::new()),
+        fs::read_to_string(project("tests/hive/expressions.txt")).unwrap(),
+    );
+    let cases: Vec<_> = recorded
+        .lines()
+        .filter_map(|line| line.strip_suffix('$')?.split_once("  =>  "))
+        .collect();
     let wrong = cases.iter().filter_map(|(expression, expected)| {
         let text = session
             .query(&format!("SELECT string(x) FROM (SELECT {expression}) t(x)"))
@@ -32,27 +37,41 @@ fn expressions_give_what_spark_gives() {
 #[test]
 fn scripts_give_what_spark_gives() {
     let mut wrong = String::new();
-    for script in manual::files("tests/hive/scripts", ".hql").into_iter().map(|name| project(&name)) {
+    for script in manual::files("tests/hive/scripts", ".hql")
+        .into_iter()
+        .map(|name| project(&name))
+    {
         for place in ["in memory", "in a warehouse", "on a cluster"] {
             let scratch = Scratch::new();
-            let mut session =
-                hive(if place == "on a cluster" { simulated_cluster::session(SETTINGS[2]) } else { session("") });
+            let mut session = hive(if place == "on a cluster" {
+                simulated_cluster::session(SETTINGS[2])
+            } else {
+                session("")
+            });
             copy_folder(&project("tests/hive/data"), &scratch.path(""));
-            session.set_variable("root", scratch.path("").to_str().unwrap().trim_end_matches('/'));
+            session.set_variable(
+                "root",
+                scratch.path("").to_str().unwrap().trim_end_matches('/'),
+            );
             if place == "in a warehouse" {
                 session.use_warehouse(scratch.path("warehouse")).unwrap();
             }
             let mut printed = String::new();
             let outcome = session.run(&fs::read_to_string(&script).unwrap(), |rows| {
                 for row in rows.cells(0..rows.len())? {
-                    printed +=
-                        &(row.iter().map(|cell| cell.as_deref().unwrap_or("NULL")).collect::<Vec<_>>().join("|")
-                            + "\n");
+                    printed += &(row
+                        .iter()
+                        .map(|cell| cell.as_deref().unwrap_or("NULL"))
+                        .collect::<Vec<_>>()
+                        .join("|")
+                        + "\n");
                 }
                 printed += "--\n";
                 Ok(())
             });
-            if outcome.is_err() || printed != fs::read_to_string(script.with_extension("out")).unwrap() {
+            if outcome.is_err()
+                || printed != fs::read_to_string(script.with_extension("out")).unwrap()
+            {
                 wrong += &format!("{} {place}: {outcome:?}\n{printed}", script.display());
                 break;
             }
@@ -77,7 +96,14 @@ fn check_names_all_that_is_missing_and_a_run_starts_nothing() {
     let done = run(&scratch, &["--check"], script);
     done.assert_fails(
         3,
-        &["ADD JAR is", "ORC is", "an ACID table is", "look-around", "my_udf", "would change results"],
+        &[
+            "ADD JAR is",
+            "ORC is",
+            "an ACID table is",
+            "look-around",
+            "my_udf",
+            "would change results",
+        ],
     );
     assert_eq!(done.stderr.matches("error: ").count(), 7, "{}", done.stderr);
     run(&scratch, &[], script).assert_fails(3, &["ADD JAR is"]);
@@ -87,10 +113,19 @@ fn check_names_all_that_is_missing_and_a_run_starts_nothing() {
 #[test]
 fn overflow_and_unwritable_text_are_errors() {
     let scratch = Scratch::new();
-    for query in ["SELECT 9223372036854775807 + 1", "SELECT CAST(3000000000 AS INT)", "SELECT CAST(1e30 AS BIGINT)"] {
+    for query in [
+        "SELECT 9223372036854775807 + 1",
+        "SELECT CAST(3000000000 AS INT)",
+        "SELECT CAST(1e30 AS BIGINT)",
+    ] {
         run(&scratch, &[], query).assert_fails(4, &["out of range"]);
     }
-    run(&scratch, &[], "INSERT OVERWRITE DIRECTORY 'out' SELECT 'a\\nb'").assert_fails(4, &["line break"]);
+    run(
+        &scratch,
+        &[],
+        "INSERT OVERWRITE DIRECTORY 'out' SELECT 'a\\nb'",
+    )
+    .assert_fails(4, &["line break"]);
     run(&scratch, &[], "SELECT 'a' RLIKE '[a-z&&[^b]]'").assert_fails(3, &["intersection"]);
 }
 
@@ -103,11 +138,17 @@ fn mended_rows_are_counted_and_a_multi_insert_scans_once() {
         FROM t INSERT OVERWRITE DIRECTORY 'ids' SELECT id ORDER BY id DESC INSERT OVERWRITE DIRECTORY 'total' SELECT sum(n)";
     run(&scratch, &["--report", "run.json"], script).output();
     let contents = |folder: &str| scratch.read(&format!("{folder}/{}", scratch.files(folder)[1]));
-    assert_eq!([contents("ids"), contents("total")], ["5\n4\n3\n1\n", "8\n"]);
+    assert_eq!(
+        [contents("ids"), contents("total")],
+        ["5\n4\n3\n1\n", "8\n"]
+    );
     let report: serde_json::Value = serde_json::from_str(&scratch.read("run.json")).unwrap();
     let stages = || report["statements"][1]["stages"].as_array().unwrap().iter();
-    let counts = ["lines_read", "lines_ragged", "fields_unreadable"]
-        .map(|name| stages().map(|stage| stage[name].as_u64().unwrap()).sum::<u64>());
+    let counts = ["lines_read", "lines_ragged", "fields_unreadable"].map(|name| {
+        stages()
+            .map(|stage| stage[name].as_u64().unwrap())
+            .sum::<u64>()
+    });
     assert_eq!(counts, [4, 2, 1]);
 }
 
@@ -115,24 +156,43 @@ fn mended_rows_are_counted_and_a_multi_insert_scans_once() {
 fn the_warehouse_keeps_partitions_and_the_meaning_of_views() {
     let scratch = Scratch::new();
     scratch
-        .write("a/0.json", r#"{"User": "ana", "tags": ["x", "y"], "seen": {"home": 2}}"#)
+        .write(
+            "a/0.json",
+            r#"{"User": "ana", "tags": ["x", "y"], "seen": {"home": 2}}"#,
+        )
         .write("b/0.json", r#"{"user": "bo"}"#);
     let define = "USE web; CREATE EXTERNAL TABLE e (`user` STRING, tags ARRAY<STRING>, seen MAP<STRING, INT>) PARTITIONED BY (p INT)
         ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe';
         ALTER TABLE e ADD PARTITION (p = 1) LOCATION 'a' PARTITION (p = 2) LOCATION 'b';
         CREATE VIEW v AS SELECT `user`, tags[0] AS tag, seen['home'] / 0 AS none, seen['home'] AS home, p FROM e";
     run(&scratch, &["--warehouse", "w"], define).output();
-    let read = || scratch.run(&["--warehouse", "w", "-c", "FROM web.v"]).output();
+    let read = || {
+        scratch
+            .run(&["--warehouse", "w", "-c", "FROM web.v"])
+            .output()
+    };
     assert_eq!(read(), "user,tag,none,home,p\nana,x,,2,1\nbo,,,,2\n");
-    run(&scratch, &["--warehouse", "w"], "ALTER TABLE web.e DROP PARTITION (p < 2)").output();
-    assert_eq!((read().as_str(), scratch.files("a").len()), ("user,tag,none,home,p\nbo,,,,2\n", 1));
+    run(
+        &scratch,
+        &["--warehouse", "w"],
+        "ALTER TABLE web.e DROP PARTITION (p < 2)",
+    )
+    .output();
+    assert_eq!(
+        (read().as_str(), scratch.files("a").len()),
+        ("user,tag,none,home,p\nbo,,,,2\n", 1)
+    );
 }
 
 #[test]
 fn the_manual_lists_every_function() {
     let page = fs::read_to_string(project("docs/hive.md")).unwrap();
-    let words: Vec<&str> = page.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
-    let missing: Vec<_> =
-        reference::function_names(Dialect::Hive).into_iter().filter(|name| !words.contains(name)).collect();
+    let words: Vec<&str> = page
+        .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .collect();
+    let missing: Vec<_> = reference::function_names(Dialect::Hive)
+        .into_iter()
+        .filter(|name| !words.contains(name))
+        .collect();
     assert_eq!(missing, [""; 0]);
 }

@@ -20,25 +20,44 @@ pub fn files(folder: &str, extension: &str) -> Vec<String> {
 fn examples() {
     let scratch = Scratch::with_examples();
     let run = |script: &String| {
-        format!("-- {script}\n{}\n", scratch.run(&["-f", script, "--var", "out=.", "--var", "day=2024-06-03"]).output())
+        format!(
+            "-- {script}\n{}\n",
+            scratch
+                .run(&["-f", script, "--var", "out=.", "--var", "day=2024-06-03"])
+                .output()
+        )
     };
-    insta::assert_snapshot!(files("examples", ".sql").iter().map(run).collect::<String>());
+    insta::assert_snapshot!(
+        files("examples", ".sql")
+            .iter()
+            .map(run)
+            .collect::<String>()
+    );
 }
 
 #[test]
 fn each_function_gives_what_its_example_says() {
-    let mut session = session("CREATE TABLE t AS FROM (VALUES ('a', 1), ('b', 2), ('c', 2), ('d', 7)) AS t(k, x)");
+    let mut session = session(
+        "CREATE TABLE t AS FROM (VALUES ('a', 1), ('b', 2), ('c', 2), ('d', 7)) AS t(k, x)",
+    );
     let wrong = reference::functions().filter_map(|entry| {
         let from = match entry.family {
             "Window functions" => " FROM t ORDER BY k",
             "Aggregates" if !entry.example.starts_with('(') => " FROM t",
             _ => "",
         };
-        let cells =
-            session.query(&format!("SELECT {}{from}", entry.example)).and_then(|rows| rows.cells(0..rows.len()));
+        let cells = session
+            .query(&format!("SELECT {}{from}", entry.example))
+            .and_then(|rows| rows.cells(0..rows.len()));
         let given = cells.map_or_else(
             |error| error.to_string(),
-            |cells| cells.iter().map(|row| row[0].as_deref().unwrap_or("NULL")).collect::<Vec<_>>().join(" "),
+            |cells| {
+                cells
+                    .iter()
+                    .map(|row| row[0].as_deref().unwrap_or("NULL"))
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            },
         );
         (given != entry.result).then(|| format!("{} gives {given}", entry.example))
     });
@@ -47,13 +66,17 @@ fn each_function_gives_what_its_example_says() {
 
 #[test]
 fn the_generated_pages_are_current() {
-    for (page, text) in
-        [("docs/functions.md", reference::function_page()), ("docs/settings.md", reference::settings_page())]
-    {
+    for (page, text) in [
+        ("docs/functions.md", reference::function_page()),
+        ("docs/settings.md", reference::settings_page()),
+    ] {
         if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
             fs::write(project(page), &text).unwrap();
         }
-        assert!(fs::read_to_string(project(page)).unwrap() == text, "{page} is out of date");
+        assert!(
+            fs::read_to_string(project(page)).unwrap() == text,
+            "{page} is out of date"
+        );
     }
 }
 
@@ -61,9 +84,19 @@ fn the_generated_pages_are_current() {
 /// on while a quote or a here-document is open. The blocks of one page run in one folder.
 #[test]
 fn the_commands_of_the_manual_print_what_it_shows() {
-    for page in files("docs", ".md").into_iter().chain(["README.md".to_owned()]) {
-        let (scratch, text) = (Scratch::with_examples(), fs::read_to_string(project(&page)).unwrap());
-        for block in text.split("```console").skip(1).map(|rest| rest.split("\n```").next().unwrap()) {
+    for page in files("docs", ".md")
+        .into_iter()
+        .chain(["README.md".to_owned()])
+    {
+        let (scratch, text) = (
+            Scratch::with_examples(),
+            fs::read_to_string(project(&page)).unwrap(),
+        );
+        for block in text
+            .split("```console")
+            .skip(1)
+            .map(|rest| rest.split("\n```").next().unwrap())
+        {
             for mut lines in block.split("\n$ ").skip(1).map(str::lines) {
                 let mut command = lines.next().unwrap().to_owned();
                 while if command.contains("<<'EOF'") {
@@ -74,7 +107,11 @@ fn the_commands_of_the_manual_print_what_it_shows() {
                     command = format!("{command}\n{}", lines.next().unwrap());
                 }
                 let printed = scratch.shell(&format!("exec 2>&1\n{command}")).stdout;
-                assert_eq!(printed.lines().collect::<Vec<_>>(), lines.collect::<Vec<_>>(), "{page}: {command}");
+                assert_eq!(
+                    printed.lines().collect::<Vec<_>>(),
+                    lines.collect::<Vec<_>>(),
+                    "{page}: {command}"
+                );
             }
         }
     }

@@ -7,9 +7,16 @@ const ROWS: &str = "CREATE TABLE t AS SELECT range AS id, CASE WHEN range % 10 <
     CASE WHEN range % 100 < 60 THEN (hash(range, 1) % 1000)::BIGINT END AS x FROM range(600)";
 
 fn same_in_pieces(queries: impl IntoIterator<Item = String>) {
-    let (mut whole, mut pieces) = (session(ROWS), session(&format!("SET partition_size = 2000; {ROWS}")));
+    let (mut whole, mut pieces) = (
+        session(ROWS),
+        session(&format!("SET partition_size = 2000; {ROWS}")),
+    );
     for sql in queries {
-        assert_eq!(csv(&mut pieces, &sql), Ok(csv(&mut whole, &sql).unwrap()), "{sql}");
+        assert_eq!(
+            csv(&mut pieces, &sql),
+            Ok(csv(&mut whole, &sql).unwrap()),
+            "{sql}"
+        );
     }
 }
 
@@ -39,7 +46,10 @@ fn windows() {
     ];
     same_in_pieces(windows.iter().flat_map(|window| {
         calls.map(|calls| {
-            format!("SELECT id, {} FROM t WINDOW w AS ({window}) ORDER BY id", calls.replace('@', " OVER w"))
+            format!(
+                "SELECT id, {} FROM t WINDOW w AS ({window}) ORDER BY id",
+                calls.replace('@', " OVER w")
+            )
         })
     }));
 }

@@ -17,7 +17,12 @@ fn explain() {
     ];
     let scratch = Scratch::with_examples();
     insta::assert_snapshot!(
-        plans.map(|sql| format!("{sql}\n{}\n", scratch.sql(&format!("{setup}; EXPLAIN {sql}")).output())).concat()
+        plans
+            .map(|sql| format!(
+                "{sql}\n{}\n",
+                scratch.sql(&format!("{setup}; EXPLAIN {sql}")).output()
+            ))
+            .concat()
     );
 }
 

@@ -21,7 +21,10 @@ impl Generator {
 
     fn column(&mut self, names: &[&str]) -> String {
         // The innermost relations are the likeliest.
-        let at = self.random.usize(..self.scope.len()).max(self.random.usize(..self.scope.len()));
+        let at = self
+            .random
+            .usize(..self.scope.len())
+            .max(self.random.usize(..self.scope.len()));
         format!("{}.{}", self.scope[at].clone(), self.pick(names))
     }
 
@@ -29,18 +32,33 @@ impl Generator {
         match self.random.usize(..if depth == 0 { 4 } else { 9 }) {
             0 => self.random.i32(0..4).to_string(),
             1..=3 => self.column(&["a", "b"]),
-            4 => format!("({} {} {})", self.number(depth - 1), self.pick(&["+", "-", "*"]), self.number(0)),
+            4 => format!(
+                "({} {} {})",
+                self.number(depth - 1),
+                self.pick(&["+", "-", "*"]),
+                self.number(0)
+            ),
             5 => format!("coalesce({}, {})", self.number(depth - 1), self.number(0)),
-            6 => format!("CASE WHEN {} THEN {} END", self.condition(depth - 1), self.number(depth - 1)),
+            6 => format!(
+                "CASE WHEN {} THEN {} END",
+                self.condition(depth - 1),
+                self.number(depth - 1)
+            ),
             7 => format!("length({})", self.column(&["s"])),
-            _ => self.subquery(depth, |own, alias| format!("{}({alias}.b)", own.pick(&["count", "max", "sum"]))),
+            _ => self.subquery(depth, |own, alias| {
+                format!("{}({alias}.b)", own.pick(&["count", "max", "sum"]))
+            }),
         }
     }
 
     fn subquery(&mut self, depth: usize, item: impl FnOnce(&mut Self, &str) -> String) -> String {
         let (relation, alias) = self.relation(depth - 1);
         self.scope.push(alias.clone());
-        let query = format!("(SELECT {} FROM {relation} WHERE {})", item(self, &alias), self.condition(depth - 1));
+        let query = format!(
+            "(SELECT {} FROM {relation} WHERE {})",
+            item(self, &alias),
+            self.condition(depth - 1)
+        );
         self.scope.pop();
         query
     }
@@ -48,18 +66,35 @@ impl Generator {
     fn condition(&mut self, depth: usize) -> String {
         let comparison = self.pick(&["=", "=", "<", ">=", "<>"]);
         match self.random.usize(..if depth == 0 { 5 } else { 11 }) {
-            0..=2 => format!("{} {comparison} {}", self.column(&["a", "b"]), self.number(depth.saturating_sub(1))),
-            3 => format!("{} {comparison} {}", self.column(&["s"]), self.column(&["s"])),
+            0..=2 => format!(
+                "{} {comparison} {}",
+                self.column(&["a", "b"]),
+                self.number(depth.saturating_sub(1))
+            ),
+            3 => format!(
+                "{} {comparison} {}",
+                self.column(&["s"]),
+                self.column(&["s"])
+            ),
             4 => format!(
                 "{} {}",
                 self.column(&["a", "b"]),
                 self.pick(&["IS NULL", "IS NOT NULL", "IN (1, 3)", "NOT IN (2, NULL)"])
             ),
             5 | 6 => {
-                format!("({} {} {})", self.condition(depth - 1), self.pick(&["AND", "OR"]), self.condition(depth - 1))
+                format!(
+                    "({} {} {})",
+                    self.condition(depth - 1),
+                    self.pick(&["AND", "OR"]),
+                    self.condition(depth - 1)
+                )
             }
             7 => format!("NOT ({})", self.condition(depth - 1)),
-            8 => format!("{}EXISTS {}", self.pick(&["", "NOT "]), self.subquery(depth, |_, _| "1".to_owned())),
+            8 => format!(
+                "{}EXISTS {}",
+                self.pick(&["", "NOT "]),
+                self.subquery(depth, |_, _| "1".to_owned())
+            ),
             _ => format!(
                 "{} {} {}",
                 self.number(0),
@@ -82,40 +117,71 @@ impl Generator {
 
     fn query(&mut self, depth: usize) -> String {
         if depth > 0 && self.random.usize(..6) == 0 {
-            let operator = self.pick(&["UNION", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"]);
-            return format!("({}) {operator} ({})", self.query(depth - 1), self.query(depth - 1));
+            let operator = self.pick(&[
+                "UNION",
+                "UNION ALL",
+                "INTERSECT",
+                "INTERSECT ALL",
+                "EXCEPT",
+                "EXCEPT ALL",
+            ]);
+            return format!(
+                "({}) {operator} ({})",
+                self.query(depth - 1),
+                self.query(depth - 1)
+            );
         }
-        let relations: Vec<_> = (0..self.random.usize(1..=depth.min(2) + 1)).map(|_| self.relation(depth)).collect();
+        let relations: Vec<_> = (0..self.random.usize(1..=depth.min(2) + 1))
+            .map(|_| self.relation(depth))
+            .collect();
         let (outer, mut from) = (std::mem::take(&mut self.scope), String::new());
         for (relation, alias) in relations {
-            let key = if from.is_empty() { String::new() } else { self.column(&["a", "b"]) };
+            let key = if from.is_empty() {
+                String::new()
+            } else {
+                self.column(&["a", "b"])
+            };
             self.scope.push(alias.clone());
             let (kind, other) = (
                 self.pick(&["", "", "LEFT", "RIGHT", "FULL"]),
                 self.pick(&["=", "=", "=", "<", "IS NOT DISTINCT FROM"]),
             );
-            let more = if self.random.bool() { format!(" AND {}", self.condition(0)) } else { String::new() };
+            let more = if self.random.bool() {
+                format!(" AND {}", self.condition(0))
+            } else {
+                String::new()
+            };
             from += &if from.is_empty() {
                 relation
             } else {
                 format!(" {kind} JOIN {relation} ON ({key} {other} {alias}.a){more}")
             };
         }
-        let (key, text, value) = (self.column(&["a", "b"]), self.column(&["s"]), self.column(&["a", "b"]));
+        let (key, text, value) = (
+            self.column(&["a", "b"]),
+            self.column(&["s"]),
+            self.column(&["a", "b"]),
+        );
         let (aggregate, window) = (
             self.pick(&["count(", "sum(", "min(", "count(DISTINCT "]),
             self.pick(&["rank()", "dense_rank()", "count(*)"]),
         );
         self.scope.splice(0..0, outer.clone());
         let (filter, a, b) = (
-            if self.random.bool() { self.condition(depth) } else { "true".to_owned() },
+            if self.random.bool() {
+                self.condition(depth)
+            } else {
+                "true".to_owned()
+            },
             self.number(depth),
             self.number(0),
         );
         self.scope = outer;
         let rest = format!("FROM {from} WHERE {filter}");
         match self.random.usize(..8) {
-            0 => format!("SELECT {key} AS a, {aggregate}{value}) AS b, max({text}) AS s {rest} GROUP BY {key}"),
+            0 => format!(
+                "SELECT {key} AS a, {aggregate}{value}) AS b, max({text}) AS s {rest} GROUP BY {key}"
+            ),
             1 => format!(
                 "SELECT {key} AS a, {aggregate}{value}) AS b, {text} AS s {rest} GROUP BY ROLLUP ({key}, {text})"
             ),
@@ -123,7 +189,9 @@ impl Generator {
             3 => format!(
                 "SELECT * FROM (SELECT {a} AS a, {window} OVER (PARTITION BY {key} ORDER BY {value}) AS b, {text} AS s {rest}) WHERE b < 3"
             ),
-            4 => format!("SELECT {a} AS a, {b} AS b, {text} AS s {rest} ORDER BY 1 DESC, 2, 3 LIMIT 4"),
+            4 => format!(
+                "SELECT {a} AS a, {b} AS b, {text} AS s {rest} ORDER BY 1 DESC, 2, 3 LIMIT 4"
+            ),
             5 => format!("SELECT DISTINCT {a} AS a, {b} AS b, {text} AS s {rest}"),
             _ => format!("SELECT {a} AS a, {b} AS b, {text} AS s {rest}"),
         }
@@ -148,19 +216,31 @@ impl Generator {
 
 #[test]
 fn no_setting_changes_a_result() {
-    let mut generator = Generator { random: Rng::with_seed(1), scope: vec![], aliases: 0 };
-    let tables = [("t0", 9), ("t1", 6), ("t2", 3)].map(|(name, rows)| generator.table(name, rows)).concat();
+    let mut generator = Generator {
+        random: Rng::with_seed(1),
+        scope: vec![],
+        aliases: 0,
+    };
+    let tables = [("t0", 9), ("t1", 6), ("t2", 3)]
+        .map(|(name, rows)| generator.table(name, rows))
+        .concat();
     let count = std::env::var("QUERIES").map_or(150, |count| count.parse().unwrap());
-    let queries: Vec<String> =
-        (0..count).map(|_| format!("SELECT * FROM ({}) ORDER BY ALL", generator.query(2))).collect();
-    std::env::var("SCRIPT")
-        .into_iter()
-        .for_each(|file| std::fs::write(file, format!("{tables}\n{}", queries.join("\n"))).unwrap());
-    let [mut first, mut others @ ..] = SETTINGS.map(|settings| session(&format!("{settings}; {tables}")));
+    let queries: Vec<String> = (0..count)
+        .map(|_| format!("SELECT * FROM ({}) ORDER BY ALL", generator.query(2)))
+        .collect();
+    std::env::var("SCRIPT").into_iter().for_each(|file| {
+        std::fs::write(file, format!("{tables}\n{}", queries.join("\n"))).unwrap()
+    });
+    let [mut first, mut others @ ..] =
+        SETTINGS.map(|settings| session(&format!("{settings}; {tables}")));
     for query in queries {
         let expected = csv(&mut first, &query).unwrap_or_else(|error| panic!("{error}\n{query}"));
         for (other, settings) in others.iter_mut().zip(&SETTINGS[1..]) {
-            assert_eq!(csv(other, &query).as_ref(), Ok(&expected), "{settings}\n{query}");
+            assert_eq!(
+                csv(other, &query).as_ref(),
+                Ok(&expected),
+                "{settings}\n{query}"
+            );
         }
     }
 }

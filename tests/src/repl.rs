@@ -11,7 +11,10 @@ struct Terminal(PtySession);
 impl Terminal {
     fn open(scratch: &Scratch) -> Terminal {
         let mut command = scratch.command(&[]);
-        command.env("TERM", "xterm").env("NO_COLOR", "1").env("VISUAL", "sed -i.old s/40/50/");
+        command
+            .env("TERM", "xterm")
+            .env("NO_COLOR", "1")
+            .env("VISUAL", "sed -i.old s/40/50/");
         let mut terminal = Terminal(spawn_command(command, Some(20_000)).unwrap());
         terminal.0.exp_string("mrsql> ").unwrap();
         terminal
@@ -25,7 +28,10 @@ impl Terminal {
     #[track_caller]
     fn enter(&mut self, keys: &str, answer: &str) {
         self.press(keys);
-        self.0.exp_string(answer).and_then(|_| self.0.exp_string("mrsql> ")).unwrap();
+        self.0
+            .exp_string(answer)
+            .and_then(|_| self.0.exp_string("mrsql> "))
+            .unwrap();
     }
 
     fn close(mut self) {
@@ -50,7 +56,10 @@ fn statements_span_lines_and_errors_keep_the_prompt() {
 fn tab_completes_keywords_functions_tables_columns_and_paths() {
     let scratch = Scratch::with_examples();
     let mut terminal = Terminal::open(&scratch);
-    terminal.enter("CREATE VIEW staff AS FROM 'exam\tda\tem\t'; SHOW TABLES;\r", "1 row");
+    terminal.enter(
+        "CREATE VIEW staff AS FROM 'exam\tda\tem\t'; SHOW TABLES;\r",
+        "1 row",
+    );
     terminal.enter("FROM sta\t SELE\t max(dayofy\thired\t)) AS n;\r", " 337 ");
     terminal.enter(".sch\t staff\r", "DOUBLE");
     terminal.close();
@@ -72,7 +81,17 @@ fn the_history_is_private_and_lasts() {
     let mut terminal = Terminal::open(&scratch);
     terminal.enter("SELECT 6 * 7 AS secret;\r", " 42 ");
     terminal.close();
-    assert_eq!(scratch.state().join("mrsql/history").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(
+        scratch
+            .state()
+            .join("mrsql/history")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
     let mut terminal = Terminal::open(&scratch);
     terminal.enter("\x12secr\r", " 42 ");
     terminal.close();

@@ -48,7 +48,11 @@ pub fn copy_folder(from: &Path, to: &Path) {
 
 /// `cargo test` builds it beside the folder of this test's own executable.
 pub fn binary() -> PathBuf {
-    std::env::current_exe().unwrap().parent().unwrap().with_file_name("mrsql")
+    std::env::current_exe()
+        .unwrap()
+        .parent()
+        .unwrap()
+        .with_file_name("mrsql")
 }
 
 pub struct Scratch {
@@ -66,8 +70,13 @@ pub struct Done {
 impl Done {
     pub fn of(command: &mut Command) -> Done {
         let done = command.output().unwrap();
-        let [stdout, stderr] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Done { status: done.status.code().unwrap_or(-1), stdout, stderr }
+        let [stdout, stderr] =
+            [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Done {
+            status: done.status.code().unwrap_or(-1),
+            stdout,
+            stderr,
+        }
     }
 
     #[track_caller]
@@ -89,7 +98,10 @@ impl Done {
 
 impl Scratch {
     pub fn new() -> Scratch {
-        Scratch { folder: TempDir::new().unwrap(), state: TempDir::new().unwrap() }
+        Scratch {
+            folder: TempDir::new().unwrap(),
+            state: TempDir::new().unwrap(),
+        }
     }
 
     /// With the example scripts and their data, as in a checkout.
@@ -127,7 +139,10 @@ impl Scratch {
         {
             let below = Path::new(folder).join(&name).display().to_string();
             files.extend(if self.path(&below).is_dir() {
-                self.files(&below).iter().map(|file| format!("{name}/{file}")).collect()
+                self.files(&below)
+                    .iter()
+                    .map(|file| format!("{name}/{file}"))
+                    .collect()
             } else {
                 vec![name]
             });
@@ -138,7 +153,10 @@ impl Scratch {
 
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.current_dir(&self.folder).env("XDG_STATE_HOME", self.state()).env_remove("RUST_BACKTRACE");
+        command
+            .current_dir(&self.folder)
+            .env("XDG_STATE_HOME", self.state())
+            .env_remove("RUST_BACKTRACE");
         command
     }
 
@@ -158,7 +176,11 @@ impl Scratch {
 
     /// Runs a line of `sh`, in which `mrsql` is the binary under test.
     pub fn shell(&self, line: &str) -> Done {
-        let path = format!("{}:{}", binary().parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            binary().parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         Done::of(self.program("sh").env("PATH", path).args(["-c", line]))
     }
 }

@@ -6,7 +6,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Mutex;
 
-use mrsql_executor::cluster::{Capacity, Cluster, Frame, Reported, Wave, read_frame, run_task, write_frame};
+use mrsql_executor::cluster::{
+    Capacity, Cluster, Frame, Reported, Wave, read_frame, run_task, write_frame,
+};
 use mrsql_executor::{Interrupt, Result, Session};
 use tempfile::TempDir;
 
@@ -18,7 +20,10 @@ struct SimulatedCluster {
 
 pub fn session(setup: &str) -> Session {
     let mut session = crate::scratch::session(setup);
-    session.use_cluster(SimulatedCluster { shipped: TempDir::new().unwrap(), outputs: Mutex::default() });
+    session.use_cluster(SimulatedCluster {
+        shipped: TempDir::new().unwrap(),
+        outputs: Mutex::default(),
+    });
     session
 }
 
@@ -27,17 +32,28 @@ impl SimulatedCluster {
     fn attempt(&self, task: usize, shared: &[Frame], own: &[Frame]) -> Vec<(Option<usize>, Frame)> {
         let (mut input, mut output, number) = (vec![], vec![], task.to_string().into_bytes());
         let frames = [&number].into_iter().chain(shared).chain(own.iter().rev());
-        frames.chain([&vec![]]).for_each(|frame| write_frame(&mut input, frame).unwrap());
+        frames
+            .chain([&vec![]])
+            .for_each(|frame| write_frame(&mut input, frame).unwrap());
         run_task(&mut input.as_slice(), &mut output, self.shipped.path()).unwrap();
         let mut output = output.as_slice();
-        let pairs = std::iter::from_fn(|| read_frame(&mut output).ok().zip(read_frame(&mut output).ok()));
-        pairs.map(|(bucket, frame)| (String::from_utf8(bucket).unwrap().parse().ok(), frame)).collect()
+        let pairs = std::iter::from_fn(|| {
+            read_frame(&mut output)
+                .ok()
+                .zip(read_frame(&mut output).ok())
+        });
+        pairs
+            .map(|(bucket, frame)| (String::from_utf8(bucket).unwrap().parse().ok(), frame))
+            .collect()
     }
 }
 
 impl Cluster for SimulatedCluster {
     fn capacity(&self) -> Result<Capacity> {
-        Ok(Capacity { slots: 3, task_bytes: 500_000_000 })
+        Ok(Capacity {
+            slots: 3,
+            task_bytes: 500_000_000,
+        })
     }
 
     fn ship(&self, file: &Path) -> Result<()> {
@@ -48,9 +64,14 @@ impl Cluster for SimulatedCluster {
     fn run(&self, wave: Wave, _: &Interrupt, reported: Reported) -> Result<()> {
         let (mut outputs, mut inputs) = (self.outputs.lock().unwrap(), vec![]);
         for feed in wave.feeds {
-            let mut own: Vec<Vec<Frame>> = feed.given.into_iter().map(|frame| vec![frame]).collect();
+            let mut own: Vec<Vec<Frame>> =
+                feed.given.into_iter().map(|frame| vec![frame]).collect();
             own.resize(feed.tasks, vec![]);
-            for (bucket, frames) in feed.waves.iter().flat_map(|earlier| outputs[earlier].iter().enumerate()) {
+            for (bucket, frames) in feed
+                .waves
+                .iter()
+                .flat_map(|earlier| outputs[earlier].iter().enumerate())
+            {
                 own[bucket % feed.tasks].extend_from_slice(frames);
             }
             inputs.extend(own);
@@ -61,7 +82,9 @@ impl Cluster for SimulatedCluster {
                 for (bucket, frame) in self.attempt(task, &wave.shared, own) {
                     match bucket {
                         None => reported(frame)?,
-                        Some(bucket) => buckets[bucket].extend((bucket % 2 == attempt).then_some(frame)),
+                        Some(bucket) => {
+                            buckets[bucket].extend((bucket % 2 == attempt).then_some(frame))
+                        }
                     }
                 }
             }
@@ -70,8 +93,18 @@ impl Cluster for SimulatedCluster {
         Ok(())
     }
 
-    fn fetch(&self, wave: usize, buckets: Range<usize>, _: &Interrupt, _: Reported) -> Result<Vec<Frame>> {
-        Ok(self.outputs.lock().unwrap()[&wave][buckets].concat().into_iter().rev().collect())
+    fn fetch(
+        &self,
+        wave: usize,
+        buckets: Range<usize>,
+        _: &Interrupt,
+        _: Reported,
+    ) -> Result<Vec<Frame>> {
+        Ok(self.outputs.lock().unwrap()[&wave][buckets]
+            .concat()
+            .into_iter()
+            .rev()
+            .collect())
     }
 
     fn forget(&self) -> Result<()> {

@@ -16,7 +16,9 @@ use super::{Cluster, Feed, Frame};
 use crate::operators::order::Order;
 use crate::read::Scan;
 use crate::report::{SplitTime, StageCounters};
-use crate::run::{Context, Outputs, Runner, Schedule, Stored, locked, sampling, too_big_to_broadcast};
+use crate::run::{
+    Context, Outputs, Runner, Schedule, Stored, locked, sampling, too_big_to_broadcast,
+};
 use crate::settings::Settings;
 use crate::shuffle::{Partition, Sample};
 use crate::write::{Part, Writing};
@@ -43,7 +45,12 @@ pub fn collect(cluster: &dyn Cluster, job: &Job, context: &Context) -> Result<Pa
 }
 
 /// Runs a job whose tasks stage its result as files. Those of one attempt at each task are given, in order.
-pub fn write(cluster: &dyn Cluster, job: &Job, context: &Context, writing: &Writing) -> Result<Vec<Part>> {
+pub fn write(
+    cluster: &dyn Cluster,
+    job: &Job,
+    context: &Context,
+    writing: &Writing,
+) -> Result<Vec<Part>> {
     Ok(Driver::run(cluster, job, context, Some(writing))?.parts)
 }
 
@@ -69,27 +76,43 @@ impl Runner for Driver<'_> {
                 let parts = std::mem::take(&mut product.parts);
                 self.account(id, task, product).map(|()| parts)
             };
-            let parts = self.waves.gather(self.work(id, Action::Write(writing.clone())), tasks, parts)?;
+            let parts =
+                self.waves
+                    .gather(self.work(id, Action::Write(writing.clone())), tasks, parts)?;
             self.parts = parts.into_iter().flatten().collect();
             return Ok(());
         }
         let output = match &self.job.stages[id].shuffle {
-            Shuffle::Range { keys, partitions: buckets @ 2.., sampler: Some(_) } => {
-                let points = self.split_points(id, keys, Action::SampleTable, tasks.clone(), *buckets)?;
+            Shuffle::Range {
+                keys,
+                partitions: buckets @ 2..,
+                sampler: Some(_),
+            } => {
+                let points =
+                    self.split_points(id, keys, Action::SampleTable, tasks.clone(), *buckets)?;
                 self.shuffle(id, Action::Shuffle(Some(points)), tasks, *buckets)?
             }
-            Shuffle::Range { keys, partitions, .. } => self.keep_and_scatter(id, keys, tasks, *partitions)?,
+            Shuffle::Range {
+                keys, partitions, ..
+            } => self.keep_and_scatter(id, keys, tasks, *partitions)?,
             Shuffle::None => self.keep(id, tasks)?,
-            Shuffle::Hash { partitions: buckets, .. } | Shuffle::Distribute { reducers: buckets, .. } => {
-                self.shuffle(id, Action::Shuffle(None), tasks, *buckets)?
+            Shuffle::Hash {
+                partitions: buckets,
+                ..
             }
-            Shuffle::Broadcast { .. } | Shuffle::Gather => self.shuffle(id, Action::Shuffle(None), tasks, 1)?,
+            | Shuffle::Distribute {
+                reducers: buckets, ..
+            } => self.shuffle(id, Action::Shuffle(None), tasks, *buckets)?,
+            Shuffle::Broadcast { .. } | Shuffle::Gather => {
+                self.shuffle(id, Action::Shuffle(None), tasks, 1)?
+            }
         };
         let (counters, size) = (&self.counters[id], total([&output]));
         counters.shuffle_rows.add(size.rows);
         counters.shuffle_bytes.add(size.bytes);
         if !matches!(self.job.stages[id].shuffle, Shuffle::None) {
-            *locked(&counters.partition_rows) = output.buckets.iter().map(|bucket| bucket.rows).collect();
+            *locked(&counters.partition_rows) =
+                output.buckets.iter().map(|bucket| bucket.rows).collect();
         }
         self.outputs[id] = vec![output];
         Ok(())
@@ -115,7 +138,12 @@ impl Runner for Driver<'_> {
 }
 
 impl<'a> Driver<'a> {
-    fn run(cluster: &'a dyn Cluster, job: &'a Job, context: &'a Context, writing: Option<&'a Writing>) -> Result<Self> {
+    fn run(
+        cluster: &'a dyn Cluster,
+        job: &'a Job,
+        context: &'a Context,
+        writing: Option<&'a Writing>,
+    ) -> Result<Self> {
         let (schedule, nothing) = (Schedule::new(job, context), vec![vec![]; job.stages.len()]);
         let mut driver = Driver {
             job,
@@ -131,13 +159,22 @@ impl<'a> Driver<'a> {
     }
 
     fn work(&self, id: StageId, action: Action) -> Work<'a> {
-        Work::Stage { job: Cow::Borrowed(self.job), id, action: Box::new(action) }
+        Work::Stage {
+            job: Cow::Borrowed(self.job),
+            id,
+            action: Box::new(action),
+        }
     }
 
     fn tasks(&mut self, id: StageId) -> Result<Tasks> {
-        let mut tasks = Tasks { feeds: vec![], sides: self.sides(id)? };
+        let mut tasks = Tasks {
+            feeds: vec![],
+            sides: self.sides(id)?,
+        };
         for (at, map) in self.job.stages[id].maps.iter().enumerate() {
-            tasks.feeds.extend(self.feeds(id, map)?.into_iter().map(|feed| (at, feed)));
+            tasks
+                .feeds
+                .extend(self.feeds(id, map)?.into_iter().map(|feed| (at, feed)));
         }
         Ok(tasks)
     }
@@ -160,7 +197,12 @@ impl<'a> Driver<'a> {
                 self.held.stages[stage] = Some(Stored::new(vec![self.fetch(stage)?]));
             }
             self.held.of(stage)?.partitions[0].for_each(self.waves.context, &mut |batch| {
-                encode(&Input::Rows(Rows { stage, order: [0, 0, frames.len()], batch })).map(|frame| frames.push(frame))
+                encode(&Input::Rows(Rows {
+                    stage,
+                    order: [0, 0, frames.len()],
+                    batch,
+                }))
+                .map(|frame| frames.push(frame))
             })?;
         }
         Ok(frames)
@@ -171,17 +213,30 @@ impl<'a> Driver<'a> {
         let (outputs, sharing) = match (&map.input, map.shuffled_join(stages)) {
             (job::Input::Values(_), _) => return Ok(vec![feeds::of_values()?]),
             (job::Input::Scan(table), _) => {
-                let scan =
-                    Scan::new(table.id, map, &stages[id].mapped_columns(), &self.held, context, &self.counters[id])?;
-                return Ok(vec![feeds::of_table(context.sources[table.id].as_ref(), scan.splits()?, sizing)?]);
+                let scan = Scan::new(
+                    table.id,
+                    map,
+                    &stages[id].mapped_columns(),
+                    &self.held,
+                    context,
+                    &self.counters[id],
+                )?;
+                return Ok(vec![feeds::of_table(
+                    context.sources[table.id].as_ref(),
+                    scan.splits()?,
+                    sizing,
+                )?]);
             }
-            (job::Input::Stage(left), Some(join)) => {
-                ([&self.outputs[*left][..], &self.outputs[join.stage]].concat(), Sharing::Any)
-            }
+            (job::Input::Stage(left), Some(join)) => (
+                [&self.outputs[*left][..], &self.outputs[join.stage]].concat(),
+                Sharing::Any,
+            ),
             (job::Input::Stage(input), None) => {
                 let sharing = match stages[*input].shuffle {
                     Shuffle::Range { .. } if map.runs_a_program() => Sharing::Always,
-                    Shuffle::Hash { .. } | Shuffle::Range { .. } if self.job.fixed_reducers => Sharing::Never,
+                    Shuffle::Hash { .. } | Shuffle::Range { .. } if self.job.fixed_reducers => {
+                        Sharing::Never
+                    }
                     Shuffle::Distribute { .. } => Sharing::Never,
                     Shuffle::Hash { .. } => Sharing::Any,
                     _ => Sharing::AllOrNone,
@@ -190,7 +245,10 @@ impl<'a> Driver<'a> {
             }
             (job::Input::Rounds { anchor, all }, _) => {
                 let rounds = &self.rounds[*anchor];
-                (rounds[if *all { 0 } else { rounds.len() - 1 }..].to_vec(), Sharing::AllOrNone)
+                (
+                    rounds[if *all { 0 } else { rounds.len() - 1 }..].to_vec(),
+                    Sharing::AllOrNone,
+                )
             }
         };
         self.counters[id].work.add(total(&outputs).bytes);
@@ -199,25 +257,43 @@ impl<'a> Driver<'a> {
 
     fn account(&self, id: StageId, task: usize, product: Product) -> Result<()> {
         for (stage, sums) in product.counted {
-            self.counters[stage].sums().into_iter().zip(sums).for_each(|(counter, sum)| counter.add(sum));
+            self.counters[stage]
+                .sums()
+                .into_iter()
+                .zip(sums)
+                .for_each(|(counter, sum)| counter.add(sum));
         }
         let end = self.waves.context.began.elapsed().as_micros() as usize;
         let thread = task % self.waves.sizing.slots;
-        self.counters[id].time(SplitTime { thread, start: end.saturating_sub(product.microseconds), end });
-        let text = product.table.and_then(|table| self.waves.context.sources[table].as_text());
+        self.counters[id].time(SplitTime {
+            thread,
+            start: end.saturating_sub(product.microseconds),
+            end,
+        });
+        let text = product
+            .table
+            .and_then(|table| self.waves.context.sources[table].as_text());
         text.map_or(Ok(()), |text| text.add_rejects(product.findings))
     }
 
     fn shuffle(&self, id: StageId, action: Action, tasks: Tasks, buckets: usize) -> Result<Output> {
         let mut sizes = vec![Size::default(); buckets];
-        let wave = self.waves.run(self.work(id, action), tasks, buckets, &mut |task, product| {
-            for (bucket, Size { rows, bytes }) in &product.sizes {
-                sizes[*bucket].rows += rows;
-                sizes[*bucket].bytes += bytes;
-            }
-            self.account(id, task, product)
-        })?;
-        Ok(Output { wave, buckets: sizes })
+        let wave = self.waves.run(
+            self.work(id, action),
+            tasks,
+            buckets,
+            &mut |task, product| {
+                for (bucket, Size { rows, bytes }) in &product.sizes {
+                    sizes[*bucket].rows += rows;
+                    sizes[*bucket].bytes += bytes;
+                }
+                self.account(id, task, product)
+            },
+        )?;
+        Ok(Output {
+            wave,
+            buckets: sizes,
+        })
     }
 
     fn keep(&self, id: StageId, tasks: Tasks) -> Result<Output> {
@@ -226,7 +302,13 @@ impl<'a> Driver<'a> {
     }
 
     /// A range shuffle of rows that cannot be sampled before they are computed. Few rows need none.
-    fn keep_and_scatter(&self, id: StageId, keys: &[SortKey], tasks: Tasks, planned: usize) -> Result<Output> {
+    fn keep_and_scatter(
+        &self,
+        id: StageId,
+        keys: &[SortKey],
+        tasks: Tasks,
+        planned: usize,
+    ) -> Result<Output> {
         let (kept, sizing) = (self.keep(id, tasks)?, &self.waves.sizing);
         let Size { rows, bytes } = total([&kept]);
         let buckets = match sizing.tasks_for(bytes) {
@@ -235,9 +317,17 @@ impl<'a> Driver<'a> {
             tasks => tasks.min(MOST_BUCKETS),
         };
         let feeds = feeds::of_outputs(&[kept], Sharing::AllOrNone, sizing);
-        let tasks = Tasks { feeds: feeds.into_iter().map(|feed| (0, feed)).collect(), sides: vec![] };
-        let points =
-            self.split_points(id, keys, Action::SampleRows(sampling::stride(rows, buckets)), tasks.clone(), buckets)?;
+        let tasks = Tasks {
+            feeds: feeds.into_iter().map(|feed| (0, feed)).collect(),
+            sides: vec![],
+        };
+        let points = self.split_points(
+            id,
+            keys,
+            Action::SampleRows(sampling::stride(rows, buckets)),
+            tasks.clone(),
+            buckets,
+        )?;
         self.shuffle(id, Action::Scatter(points), tasks, buckets)
     }
 
@@ -249,16 +339,33 @@ impl<'a> Driver<'a> {
         tasks: Tasks,
         buckets: usize,
     ) -> Result<Sample> {
-        let samples = self.waves.gather(self.work(id, action), tasks, |_, product| Ok(product.sample))?;
-        let order = Order::new(keys, &self.job.stages[id].columns, &self.waves.context.clock)?;
-        samples.into_iter().fold(Sample::default(), Sample::followed_by).thinned(&order, buckets)
+        let samples =
+            self.waves.gather(
+                self.work(id, action),
+                tasks,
+                |_, product| Ok(product.sample),
+            )?;
+        let order = Order::new(
+            keys,
+            &self.job.stages[id].columns,
+            &self.waves.context.clock,
+        )?;
+        samples
+            .into_iter()
+            .fold(Sample::default(), Sample::followed_by)
+            .thinned(&order, buckets)
     }
 
     fn fetch(&self, id: StageId) -> Result<Partition> {
         let context = self.waves.context;
         let mut inbox = Inbox::new(context, &self.counters[id]);
-        for Output { wave, buckets } in self.outputs[id].iter().filter(|output| total([*output]).rows > 0) {
-            for some in crate::run::merged(0..buckets.len(), FETCH_BYTES, |one| buckets[one.start].bytes) {
+        for Output { wave, buckets } in self.outputs[id]
+            .iter()
+            .filter(|output| total([*output]).rows > 0)
+        {
+            for some in crate::run::merged(0..buckets.len(), FETCH_BYTES, |one| {
+                buckets[one.start].bytes
+            }) {
                 for frame in self.waves.fetch(*wave, some)? {
                     let Input::Rows(rows) = decode(&frame)? else {
                         return Err(Error::internal("a bucket holds no rows"));
@@ -270,7 +377,9 @@ impl<'a> Driver<'a> {
         let rows = inbox.take_rest();
         match rows.rows() == total(&self.outputs[id]).rows {
             true => Ok(rows),
-            false => Err(Error::resources("an executor was lost, and its tasks did not give the same rows again")),
+            false => Err(Error::resources(
+                "an executor was lost, and its tasks did not give the same rows again",
+            )),
         }
     }
 }

@@ -26,7 +26,11 @@ impl Sizing {
         let (capacity, mut settings) = (cluster.capacity()?, settings.clone());
         // With one thread, every attempt at a task gives the same rows in the same order.
         (settings.threads, settings.memory_limit) = (1, capacity.task_bytes.max(SMALLEST_LIMIT));
-        Ok(Sizing { slots: capacity.slots.max(1), sizes: Budget::new(&settings, Arc::default()).sizes, settings })
+        Ok(Sizing {
+            slots: capacity.slots.max(1),
+            sizes: Budget::new(&settings, Arc::default()).sizes,
+            settings,
+        })
     }
 
     pub fn largest_task(&self) -> usize {
@@ -35,7 +39,9 @@ impl Sizing {
 
     /// Two tasks for each slot, within the sizes that are worth a process and quick to repeat.
     pub fn tasks_for(&self, bytes: usize) -> usize {
-        let each = bytes.div_ceil(2 * self.slots).clamp(self.settings.split_size.div_ceil(2), self.largest_task());
+        let each = bytes
+            .div_ceil(2 * self.slots)
+            .clamp(self.settings.split_size.div_ceil(2), self.largest_task());
         bytes.div_ceil(each).max(1)
     }
 }
@@ -48,8 +54,14 @@ pub struct Output {
 }
 
 pub fn total<'a>(outputs: impl IntoIterator<Item = &'a Output>) -> Size {
-    let add = |all: Size, one: &Size| Size { rows: all.rows + one.rows, bytes: all.bytes + one.bytes };
-    outputs.into_iter().flat_map(|output| &output.buckets).fold(Size::default(), add)
+    let add = |all: Size, one: &Size| Size {
+        rows: all.rows + one.rows,
+        bytes: all.bytes + one.bytes,
+    };
+    outputs
+        .into_iter()
+        .flat_map(|output| &output.buckets)
+        .fold(Size::default(), add)
 }
 
 /// Which buckets may share a task.
@@ -63,20 +75,28 @@ pub enum Sharing {
 }
 
 pub fn of_outputs(outputs: &[Output], sharing: Sharing, sizing: &Sizing) -> Vec<Feed> {
-    let feed =
-        |outputs: &[Output], tasks| Feed { tasks, given: vec![], waves: outputs.iter().map(|own| own.wave).collect() };
+    let feed = |outputs: &[Output], tasks| Feed {
+        tasks,
+        given: vec![],
+        waves: outputs.iter().map(|own| own.wave).collect(),
+    };
     match (sharing, sizing.tasks_for(total(outputs).bytes)) {
         (Sharing::Always, _) | (Sharing::AllOrNone, 1) => vec![feed(outputs, 1)],
         (Sharing::Any, tasks) => vec![feed(outputs, tasks.min(outputs[0].buckets.len()))],
-        (Sharing::AllOrNone, _) if outputs.len() > 1 => {
-            outputs.chunks(1).flat_map(|one| of_outputs(one, sharing, sizing)).collect()
-        }
+        (Sharing::AllOrNone, _) if outputs.len() > 1 => outputs
+            .chunks(1)
+            .flat_map(|one| of_outputs(one, sharing, sizing))
+            .collect(),
         _ => vec![feed(outputs, outputs[0].buckets.len())],
     }
 }
 
 pub fn of_values() -> Result<Feed> {
-    Ok(Feed { tasks: 1, given: vec![encode(&Input::Nothing)?], waves: vec![] })
+    Ok(Feed {
+        tasks: 1,
+        given: vec![encode(&Input::Nothing)?],
+        waves: vec![],
+    })
 }
 
 /// Each task gets a run of neighbouring splits.
@@ -84,11 +104,16 @@ pub fn of_table(source: &dyn Source, splits: Splits<Split>, sizing: &Sizing) -> 
     let splits = splits.take(MOST_SPLITS + 1).collect::<Result<Vec<_>>>()?;
     if splits.len() > MOST_SPLITS {
         return Err(
-            Error::resources(format!("a table has more than {MOST_SPLITS} splits")).with_hint("raise split_size")
+            Error::resources(format!("a table has more than {MOST_SPLITS} splits"))
+                .with_hint("raise split_size"),
         );
     }
     let bytes: usize = splits.iter().map(Split::bytes).sum();
-    let (share, mut runs, mut before) = (bytes.div_ceil(sizing.tasks_for(bytes)).max(1), vec![vec![]], 0);
+    let (share, mut runs, mut before) = (
+        bytes.div_ceil(sizing.tasks_for(bytes)).max(1),
+        vec![vec![]],
+        0,
+    );
     for split in splits {
         let middle = before + split.bytes() / 2;
         before += split.bytes();
@@ -98,7 +123,13 @@ pub fn of_table(source: &dyn Source, splits: Splits<Split>, sizing: &Sizing) -> 
             _ => runs.push(vec![split]),
         }
     }
-    let given = runs.into_iter().map(|run| encode(&Input::Table(Portion::new(source, run)?.into())));
+    let given = runs
+        .into_iter()
+        .map(|run| encode(&Input::Table(Portion::new(source, run)?.into())));
     let given = given.collect::<Result<Vec<_>>>()?;
-    Ok(Feed { tasks: given.len(), given, waves: vec![] })
+    Ok(Feed {
+        tasks: given.len(),
+        given,
+        waves: vec![],
+    })
 }

@@ -13,8 +13,10 @@ pub const REPORT: &str = "report";
 pub const RETRIABLE_REPORT: &str = "retriable";
 
 pub fn write_frame(out: &mut impl Write, frame: &[u8]) -> io::Result<()> {
-    let length = u32::try_from(frame.len()).map_err(|_| io::Error::other("a batch of rows is larger than 4 GB"))?;
-    out.write_all(&length.to_le_bytes()).and_then(|()| out.write_all(frame))
+    let length = u32::try_from(frame.len())
+        .map_err(|_| io::Error::other("a batch of rows is larger than 4 GB"))?;
+    out.write_all(&length.to_le_bytes())
+        .and_then(|()| out.write_all(frame))
 }
 
 pub fn read_frame(input: &mut impl Read) -> io::Result<Frame> {
@@ -36,7 +38,9 @@ pub fn decode<T: DeserializeOwned>(frame: &[u8]) -> Result<T> {
         Some((body, checksum)) if crc32fast::hash(body).to_le_bytes() == *checksum => {
             postcard::from_bytes(body).map_err(Error::internal)
         }
-        _ => Err(Error::io("the cluster")(io::Error::other("data was damaged on its way"))),
+        _ => Err(Error::io("the cluster")(io::Error::other(
+            "data was damaged on its way",
+        ))),
     }
 }
 

@@ -17,10 +17,20 @@ pub struct Inbox<'a> {
 
 impl<'a> Inbox<'a> {
     pub fn new(context: &'a Context, counters: &'a StageCounters) -> Inbox<'a> {
-        Inbox { store: Store::new(context, counters), blocks: BTreeMap::new() }
+        Inbox {
+            store: Store::new(context, counters),
+            blocks: BTreeMap::new(),
+        }
     }
 
-    pub fn add(&mut self, Rows { stage, order: [wave, task, count], batch }: Rows) -> Result<()> {
+    pub fn add(
+        &mut self,
+        Rows {
+            stage,
+            order: [wave, task, count],
+            batch,
+        }: Rows,
+    ) -> Result<()> {
         let block = self.store.block((wave << 32 | task, count), batch)?;
         self.blocks.entry(stage).or_default().push(block);
         Ok(())
@@ -37,6 +47,12 @@ impl<'a> Inbox<'a> {
 
     /// The rows of all the stages that have not been taken.
     pub fn take_rest(&mut self) -> Partition {
-        Partition::new(std::mem::take(&mut self.blocks).into_values().flatten().collect(), 1)
+        Partition::new(
+            std::mem::take(&mut self.blocks)
+                .into_values()
+                .flatten()
+                .collect(),
+            1,
+        )
     }
 }

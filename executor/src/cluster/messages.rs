@@ -109,7 +109,12 @@ pub struct Failure {
 #[derive(Serialize, Deserialize)]
 enum Cause {
     Sql(String),
-    Data { file: String, line: Option<u64>, column: Option<String>, problem: String },
+    Data {
+        file: String,
+        line: Option<u64>,
+        column: Option<String>,
+        problem: String,
+    },
     Value(String),
     Io(PathBuf, String),
     Resources(String),
@@ -121,16 +126,27 @@ impl From<&Error> for Failure {
     fn from(error: &Error) -> Failure {
         let cause = match error.kind() {
             ErrorKind::Sql(kind) => Cause::Sql(kind.to_string()),
-            ErrorKind::Data { file, line, column, problem } => {
-                Cause::Data { file: file.clone(), line: *line, column: column.clone(), problem: problem.clone() }
-            }
+            ErrorKind::Data {
+                file,
+                line,
+                column,
+                problem,
+            } => Cause::Data {
+                file: file.clone(),
+                line: *line,
+                column: column.clone(),
+                problem: problem.clone(),
+            },
             ErrorKind::Value(message) => Cause::Value(message.clone()),
             ErrorKind::Io { path, source } => Cause::Io(path.clone(), source.to_string()),
             ErrorKind::Resources(_) | ErrorKind::Interrupted => Cause::Resources(error.to_string()),
             ErrorKind::Internal(message) => Cause::Internal(message.clone()),
             ErrorKind::Stopped(stop) => Cause::Stopped(*stop),
         };
-        Failure { cause, hint: error.hint().map(str::to_owned) }
+        Failure {
+            cause,
+            hint: error.hint().map(str::to_owned),
+        }
     }
 }
 
@@ -138,17 +154,34 @@ impl From<Failure> for Error {
     fn from(Failure { cause, hint }: Failure) -> Error {
         let error = match cause {
             Cause::Sql(message) => Error::sql(message),
-            Cause::Data { file, line, column, problem } => ErrorKind::Data { file, line, column, problem }.into(),
+            Cause::Data {
+                file,
+                line,
+                column,
+                problem,
+            } => ErrorKind::Data {
+                file,
+                line,
+                column,
+                problem,
+            }
+            .into(),
             Cause::Value(message) => Error::value(message),
             Cause::Io(path, problem) => {
                 let hint = match crate::storage::url(&path) {
-                    Some(_) => "each executor takes the endpoint and the credentials from its own environment",
-                    None => "each executor must see this path: use s3://, hdfs:// or a folder that all machines mount",
+                    Some(_) => {
+                        "each executor takes the endpoint and the credentials from its own environment"
+                    }
+                    None => {
+                        "each executor must see this path: use s3://, hdfs:// or a folder that all machines mount"
+                    }
                 };
-                Error::io(path)(std::io::Error::other(format!("{problem}, on an executor"))).with_hint(hint)
+                Error::io(path)(std::io::Error::other(format!("{problem}, on an executor")))
+                    .with_hint(hint)
             }
             Cause::Resources(message) => {
-                return Error::resources(message).with_hint("raise --conf spark.executor.memoryOverhead");
+                return Error::resources(message)
+                    .with_hint("raise --conf spark.executor.memoryOverhead");
             }
             Cause::Internal(message) => Error::internal(message),
             Cause::Stopped(stop) => stop.into(),

@@ -50,7 +50,10 @@ struct Submit {
 /// The lines of a Java or Python failure that say what went wrong.
 fn gist(text: &str) -> String {
     let is_telling = |line: &&str| {
-        !line.starts_with([' ', '\t']) && ["rror", "ERROR", "Exception"].iter().any(|word| line.contains(word))
+        !line.starts_with([' ', '\t'])
+            && ["rror", "ERROR", "Exception"]
+                .iter()
+                .any(|word| line.contains(word))
     };
     let mut lines: Vec<&str> = text.lines().filter(is_telling).collect();
     if lines.is_empty() {
@@ -61,16 +64,39 @@ fn gist(text: &str) -> String {
 }
 
 impl Submit {
-    fn start(master: &str, settings: &[(String, String)], driver: &Path, socket: &Path) -> Result<Submit> {
+    fn start(
+        master: &str,
+        settings: &[(String, String)],
+        driver: &Path,
+        socket: &Path,
+    ) -> Result<Submit> {
         let home = std::env::var_os("SPARK_HOME").map(PathBuf::from);
         let program = home.map_or("spark-submit".into(), |home| home.join("bin/spark-submit"));
         let start = || {
             let (log, mut command) = (tempfile::tempfile()?, Command::new(&program));
-            command.args(["--master", master, "--deploy-mode", "client", "--conf", "spark.app.name=mrsql"]);
-            command.args(settings.iter().flat_map(|(name, value)| ["--conf".to_owned(), format!("{name}={value}")]));
+            command.args([
+                "--master",
+                master,
+                "--deploy-mode",
+                "client",
+                "--conf",
+                "spark.app.name=mrsql",
+            ]);
+            command.args(
+                settings
+                    .iter()
+                    .flat_map(|(name, value)| ["--conf".to_owned(), format!("{name}={value}")]),
+            );
             // In a group of its own, it is spared the Ctrl-C that only stops a statement.
-            command.args([driver, socket]).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-            Ok(Submit { process: command.process_group(0).spawn()?, log })
+            command
+                .args([driver, socket])
+                .stdin(Stdio::null())
+                .stdout(log.try_clone()?)
+                .stderr(log.try_clone()?);
+            Ok(Submit {
+                process: command.process_group(0).spawn()?,
+                log,
+            })
         };
         start().map_err(|error| {
             Error::io(&program)(error).with_hint(
@@ -81,9 +107,15 @@ impl Submit {
 
     fn ended(&mut self) -> Error {
         let mut log = vec![];
-        let _ = self.process.wait().and_then(|_| self.log.rewind()).and_then(|()| self.log.read_to_end(&mut log));
-        Error::resources("Spark has ended")
-            .with_hint(format!("its log says:\n{}", gist(&String::from_utf8_lossy(&log))))
+        let _ = self
+            .process
+            .wait()
+            .and_then(|_| self.log.rewind())
+            .and_then(|()| self.log.read_to_end(&mut log));
+        Error::resources("Spark has ended").with_hint(format!(
+            "its log says:\n{}",
+            gist(&String::from_utf8_lossy(&log))
+        ))
     }
 }
 
@@ -91,47 +123,88 @@ impl Link {
     fn open(master: &str, settings: &[(String, String)]) -> Result<Link> {
         let failed = Error::io("the socket for Spark");
         let mut private = tempfile::Builder::new();
-        let folder =
-            private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700)).tempdir().map_err(&failed)?;
-        let (driver, socket) = (folder.path().join("mrsql_driver.py"), folder.path().join("socket"));
-        let listener = std::fs::write(&driver, DRIVER).and_then(|()| UnixListener::bind(&socket)).map_err(&failed)?;
+        let folder = private
+            .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+            .tempdir()
+            .map_err(&failed)?;
+        let (driver, socket) = (
+            folder.path().join("mrsql_driver.py"),
+            folder.path().join("socket"),
+        );
+        let listener = std::fs::write(&driver, DRIVER)
+            .and_then(|()| UnixListener::bind(&socket))
+            .map_err(&failed)?;
         listener.set_nonblocking(true).map_err(&failed)?;
         let mut submit = Submit::start(master, settings, &driver, &socket)?;
         let stream = loop {
             match listener.accept() {
                 Ok((stream, _)) => break stream,
-                Err(_) if submit.process.try_wait().map_err(&failed)?.is_some() => return Err(submit.ended()),
+                Err(_) if submit.process.try_wait().map_err(&failed)?.is_some() => {
+                    return Err(submit.ended());
+                }
                 Err(_) => std::thread::sleep(PATIENCE),
             }
         };
         let (sender, messages) = channel();
-        let mut replies =
-            BufReader::new(stream.set_nonblocking(false).and_then(|()| stream.try_clone()).map_err(&failed)?);
+        let mut replies = BufReader::new(
+            stream
+                .set_nonblocking(false)
+                .and_then(|()| stream.try_clone())
+                .map_err(&failed)?,
+        );
         std::thread::spawn(move || {
-            std::iter::from_fn(|| read_frame(&mut replies).ok().zip(read_frame(&mut replies).ok()))
-                .try_for_each(|message| sender.send(message))
+            std::iter::from_fn(|| {
+                read_frame(&mut replies)
+                    .ok()
+                    .zip(read_frame(&mut replies).ok())
+            })
+            .try_for_each(|message| sender.send(message))
         });
-        Ok(Link { submit, commands: BufWriter::new(stream), messages })
+        Ok(Link {
+            submit,
+            commands: BufWriter::new(stream),
+            messages,
+        })
     }
 
-    fn send(&mut self, command: &str, arguments: impl Serialize, frames: &[&Frame]) -> io::Result<()> {
-        write_frame(&mut self.commands, &serde_json::to_vec(&(command, arguments, frames.len()))?)?;
-        frames.iter().try_for_each(|frame| write_frame(&mut self.commands, frame))?;
+    fn send(
+        &mut self,
+        command: &str,
+        arguments: impl Serialize,
+        frames: &[&Frame],
+    ) -> io::Result<()> {
+        write_frame(
+            &mut self.commands,
+            &serde_json::to_vec(&(command, arguments, frames.len()))?,
+        )?;
+        frames
+            .iter()
+            .try_for_each(|frame| write_frame(&mut self.commands, frame))?;
         self.commands.flush()
     }
 
     /// Waits for a command's end, and gives its answer and the rows that it sent.
-    fn outcome<T: DeserializeOwned>(&mut self, interrupt: &Interrupt, reported: Reported) -> Result<(T, Vec<Frame>)> {
+    fn outcome<T: DeserializeOwned>(
+        &mut self,
+        interrupt: &Interrupt,
+        reported: Reported,
+    ) -> Result<(T, Vec<Frame>)> {
         let mut rows = vec![];
         let mut going = Ok(());
         loop {
             going = going.and_then(|()| interrupt.check());
             match self.messages.recv_timeout(PATIENCE) {
                 Ok((kind, answer)) if kind == b"done" => {
-                    return going.and_then(|()| Ok((serde_json::from_slice(&answer).map_err(Error::internal)?, rows)));
+                    return going.and_then(|()| {
+                        Ok((
+                            serde_json::from_slice(&answer).map_err(Error::internal)?,
+                            rows,
+                        ))
+                    });
                 }
                 Ok((kind, problem)) if kind == b"failed" => {
-                    let failure = Error::resources("Spark failed").with_hint(gist(&String::from_utf8_lossy(&problem)));
+                    let failure = Error::resources("Spark failed")
+                        .with_hint(gist(&String::from_utf8_lossy(&problem)));
                     return going.and(Err(failure));
                 }
                 Ok((kind, frame)) if kind == b"rows" => rows.push(frame),
@@ -157,9 +230,15 @@ impl Drop for Link {
 impl Spark {
     /// `settings` are Spark's own. `program` is the `mrsql` binary, which the executors must be able to run.
     pub fn start(master: &str, settings: &[(String, String)], program: &Path) -> Result<Spark> {
-        let spark = Spark { link: Link::open(master, settings)?.into(), application: Application::default() };
+        let spark = Spark {
+            link: Link::open(master, settings)?.into(),
+            application: Application::default(),
+        };
         let application = spark.ask("start", json!({ "program": program }))?;
-        Ok(Spark { application, ..spark })
+        Ok(Spark {
+            application,
+            ..spark
+        })
     }
 
     pub fn application_id(&self) -> &str {
@@ -180,12 +259,17 @@ impl Spark {
         reported: Reported,
     ) -> Result<(T, Vec<Frame>)> {
         let mut link = locked(&self.link);
-        link.send(command, arguments, frames).map_err(|_| link.submit.ended())?;
+        link.send(command, arguments, frames)
+            .map_err(|_| link.submit.ended())?;
         link.outcome(interrupt, reported)
     }
 
     fn ask<T: DeserializeOwned>(&self, command: &str, arguments: serde_json::Value) -> Result<T> {
-        Ok(self.command(command, arguments, &[], &Interrupt::default(), &mut |_| Ok(()))?.0)
+        Ok(self
+            .command(command, arguments, &[], &Interrupt::default(), &mut |_| {
+                Ok(())
+            })?
+            .0)
     }
 }
 
@@ -199,8 +283,14 @@ impl Cluster for Spark {
     }
 
     fn run(&self, wave: Wave, interrupt: &Interrupt, reported: Reported) -> Result<()> {
-        let frames: Vec<&Frame> = wave.feeds.iter().flat_map(|feed| &feed.given).chain(&wave.shared).collect();
-        self.command("run", &wave, &frames, interrupt, reported).map(|((), _)| ())
+        let frames: Vec<&Frame> = wave
+            .feeds
+            .iter()
+            .flat_map(|feed| &feed.given)
+            .chain(&wave.shared)
+            .collect();
+        self.command("run", &wave, &frames, interrupt, reported)
+            .map(|((), _)| ())
     }
 
     fn fetch(
@@ -211,7 +301,8 @@ impl Cluster for Spark {
         reported: Reported,
     ) -> Result<Vec<Frame>> {
         let arguments = json!({ "wave": wave, "start": buckets.start, "end": buckets.end });
-        self.command("fetch", arguments, &[], interrupt, reported).map(|((), rows)| rows)
+        self.command("fetch", arguments, &[], interrupt, reported)
+            .map(|((), rows)| rows)
     }
 
     fn forget(&self) -> Result<()> {

@@ -39,7 +39,12 @@ impl Tasks {
 
 impl<'a> Waves<'a> {
     pub fn new(cluster: &'a dyn Cluster, context: &'a Context) -> Result<Waves<'a>> {
-        Ok(Waves { cluster, context, sizing: Sizing::new(cluster, context.settings)?, first: NEXT_WAVE.load(Relaxed) })
+        Ok(Waves {
+            cluster,
+            context,
+            sizing: Sizing::new(cluster, context.settings)?,
+            first: NEXT_WAVE.load(Relaxed),
+        })
     }
 
     /// Gives the wave's id. `done` gets each task's product once, with the task's number.
@@ -51,8 +56,9 @@ impl<'a> Waves<'a> {
         done: &mut dyn FnMut(usize, Product) -> Result<()>,
     ) -> Result<usize> {
         let (id, count, context) = (NEXT_WAVE.fetch_add(1, Relaxed), tasks.count(), self.context);
-        let firsts =
-            tasks.feeds.iter().scan(0, |next, (map, feed)| Some((std::mem::replace(next, *next + feed.tasks), *map)));
+        let firsts = tasks.feeds.iter().scan(0, |next, (map, feed)| {
+            Some((std::mem::replace(next, *next + feed.tasks), *map))
+        });
         let order = Order {
             wave: id,
             settings: self.sizing.settings.clone(),
@@ -63,13 +69,26 @@ impl<'a> Waves<'a> {
             feeds: firsts.collect(),
             work,
         };
-        let shared = std::iter::once(encode(&order)?).chain(tasks.sides).collect();
-        let wave = Wave { id, shared, feeds: tasks.feeds.into_iter().map(|(_, feed)| feed).collect(), buckets };
+        let shared = std::iter::once(encode(&order)?)
+            .chain(tasks.sides)
+            .collect();
+        let wave = Wave {
+            id,
+            shared,
+            feeds: tasks.feeds.into_iter().map(|(_, feed)| feed).collect(),
+            buckets,
+        };
         let (mut has_reported, mut next, mut failures) = (vec![false; count], 0, BTreeMap::new());
         self.cluster.run(wave, context.interrupt, &mut |frame| {
-            let Report { wave, task, outcome } = decode(&frame)?;
+            let Report {
+                wave,
+                task,
+                outcome,
+            } = decode(&frame)?;
             match outcome {
-                _ if wave < self.first || (wave == id && failures.contains_key(&task)) => return Ok(()),
+                _ if wave < self.first || (wave == id && failures.contains_key(&task)) => {
+                    return Ok(());
+                }
                 // A task that is run again for its lost output, and now fails, leaves rows missing.
                 Err(failure) if wave != id || has_reported[task] => return Err(failure.into()),
                 Ok(_) if wave != id || has_reported[task] => return Ok(()),
@@ -84,14 +103,27 @@ impl<'a> Waves<'a> {
             }
             Ok(())
         })?;
-        if next == count { Ok(id) } else { Err(Error::internal(format!("task {next} did not report"))) }
+        if next == count {
+            Ok(id)
+        } else {
+            Err(Error::internal(format!("task {next} did not report")))
+        }
     }
 
     pub fn fetch(&self, wave: usize, buckets: Range<usize>) -> Result<Vec<Frame>> {
-        self.cluster.fetch(wave, buckets, self.context.interrupt, &mut |frame| match decode(&frame)? {
-            Report { wave, outcome: Err(failure), .. } if wave >= self.first => Err(failure.into()),
-            _ => Ok(()),
-        })
+        self.cluster.fetch(
+            wave,
+            buckets,
+            self.context.interrupt,
+            &mut |frame| match decode(&frame)? {
+                Report {
+                    wave,
+                    outcome: Err(failure),
+                    ..
+                } if wave >= self.first => Err(failure.into()),
+                _ => Ok(()),
+            },
+        )
     }
 
     /// Runs tasks that shuffle nothing, and gives a part of each one's product, in their order.
@@ -102,7 +134,9 @@ impl<'a> Waves<'a> {
         mut part: impl FnMut(usize, Product) -> Result<T>,
     ) -> Result<Vec<T>> {
         let mut parts = BTreeMap::new();
-        self.run(work, tasks, 0, &mut |task, product| part(task, product).map(|part| drop(parts.insert(task, part))))?;
+        self.run(work, tasks, 0, &mut |task, product| {
+            part(task, product).map(|part| drop(parts.insert(task, part)))
+        })?;
         Ok(parts.into_values().collect())
     }
 }
@@ -121,6 +155,9 @@ pub fn survey(
     context: &Context,
 ) -> Result<Vec<Findings>> {
     let waves = Waves::new(cluster, context)?;
-    let tasks = Tasks { feeds: vec![(0, feeds::of_table(text, splits, &waves.sizing)?)], sides: vec![] };
+    let tasks = Tasks {
+        feeds: vec![(0, feeds::of_table(text, splits, &waves.sizing)?)],
+        sides: vec![],
+    };
     waves.gather(Work::Survey, tasks, |_, product| Ok(product.findings))
 }

@@ -32,13 +32,24 @@ pub fn serve_task(on_memory_limit: fn(usize)) -> Result<()> {
         });
     };
     let shipped = std::env::current_dir().map_err(Error::io("the task's folder"))?;
-    let mut output =
-        BufWriter::new(std::fs::File::from(rustix::io::dup(io::stdout()).map_err(|error| cut_off(error.into()))?));
-    run(&mut BufReader::new(io::stdin()), &mut output, &shipped, &started, &watch)
+    let mut output = BufWriter::new(std::fs::File::from(
+        rustix::io::dup(io::stdout()).map_err(|error| cut_off(error.into()))?,
+    ));
+    run(
+        &mut BufReader::new(io::stdin()),
+        &mut output,
+        &shipped,
+        &started,
+        &watch,
+    )
 }
 
 /// Runs a task within this process. `shipped` is the folder with the files for programs.
-pub fn run_task(input: &mut (dyn Read + Send), output: &mut (dyn Write + Send), shipped: &Path) -> Result<()> {
+pub fn run_task(
+    input: &mut (dyn Read + Send),
+    output: &mut (dyn Write + Send),
+    shipped: &Path,
+) -> Result<()> {
     run(input, output, shipped, &|_, _| {}, &|| {})
 }
 
@@ -50,8 +61,9 @@ fn run(
     has_input: &(dyn Fn() + Sync),
 ) -> Result<()> {
     thread_pool(1)?.install(|| {
-        let task =
-            String::from_utf8_lossy(&read_frame(&mut input).map_err(cut_off)?).parse().map_err(Error::internal)?;
+        let task = String::from_utf8_lossy(&read_frame(&mut input).map_err(cut_off)?)
+            .parse()
+            .map_err(Error::internal)?;
         let order: Order = decode(&read_frame(&mut input).map_err(cut_off)?)?;
         started(&order.folder, order.settings.memory_limit);
         let mut frames = std::iter::from_fn(|| match read_frame(&mut input) {
@@ -63,15 +75,36 @@ fn run(
         })
         .fuse();
         let wave = order.wave;
-        let outcome =
-            caught(|| perform(order, task, &mut frames.by_ref().map(|frame| decode(&frame?)), output, shipped));
+        let outcome = caught(|| {
+            perform(
+                order,
+                task,
+                &mut frames.by_ref().map(|frame| decode(&frame?)),
+                output,
+                shipped,
+            )
+        });
         frames.try_for_each(|frame| frame.map(drop))?;
-        let is_retriable = outcome.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Io { .. }));
-        let report = encode(&Report { wave, task, outcome: outcome.map_err(|error| (&error).into()) })?;
-        write_frame(&mut output, if is_retriable { RETRIABLE_REPORT } else { REPORT }.as_bytes())
-            .and_then(|()| write_frame(&mut output, &report))
-            .and_then(|()| output.flush())
-            .map_err(cut_off)
+        let is_retriable = outcome
+            .as_ref()
+            .is_err_and(|error| matches!(error.kind(), ErrorKind::Io { .. }));
+        let report = encode(&Report {
+            wave,
+            task,
+            outcome: outcome.map_err(|error| (&error).into()),
+        })?;
+        write_frame(
+            &mut output,
+            if is_retriable {
+                RETRIABLE_REPORT
+            } else {
+                REPORT
+            }
+            .as_bytes(),
+        )
+        .and_then(|()| write_frame(&mut output, &report))
+        .and_then(|()| output.flush())
+        .map_err(cut_off)
     })
 }
 
@@ -86,11 +119,17 @@ fn perform(
     order.settings.temp_dir = std::env::temp_dir();
     let mut files = ProgramFiles::default();
     for name in std::mem::take(&mut order.settings.program_files).names {
-        files.add(&name, &shipped.join(Path::new(&name).file_name().unwrap_or_default()))?;
+        files.add(
+            &name,
+            &shipped.join(Path::new(&name).file_name().unwrap_or_default()),
+        )?;
     }
     order.settings.program_files = files;
-    let (budget, interrupt, monitor) =
-        (Budget::new(&order.settings, Arc::default()), Interrupt::default(), Monitor::default());
+    let (budget, interrupt, monitor) = (
+        Budget::new(&order.settings, Arc::default()),
+        Interrupt::default(),
+        Monitor::default(),
+    );
     let context = Context {
         settings: &order.settings,
         clock: order.clock,
@@ -111,31 +150,60 @@ fn perform(
             Input::Rows(rows) => inbox.add(rows)?,
         }
     }
-    let (source, splits) = portion.map(|portion| Portion::open(*portion, &context)).transpose()?.unzip();
+    let (source, splits) = portion
+        .map(|portion| Portion::open(*portion, &context))
+        .transpose()?
+        .unzip();
     let text = source.as_ref().and_then(|source| source.as_text());
     let Work::Stage { job, id, action } = order.work else {
         let findings = text
             .zip(splits)
             .map(|(text, splits)| text.findings_in(Box::new(splits.into_iter().map(Ok)), &context))
             .transpose()?;
-        return Ok(Product { findings: findings.unwrap_or_default(), ..Product::default() });
+        return Ok(Product {
+            findings: findings.unwrap_or_default(),
+            ..Product::default()
+        });
     };
     let (first, map) = order.feeds[order.feeds.partition_point(|(first, _)| *first <= task) - 1];
     let job = narrowed(job.into_owned(), id, map);
-    let table = if let job::Input::Scan(table) = &job.stages[id].maps[0].input { Some(table.id) } else { None };
-    let sources: Vec<_> = source.iter().cycle().take(table.map_or(0, |table| table + 1)).cloned().collect();
-    let context = Context { sources: &sources, ..context };
+    let table = if let job::Input::Scan(table) = &job.stages[id].maps[0].input {
+        Some(table.id)
+    } else {
+        None
+    };
+    let sources: Vec<_> = source
+        .iter()
+        .cycle()
+        .take(table.map_or(0, |table| table + 1))
+        .cloned()
+        .collect();
+    let context = Context {
+        sources: &sources,
+        ..context
+    };
     let counters = job.stages.iter().map(|_| Arc::default()).collect();
-    let share = Share { runner: LocalRunner::new(&job, &context, counters), id, task, wave: order.wave, splits };
+    let share = Share {
+        runner: LocalRunner::new(&job, &context, counters),
+        id,
+        task,
+        wave: order.wave,
+        splits,
+    };
     let mut product = share.perform(*action, inbox, task - first, output)?;
     (product.table, product.microseconds) = (table, context.began.elapsed().as_micros() as usize);
     product.findings = text.map(|text| text.take_rejects()).unwrap_or_default();
-    product.counted.push((id, received.sums().map(|counter| counter.get()).into()));
+    product
+        .counted
+        .push((id, received.sums().map(|counter| counter.get()).into()));
     Ok(product)
 }
 
 /// The job with one map in this stage. The driver has already kept the reducers apart, if the user chose their number.
 fn narrowed(mut job: Job, id: StageId, map: usize) -> Job {
     job.stages[id].maps = vec![job.stages[id].maps.swap_remove(map)];
-    Job { fixed_reducers: false, ..job }
+    Job {
+        fixed_reducers: false,
+        ..job
+    }
 }

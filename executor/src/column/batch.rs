@@ -31,7 +31,9 @@ pub fn take(column: &ArrayRef, rows: &UInt32Array) -> Result<ArrayRef> {
 }
 
 pub fn concat<'a>(parts: impl IntoIterator<Item = &'a ArrayRef>) -> Result<ArrayRef> {
-    Ok(arrow::compute::concat(&parts.into_iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
+    Ok(arrow::compute::concat(
+        &parts.into_iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+    )?)
 }
 
 /// The same values, holding on to no text but their own, which is laid out in row order.
@@ -49,7 +51,9 @@ pub fn compact(column: &ArrayRef) -> ArrayRef {
 fn used_bytes(column: &ArrayRef) -> usize {
     match column.data_type() {
         DataType::Utf8View => 16 * column.len() + column.as_string_view().total_buffer_bytes_used(),
-        DataType::BinaryView => 16 * column.len() + column.as_binary_view().total_buffer_bytes_used(),
+        DataType::BinaryView => {
+            16 * column.len() + column.as_binary_view().total_buffer_bytes_used()
+        }
         DataType::List(_) => 4 * column.len() + used_bytes(&nested::Lists::of(column).elements),
         DataType::Struct(_) => column.as_struct().columns().iter().map(used_bytes).sum(),
         other => other.primitive_width().unwrap_or(1) * column.len(),
@@ -63,26 +67,52 @@ impl Batch {
 
     /// Joins one batch or more.
     pub fn concat(parts: &[Batch]) -> Result<Batch> {
-        let [first, _, ..] = parts else { return Ok(parts.first().cloned().unwrap_or_default()) };
-        let columns = (0..first.columns.len()).map(|at| concat(parts.iter().map(|part| &part.columns[at])));
-        Ok(Batch::new(columns.collect::<Result<_>>()?, parts.iter().map(|part| part.rows).sum()))
+        let [first, _, ..] = parts else {
+            return Ok(parts.first().cloned().unwrap_or_default());
+        };
+        let columns =
+            (0..first.columns.len()).map(|at| concat(parts.iter().map(|part| &part.columns[at])));
+        Ok(Batch::new(
+            columns.collect::<Result<_>>()?,
+            parts.iter().map(|part| part.rows).sum(),
+        ))
     }
 
     pub fn select(&self, positions: &[usize]) -> Batch {
-        Batch::new(positions.iter().map(|at| self.columns[*at].clone()).collect(), self.rows)
+        Batch::new(
+            positions
+                .iter()
+                .map(|at| self.columns[*at].clone())
+                .collect(),
+            self.rows,
+        )
     }
 
     pub fn slice(&self, start: usize, rows: usize) -> Batch {
-        Batch::new(self.columns.iter().map(|column| column.slice(start, rows)).collect(), rows)
+        Batch::new(
+            self.columns
+                .iter()
+                .map(|column| column.slice(start, rows))
+                .collect(),
+            rows,
+        )
     }
 
     /// The batch in parts of at most so many rows.
     pub fn chunks(&self, rows: usize) -> impl Iterator<Item = Batch> {
-        (0..self.rows).step_by(rows).map(move |start| self.slice(start, rows.min(self.rows - start)))
+        (0..self.rows)
+            .step_by(rows)
+            .map(move |start| self.slice(start, rows.min(self.rows - start)))
     }
 
     pub fn take(&self, rows: &UInt32Array) -> Result<Batch> {
-        Ok(Batch::new(self.columns.iter().map(|column| take(column, rows)).collect::<Result<_>>()?, rows.len()))
+        Ok(Batch::new(
+            self.columns
+                .iter()
+                .map(|column| take(column, rows))
+                .collect::<Result<_>>()?,
+            rows.len(),
+        ))
     }
 
     pub fn filter(&self, keep: &BooleanBuffer) -> Result<Batch> {
@@ -107,7 +137,11 @@ impl Batch {
             if is_wasteful {
                 *column = compact(column);
             }
-            total += if is_wasteful || column.data_type().is_primitive() { used } else { held };
+            total += if is_wasteful || column.data_type().is_primitive() {
+                used
+            } else {
+                held
+            };
         }
         (self, total)
     }

@@ -13,13 +13,22 @@ use super::{data_type, nulls};
 use crate::{Error, Result};
 
 fn cast(column: &dyn Array, to: &DataType) -> Result<ArrayRef> {
-    cast_with_options(column, to, &CastOptions { safe: false, ..CastOptions::default() })
-        .map_err(|error| Error::value(error.to_string()))
+    cast_with_options(
+        column,
+        to,
+        &CastOptions {
+            safe: false,
+            ..CastOptions::default()
+        },
+    )
+    .map_err(|error| Error::value(error.to_string()))
 }
 
 /// The same buffers under another type of the same width.
 fn relabeled(column: &dyn Array, to: DataType) -> Result<ArrayRef> {
-    Ok(make_array(column.to_data().into_builder().data_type(to).build()?))
+    Ok(make_array(
+        column.to_data().into_builder().data_type(to).build()?,
+    ))
 }
 
 /// The type that holds values of this Arrow type, if there is one.
@@ -37,7 +46,9 @@ pub fn sql_type(arrow: &DataType) -> Option<Type> {
         Float64 => Type::Double,
         Decimal32(p, s) | Decimal64(p, s) | Decimal128(p, s) | Decimal256(p, s) => Type::Decimal(
             *p.min(&Type::MAX_PRECISION),
-            u8::try_from(*s).ok().filter(|scale| *scale <= Type::MAX_PRECISION)?,
+            u8::try_from(*s)
+                .ok()
+                .filter(|scale| *scale <= Type::MAX_PRECISION)?,
         ),
         Utf8 | LargeUtf8 | Utf8View => Type::Text,
         Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => Type::Binary,
@@ -46,7 +57,9 @@ pub fn sql_type(arrow: &DataType) -> Option<Type> {
         Timestamp(_, None) => Type::Timestamp,
         Timestamp(_, Some(_)) => Type::TimestampTz,
         Interval(_) | Duration(_) => Type::Interval,
-        List(element) | LargeList(element) | FixedSizeList(element, _) => Type::list(sql_type(element.data_type())?),
+        List(element) | LargeList(element) | FixedSizeList(element, _) => {
+            Type::list(sql_type(element.data_type())?)
+        }
         Struct(fields) if !fields.is_empty() => Type::Struct(
             fields
                 .iter()
@@ -54,7 +67,9 @@ pub fn sql_type(arrow: &DataType) -> Option<Type> {
                 .collect::<Option<_>>()?,
         ),
         Map(entries, _) => match sql_type(entries.data_type())? {
-            Type::Struct(entry) if entry.len() == 2 => Type::Map(entry[0].1.clone().into(), entry[1].1.clone().into()),
+            Type::Struct(entry) if entry.len() == 2 => {
+                Type::Map(entry[0].1.clone().into(), entry[1].1.clone().into())
+            }
             _ => return None,
         },
         Dictionary(_, values) => sql_type(values)?,
@@ -67,9 +82,16 @@ pub fn import(column: &ArrayRef, ty: &Type) -> Result<ArrayRef> {
     match (ty, column.data_type()) {
         (Type::Null, _) => Ok(nulls(ty, column.len())),
         (Type::Struct(fields), _) => {
-            let columns =
-                column.as_struct().columns().iter().zip(fields.iter()).map(|(column, field)| import(column, &field.1));
-            Ok(nested::structure(columns.collect::<Result<_>>()?, column.nulls().cloned()))
+            let columns = column
+                .as_struct()
+                .columns()
+                .iter()
+                .zip(fields.iter())
+                .map(|(column, field)| import(column, &field.1));
+            Ok(nested::structure(
+                columns.collect::<Result<_>>()?,
+                column.nulls().cloned(),
+            ))
         }
         (_, DataType::Map(entries, _)) => {
             let map = column.as_map();
@@ -81,27 +103,54 @@ pub fn import(column: &ArrayRef, ty: &Type) -> Result<ArrayRef> {
             );
             import(&(Arc::new(lists) as ArrayRef), ty)
         }
-        (_, DataType::List(element) | DataType::LargeList(element) | DataType::FixedSizeList(element, _)) => {
+        (
+            _,
+            DataType::List(element)
+            | DataType::LargeList(element)
+            | DataType::FixedSizeList(element, _),
+        ) => {
             let lists = Lists::of(&cast(column, &DataType::List(element.clone()))?);
-            Ok(lists.around(import(&lists.elements, &ty.element().unwrap_or(Type::Null))?))
+            Ok(lists.around(import(
+                &lists.elements,
+                &ty.element().unwrap_or(Type::Null),
+            )?))
         }
         (Type::Interval, _) => {
             let intervals = cast(column, &arrow_type(ty))?;
             let pack = |own: IntervalMonthDayNano| {
-                Interval { months: own.months, days: own.days, micros: own.nanoseconds / 1_000 }.pack()
+                Interval {
+                    months: own.months,
+                    days: own.days,
+                    micros: own.nanoseconds / 1_000,
+                }
+                .pack()
             };
-            collect(intervals.as_primitive::<IntervalMonthDayNanoType>().iter().map(|own| own.and_then(pack)))
+            collect(
+                intervals
+                    .as_primitive::<IntervalMonthDayNanoType>()
+                    .iter()
+                    .map(|own| own.and_then(pack)),
+            )
         }
-        (Type::Date, _) => {
-            Ok(Arc::new(cast(column, &DataType::Date32)?.as_primitive::<Date32Type>().unary::<_, Int64Type>(i64::from)))
+        (Type::Date, _) => Ok(Arc::new(
+            cast(column, &DataType::Date32)?
+                .as_primitive::<Date32Type>()
+                .unary::<_, Int64Type>(i64::from),
+        )),
+        (_, DataType::Timestamp(_, zone)) => relabeled(
+            &cast(
+                column,
+                &DataType::Timestamp(TimeUnit::Microsecond, zone.clone()),
+            )?,
+            DataType::Int64,
+        ),
+        (Type::Decimal(precision @ ..=Type::NARROW_PRECISION, scale), _) => relabeled(
+            &cast(column, &DataType::Decimal64(*precision, *scale as i8))?,
+            DataType::Int64,
+        ),
+        (Type::Decimal(..) | Type::Time, _) => {
+            relabeled(&cast(column, &arrow_type(ty))?, data_type(ty))
         }
-        (_, DataType::Timestamp(_, zone)) => {
-            relabeled(&cast(column, &DataType::Timestamp(TimeUnit::Microsecond, zone.clone()))?, DataType::Int64)
-        }
-        (Type::Decimal(precision @ ..=Type::NARROW_PRECISION, scale), _) => {
-            relabeled(&cast(column, &DataType::Decimal64(*precision, *scale as i8))?, DataType::Int64)
-        }
-        (Type::Decimal(..) | Type::Time, _) => relabeled(&cast(column, &arrow_type(ty))?, data_type(ty)),
         _ => cast(column, &data_type(ty)),
     }
 }
@@ -121,7 +170,13 @@ pub fn arrow_type(ty: &Type) -> DataType {
         Type::Interval => DataType::Interval(IntervalUnit::MonthDayNano),
         Type::List(element) => DataType::new_list(arrow_type(element), true),
         Type::Struct(fields) => {
-            let name = |at: usize, name: &str| if name.is_empty() { format!("v{}", at + 1) } else { name.to_owned() };
+            let name = |at: usize, name: &str| {
+                if name.is_empty() {
+                    format!("v{}", at + 1)
+                } else {
+                    name.to_owned()
+                }
+            };
             DataType::Struct(
                 fields
                     .iter()
@@ -131,8 +186,14 @@ pub fn arrow_type(ty: &Type) -> DataType {
             )
         }
         Type::Map(key, value) => {
-            let entry = [Field::new("key", arrow_type(key), false), Field::new("value", arrow_type(value), true)];
-            DataType::Map(Field::new_struct("key_value", entry.to_vec(), false).into(), false)
+            let entry = [
+                Field::new("key", arrow_type(key), false),
+                Field::new("value", arrow_type(value), true),
+            ];
+            DataType::Map(
+                Field::new_struct("key_value", entry.to_vec(), false).into(),
+                false,
+            )
         }
         _ => data_type(ty),
     }
@@ -142,18 +203,30 @@ pub fn arrow_type(ty: &Type) -> DataType {
 pub fn export(column: &ArrayRef, arrow: &DataType) -> Result<ArrayRef> {
     match arrow {
         DataType::Null => Ok(new_null_array(arrow, column.len())),
-        DataType::Decimal128(..) if *column.data_type() == DataType::Int64 => {
-            relabeled(&column.as_primitive::<Int64Type>().unary::<_, Decimal128Type>(i128::from), arrow.clone())
+        DataType::Decimal128(..) if *column.data_type() == DataType::Int64 => relabeled(
+            &column
+                .as_primitive::<Int64Type>()
+                .unary::<_, Decimal128Type>(i128::from),
+            arrow.clone(),
+        ),
+        DataType::Decimal128(..) | DataType::Time64(_) | DataType::Timestamp(..) => {
+            relabeled(column, arrow.clone())
         }
-        DataType::Decimal128(..) | DataType::Time64(_) | DataType::Timestamp(..) => relabeled(column, arrow.clone()),
         DataType::Date32 => relabeled(&cast(column, &DataType::Int32)?, arrow.clone()),
         DataType::Interval(_) => {
-            let unpack = |Interval { months, days, micros }| match micros.checked_mul(1_000) {
+            let unpack = |Interval {
+                              months,
+                              days,
+                              micros,
+                          }| match micros.checked_mul(1_000) {
                 Some(nanos) => Ok(IntervalMonthDayNano::new(months, days, nanos)),
                 None => Err(Error::value("an interval has too many hours to be stored")),
             };
-            let intervals = values::<i128>(column).map(|packed| packed.map(Interval::unpack).map(unpack).transpose());
-            Ok(Arc::new(intervals.collect::<Result<IntervalMonthDayNanoArray>>()?))
+            let intervals = values::<i128>(column)
+                .map(|packed| packed.map(Interval::unpack).map(unpack).transpose());
+            Ok(Arc::new(
+                intervals.collect::<Result<IntervalMonthDayNanoArray>>()?,
+            ))
         }
         DataType::Struct(fields) => {
             let columns = column
@@ -172,8 +245,19 @@ pub fn export(column: &ArrayRef, arrow: &DataType) -> Result<ArrayRef> {
             let (_, offsets, elements, nulls) = column.as_list::<i32>().clone().into_parts();
             let elements = export(&elements, element.data_type())?;
             Ok(match arrow {
-                DataType::List(_) => Arc::new(ListArray::try_new(element.clone(), offsets, elements, nulls)?),
-                _ => Arc::new(MapArray::try_new(element.clone(), offsets, elements.as_struct().clone(), nulls, false)?),
+                DataType::List(_) => Arc::new(ListArray::try_new(
+                    element.clone(),
+                    offsets,
+                    elements,
+                    nulls,
+                )?),
+                _ => Arc::new(MapArray::try_new(
+                    element.clone(),
+                    offsets,
+                    elements.as_struct().clone(),
+                    nulls,
+                    false,
+                )?),
             })
         }
         _ => cast(column, arrow),

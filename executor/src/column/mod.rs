@@ -32,7 +32,9 @@ pub fn data_type(ty: &Type) -> DataType {
         (Layout::Double, _) => DataType::Float64,
         (Layout::Text, _) => DataType::Utf8View,
         (Layout::Binary, _) => DataType::BinaryView,
-        (_, Type::Struct(fields)) => DataType::Struct(nested::fields(fields.iter().map(|(_, ty)| data_type(ty)))),
+        (_, Type::Struct(fields)) => {
+            DataType::Struct(nested::fields(fields.iter().map(|(_, ty)| data_type(ty))))
+        }
         _ => DataType::new_list(data_type(&ty.element().unwrap_or(Type::Null)), true),
     }
 }

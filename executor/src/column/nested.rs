@@ -13,11 +13,18 @@ use crate::{Error, Result};
 pub const MAX_ELEMENTS: usize = 1 << 30;
 
 pub fn fields(types: impl Iterator<Item = DataType>) -> Fields {
-    types.enumerate().map(|(at, ty)| Field::new(at.to_string(), ty, true)).collect()
+    types
+        .enumerate()
+        .map(|(at, ty)| Field::new(at.to_string(), ty, true))
+        .collect()
 }
 
 pub fn structure(columns: Vec<ArrayRef>, nulls: Option<NullBuffer>) -> ArrayRef {
-    Arc::new(StructArray::new(fields(columns.iter().map(|column| column.data_type().clone())), columns, nulls))
+    Arc::new(StructArray::new(
+        fields(columns.iter().map(|column| column.data_type().clone())),
+        columns,
+        nulls,
+    ))
 }
 
 /// One field of each struct, NULL where the struct is.
@@ -26,7 +33,10 @@ pub fn field(structs: &ArrayRef, at: usize) -> Result<ArrayRef> {
     if structs.null_count() == 0 {
         return Ok(column.clone());
     }
-    Ok(arrow::compute::nullif(column, &arrow::compute::is_null(structs)?)?)
+    Ok(arrow::compute::nullif(
+        column,
+        &arrow::compute::is_null(structs)?,
+    )?)
 }
 
 /// Changes a list's elements or a struct's fields. Any other column stays as it is.
@@ -36,15 +46,21 @@ pub fn map_children(column: &ArrayRef, change: fn(&ArrayRef) -> ArrayRef) -> Arr
             let lists = Lists::of(column);
             lists.around(change(&lists.elements))
         }
-        DataType::Struct(_) => {
-            structure(column.as_struct().columns().iter().map(change).collect(), column.nulls().cloned())
-        }
+        DataType::Struct(_) => structure(
+            column.as_struct().columns().iter().map(change).collect(),
+            column.nulls().cloned(),
+        ),
         _ => column.clone(),
     }
 }
 
 fn list(offsets: OffsetBuffer<i32>, elements: ArrayRef, nulls: Option<NullBuffer>) -> ArrayRef {
-    Arc::new(ListArray::new(Field::new_list_field(elements.data_type().clone(), true).into(), offsets, elements, nulls))
+    Arc::new(ListArray::new(
+        Field::new_list_field(elements.data_type().clone(), true).into(),
+        offsets,
+        elements,
+        nulls,
+    ))
 }
 
 /// A column of lists, with exactly its own elements.
@@ -60,19 +76,30 @@ impl Lists {
         let (first, last) = (lists.offsets()[0], lists.offsets()[lists.len()]);
         let offsets = match first {
             0 => lists.offsets().clone(),
-            _ => OffsetBuffer::new(lists.offsets().iter().map(|offset| offset - first).collect()),
+            _ => OffsetBuffer::new(
+                lists
+                    .offsets()
+                    .iter()
+                    .map(|offset| offset - first)
+                    .collect(),
+            ),
         };
         Lists {
             offsets,
             nulls: lists.nulls().cloned(),
-            elements: lists.values().slice(first as usize, (last - first) as usize),
+            elements: lists
+                .values()
+                .slice(first as usize, (last - first) as usize),
         }
     }
 
     /// Where a row's elements are, unless the row is NULL.
     #[inline]
     pub fn get(&self, row: usize) -> Option<Range<usize>> {
-        self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then(|| self.span(row))
+        self.nulls
+            .as_ref()
+            .is_none_or(|nulls| nulls.is_valid(row))
+            .then(|| self.span(row))
     }
 
     #[inline]
@@ -86,7 +113,9 @@ impl Lists {
 
     /// The row that each element is in.
     pub fn owners(&self) -> Vec<u32> {
-        (0..self.offsets.len() - 1).flat_map(|row| std::iter::repeat_n(row as u32, self.span(row).len())).collect()
+        (0..self.offsets.len() - 1)
+            .flat_map(|row| std::iter::repeat_n(row as u32, self.span(row).len()))
+            .collect()
     }
 
     /// Lists of the same lengths, with other elements.
@@ -95,7 +124,10 @@ impl Lists {
     }
 
     /// Lists of the elements at the positions that `choose` adds for each row.
-    pub fn pick(&self, mut choose: impl FnMut(usize, Range<usize>, &mut Vec<u32>) -> Option<()>) -> Result<ArrayRef> {
+    pub fn pick(
+        &self,
+        mut choose: impl FnMut(usize, Range<usize>, &mut Vec<u32>) -> Option<()>,
+    ) -> Result<ArrayRef> {
         let (mut shape, mut chosen) = (Shape::new(self.offsets.len()), vec![]);
         for (row, span) in self.iter().enumerate() {
             let before = chosen.len();
@@ -123,7 +155,10 @@ impl Shape {
     pub fn new(rows: usize) -> Shape {
         let mut offsets = Vec::with_capacity(rows + 1);
         offsets.push(0);
-        Shape { offsets, nulls: NullBufferBuilder::new(rows) }
+        Shape {
+            offsets,
+            nulls: NullBufferBuilder::new(rows),
+        }
     }
 
     fn elements(&self) -> usize {
@@ -147,6 +182,10 @@ impl Shape {
     }
 
     pub fn around(mut self, elements: ArrayRef) -> ArrayRef {
-        list(OffsetBuffer::new(self.offsets.into()), elements, self.nulls.finish())
+        list(
+            OffsetBuffer::new(self.offsets.into()),
+            elements,
+            self.nulls.finish(),
+        )
     }
 }

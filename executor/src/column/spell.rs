@@ -5,7 +5,9 @@ mod hive;
 use std::io::Write;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, ListArray, StringViewArray};
+use arrow::array::{
+    Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, ListArray, StringViewArray,
+};
 use arrow::buffer::NullBuffer;
 use mrsql_planner::{Layout, Type, spelling};
 
@@ -42,7 +44,11 @@ pub fn spelled<'a>(
     clock: &'a Clock,
     write: impl Fn(&Speller<'a>, usize, &mut Vec<u8>),
 ) -> Result<ArrayRef> {
-    let (speller, mut text, mut bytes) = (Speller::new(column, ty, clock), TextBuilder::new(column.len()), vec![]);
+    let (speller, mut text, mut bytes) = (
+        Speller::new(column, ty, clock),
+        TextBuilder::new(column.len()),
+        vec![],
+    );
     for row in 0..column.len() {
         bytes.clear();
         if !speller.is_null(row) {
@@ -65,15 +71,29 @@ impl<'a> Speller<'a> {
             (_, Type::Struct(fields)) => {
                 let columns = fields.iter().zip(column.as_struct().columns());
                 Values::Struct(
-                    columns.map(|((name, ty), column)| (name.clone(), Speller::new(column, ty, clock))).collect(),
+                    columns
+                        .map(|((name, ty), column)| (name.clone(), Speller::new(column, ty, clock)))
+                        .collect(),
                 )
             }
             _ => {
                 let lists = column.as_list();
-                Values::List(lists, Box::new(Speller::new(lists.values(), &ty.element().unwrap_or(Type::Null), clock)))
+                Values::List(
+                    lists,
+                    Box::new(Speller::new(
+                        lists.values(),
+                        &ty.element().unwrap_or(Type::Null),
+                        clock,
+                    )),
+                )
             }
         };
-        Speller { ty: ty.clone(), nulls: column.nulls().filter(|nulls| nulls.null_count() > 0), values, clock }
+        Speller {
+            ty: ty.clone(),
+            nulls: column.nulls().filter(|nulls| nulls.null_count() > 0),
+            values,
+            clock,
+        }
     }
 
     #[inline]
@@ -97,7 +117,9 @@ impl<'a> Speller<'a> {
                 }
                 _ => out.extend_from_slice(values.value(row).as_bytes()),
             },
-            Values::Boolean(values) => out.extend_from_slice(if values.value(row) { b"true" } else { b"false" }),
+            Values::Boolean(values) => {
+                out.extend_from_slice(if values.value(row) { b"true" } else { b"false" })
+            }
             Values::Binary(values) => values.value(row).iter().for_each(|byte| match byte {
                 b' '..=b'~' if !b"\\'\"".contains(byte) => out.push(*byte),
                 _ => drop(write!(out, "\\x{byte:02X}")),
@@ -122,20 +144,28 @@ impl<'a> Speller<'a> {
         out: &mut Vec<u8>,
     ) {
         match &elements.values {
-            Values::Struct(entry) if matches!(self.ty, Type::Map(..)) => enclose(out, b"{, }", rows, |at, out| {
-                write(&entry[0].1, at, out);
-                out.extend_from_slice(link);
-                write(&entry[1].1, at, out);
-            }),
+            Values::Struct(entry) if matches!(self.ty, Type::Map(..)) => {
+                enclose(out, b"{, }", rows, |at, out| {
+                    write(&entry[0].1, at, out);
+                    out.extend_from_slice(link);
+                    write(&entry[1].1, at, out);
+                })
+            }
             _ => enclose(out, b"[, ]", rows, |at, out| write(elements, at, out)),
         }
     }
 
     fn write_nested(&self, row: usize, out: &mut Vec<u8>) {
         match &self.values {
-            Values::List(lists, elements) => self.write_list(elements, span(lists, row), b"=", Self::write_inside, out),
+            Values::List(lists, elements) => {
+                self.write_list(elements, span(lists, row), b"=", Self::write_inside, out)
+            }
             Values::Struct(fields) => {
-                let brackets = if fields.iter().all(|(name, _)| name.is_empty()) { b"(, )" } else { b"{, }" };
+                let brackets = if fields.iter().all(|(name, _)| name.is_empty()) {
+                    b"(, )"
+                } else {
+                    b"{, }"
+                };
                 enclose(out, brackets, fields, |(name, field), out| {
                     if !name.is_empty() {
                         write_quoted(name, out);
@@ -157,7 +187,8 @@ impl<'a> Speller<'a> {
             return self.write(row, out);
         }
         let text = self.text(row);
-        let is_plain = !text.is_empty() && text.trim() == text && !text.eq_ignore_ascii_case("null");
+        let is_plain =
+            !text.is_empty() && text.trim() == text && !text.eq_ignore_ascii_case("null");
         match is_plain && !text.contains([',', '\'', '"', ':', '=', '[', ']', '{', '}', '(', ')']) {
             true => out.extend_from_slice(text.as_bytes()),
             false => write_quoted(&text, out),
@@ -173,7 +204,9 @@ impl<'a> Speller<'a> {
             }
             Values::Text(values) => write_json_text(values.value(row), out),
             // JSON has no number for these.
-            Values::Double(values) if !values[row].is_finite() => write_json_text(&self.text(row), out),
+            Values::Double(values) if !values[row].is_finite() => {
+                write_json_text(&self.text(row), out)
+            }
             Values::Binary(_) => write_json_text(&self.text(row), out),
             Values::List(lists, elements) => match &elements.values {
                 Values::Struct(entry) if matches!(self.ty, Type::Map(..)) => {
@@ -183,10 +216,14 @@ impl<'a> Speller<'a> {
                         entry[1].1.write_json(at, out);
                     })
                 }
-                _ => enclose(out, b"[,]", span(lists, row), |at, out| elements.write_json(at, out)),
+                _ => enclose(out, b"[,]", span(lists, row), |at, out| {
+                    elements.write_json(at, out)
+                }),
             },
             Values::Struct(fields) if fields.iter().all(|(name, _)| name.is_empty()) => {
-                enclose(out, b"[,]", fields, |(_, field), out| field.write_json(row, out));
+                enclose(out, b"[,]", fields, |(_, field), out| {
+                    field.write_json(row, out)
+                });
             }
             Values::Struct(fields) => enclose(out, b"{,}", fields, |(name, field), out| {
                 write_json_text(name, out);
@@ -232,8 +269,15 @@ pub fn write_padded(out: &mut String, number: u32, width: usize) {
         ..100 if width == 2 => out.extend([digit(number / 10), digit(number)]),
         _ => {
             let length = number.checked_ilog10().unwrap_or(0) + 1;
-            out.extend(std::iter::repeat_n('0', width.saturating_sub(length as usize)));
-            out.extend((0..length).rev().map(|place| digit(number / 10_u32.pow(place))));
+            out.extend(std::iter::repeat_n(
+                '0',
+                width.saturating_sub(length as usize),
+            ));
+            out.extend(
+                (0..length)
+                    .rev()
+                    .map(|place| digit(number / 10_u32.pow(place))),
+            );
         }
     }
 }

@@ -47,21 +47,32 @@ fn same_long_text(a: &[u8], b: &[u8]) -> bool {
     }
     let differs = |at: usize| word(a, at) ^ word(b, at);
     let last = a.len() - 8;
-    if a.len() > 36 { a == b } else { differs(4) | differs(last.min(12)) | differs(last.min(20)) | differs(last) == 0 }
+    if a.len() > 36 {
+        a == b
+    } else {
+        differs(4) | differs(last.min(12)) | differs(last.min(20)) | differs(last) == 0
+    }
 }
 
 /// The view of a short text, read in overlapping words instead of by a call that copies.
 #[inline]
 fn short_view(text: &[u8]) -> u128 {
     let length = text.len();
-    let bytes = match (text.first_chunk().zip(text.last_chunk()), text.first_chunk().zip(text.last_chunk())) {
+    let bytes = match (
+        text.first_chunk().zip(text.last_chunk()),
+        text.first_chunk().zip(text.last_chunk()),
+    ) {
         (Some((first, last)), _) => {
-            u128::from(u64::from_le_bytes(*first)) | u128::from(u64::from_le_bytes(*last)) << (8 * (length - 8))
+            u128::from(u64::from_le_bytes(*first))
+                | u128::from(u64::from_le_bytes(*last)) << (8 * (length - 8))
         }
         (_, Some((first, last))) => u128::from(
-            u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4)),
+            u64::from(u32::from_le_bytes(*first))
+                | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4)),
         ),
-        _ => text.iter().rfold(0, |bytes, byte| bytes << 8 | u128::from(*byte)),
+        _ => text
+            .iter()
+            .rfold(0, |bytes, byte| bytes << 8 | u128::from(*byte)),
     };
     bytes << 32 | length as u128
 }
@@ -90,7 +101,11 @@ impl TextBuilder {
     /// Text that lies in this buffer is pointed to instead of copied.
     pub fn sharing(shared: &Buffer, rows: usize) -> Self {
         let shared = shared.slice_with_length(0, shared.len().min(BUFFER_BYTES));
-        TextBuilder { closed: vec![shared.clone()], shared, ..Self::new(rows) }
+        TextBuilder {
+            closed: vec![shared.clone()],
+            shared,
+            ..Self::new(rows)
+        }
     }
 
     pub fn compacted(column: &StringViewArray) -> StringViewArray {
@@ -116,20 +131,43 @@ impl TextBuilder {
             long_view(length, (*view >> 32) as u32, 0, end - length)
         }));
         text.truncate(end);
-        TextBuilder { open: text, ..builder }.finish_with(column.nulls().cloned())
+        TextBuilder {
+            open: text,
+            ..builder
+        }
+        .finish_with(column.nulls().cloned())
     }
 
     /// These rows of a column, with other NULLs.
-    pub fn picked(column: &StringViewArray, rows: &[u32], nulls: Option<NullBuffer>) -> StringViewArray {
+    pub fn picked(
+        column: &StringViewArray,
+        rows: &[u32],
+        nulls: Option<NullBuffer>,
+    ) -> StringViewArray {
         let views: &[u128] = column.views();
         let views = rows.iter().map(|row| views[*row as usize]).collect();
-        TextBuilder { views, closed: column.data_buffers().to_vec(), ..TextBuilder::new(0) }.finish_with(nulls)
+        TextBuilder {
+            views,
+            closed: column.data_buffers().to_vec(),
+            ..TextBuilder::new(0)
+        }
+        .finish_with(nulls)
     }
 
     #[inline(always)]
     pub fn push(&mut self, text: &str) {
-        let (start, length) = (text.as_ptr().addr().wrapping_sub(self.shared.as_ptr().addr()), text.len());
-        match self.shared.get(start..).filter(|rest| rest.len() >= length).and_then(<[u8]>::first_chunk) {
+        let (start, length) = (
+            text.as_ptr()
+                .addr()
+                .wrapping_sub(self.shared.as_ptr().addr()),
+            text.len(),
+        );
+        match self
+            .shared
+            .get(start..)
+            .filter(|rest| rest.len() >= length)
+            .and_then(<[u8]>::first_chunk)
+        {
             // Both forms are worked out and one is chosen, since a branch on the length would often be mispredicted.
             Some(window) => {
                 let bytes = u128::from_le_bytes(*window);
@@ -146,7 +184,9 @@ impl TextBuilder {
 
     fn push_copy(&mut self, text: &[u8]) {
         match text {
-            [a, b, c, d, ..] if text.len() > INLINE => self.push_long(text, u32::from_le_bytes([*a, *b, *c, *d])),
+            [a, b, c, d, ..] if text.len() > INLINE => {
+                self.push_long(text, u32::from_le_bytes([*a, *b, *c, *d]))
+            }
             short => self.views.push(short_view(short)),
         }
     }
@@ -154,10 +194,18 @@ impl TextBuilder {
     #[inline]
     fn push_long(&mut self, bytes: &[u8], prefix: u32) {
         if self.open.len() + bytes.len() > BUFFER_BYTES {
-            assert!(u32::try_from(bytes.len()).is_ok(), "a text value is longer than 4 GB");
+            assert!(
+                u32::try_from(bytes.len()).is_ok(),
+                "a text value is longer than 4 GB"
+            );
             self.closed.push(std::mem::take(&mut self.open).into());
         }
-        self.views.push(long_view(bytes.len(), prefix, self.closed.len(), self.open.len()));
+        self.views.push(long_view(
+            bytes.len(),
+            prefix,
+            self.closed.len(),
+            self.open.len(),
+        ));
         self.open.extend_from_slice(bytes);
     }
 
@@ -186,7 +234,10 @@ impl TextBuilder {
     pub fn warm(&self, rows: impl Iterator<Item = usize>) {
         let last = self.open.len().saturating_sub(1);
         std::hint::black_box(rows.fold(0, |any, row| {
-            any | self.open.get(last.min((self.views[row] >> 96) as usize + INLINE)).unwrap_or(&0)
+            any | self
+                .open
+                .get(last.min((self.views[row] >> 96) as usize + INLINE))
+                .unwrap_or(&0)
         }));
     }
 
@@ -200,13 +251,19 @@ impl TextBuilder {
             if *theirs as u32 as usize <= INLINE || *ours as u64 != *theirs as u64 {
                 return ours == theirs;
             }
-            let own = view_bytes(ours, |at| self.closed.get(at).map_or(self.open.as_slice(), Buffer::as_slice));
+            let own = view_bytes(ours, |at| {
+                self.closed
+                    .get(at)
+                    .map_or(self.open.as_slice(), Buffer::as_slice)
+            });
             same_long_text(own, view_bytes(theirs, |at| &buffers[at]))
         }
     }
 
     pub fn bytes(&self) -> usize {
-        16 * self.views.capacity() + self.open.capacity() + self.closed.iter().map(Buffer::len).sum::<usize>()
+        16 * self.views.capacity()
+            + self.open.capacity()
+            + self.closed.iter().map(Buffer::len).sum::<usize>()
     }
 
     pub fn finish(self) -> StringViewArray {
@@ -221,7 +278,11 @@ impl TextBuilder {
 
     /// Finishes with these NULLs, whichever were pushed.
     pub fn finish_with(mut self, nulls: Option<NullBuffer>) -> StringViewArray {
-        assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == self.views.len()));
+        assert!(
+            nulls
+                .as_ref()
+                .is_none_or(|nulls| nulls.len() == self.views.len())
+        );
         if !self.open.is_empty() {
             self.closed.push(self.open.into());
         }

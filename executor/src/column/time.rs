@@ -17,7 +17,10 @@ pub struct Clock {
 
 impl Default for Clock {
     fn default() -> Clock {
-        Clock { zone: Tz::UTC, now: chrono::Utc::now().timestamp_micros() }
+        Clock {
+            zone: Tz::UTC,
+            now: chrono::Utc::now().timestamp_micros(),
+        }
     }
 }
 
@@ -28,7 +31,12 @@ impl Clock {
         if self.zone == Tz::UTC {
             return 0;
         }
-        moment(instant).map_or(0, |moment| self.zone.offset_from_utc_datetime(&moment).fix().local_minus_utc())
+        moment(instant).map_or(0, |moment| {
+            self.zone
+                .offset_from_utc_datetime(&moment)
+                .fix()
+                .local_minus_utc()
+        })
     }
 
     #[inline]
@@ -42,7 +50,11 @@ impl Clock {
         if self.zone == Tz::UTC {
             return Some(local);
         }
-        let offset = match self.zone.offset_from_local_datetime(&moment(local)?).latest() {
+        let offset = match self
+            .zone
+            .offset_from_local_datetime(&moment(local)?)
+            .latest()
+        {
             Some(offset) => offset.fix().local_minus_utc(),
             None => self.offset(local - MICROS_PER_DAY),
         };
@@ -72,19 +84,28 @@ pub fn days(day: NaiveDate) -> i64 {
 
 #[inline]
 pub fn days_of(year: i64, month: i64, day: i64) -> Option<i64> {
-    NaiveDate::from_ymd_opt(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).map(days)
+    NaiveDate::from_ymd_opt(
+        year.try_into().ok()?,
+        month.try_into().ok()?,
+        day.try_into().ok()?,
+    )
+    .map(days)
 }
 
 /// In microseconds. The parts are not negative.
 #[inline]
 pub fn of_day(hour: i64, minute: i64, second: i64) -> Option<i64> {
-    (hour < 24 && minute < 60 && second < 60).then_some(((hour * 60 + minute) * 60 + second) * MICROS_PER_SECOND)
+    (hour < 24 && minute < 60 && second < 60)
+        .then_some(((hour * 60 + minute) * 60 + second) * MICROS_PER_SECOND)
 }
 
 /// The day, and the microseconds into it.
 #[inline]
 pub fn split(micros: i64) -> (i64, i64) {
-    (micros.div_euclid(MICROS_PER_DAY), micros.rem_euclid(MICROS_PER_DAY))
+    (
+        micros.div_euclid(MICROS_PER_DAY),
+        micros.rem_euclid(MICROS_PER_DAY),
+    )
 }
 
 #[inline]
@@ -97,9 +118,15 @@ pub fn join(days: i64, micros: i64) -> Option<i64> {
 pub fn add_interval(micros: i64, interval: Interval) -> Option<i64> {
     let (mut day, time) = split(micros);
     if interval.months != 0 {
-        let (date, months) = (calendar_day(day)?, Months::new(interval.months.unsigned_abs()));
-        day =
-            days(if interval.months > 0 { date.checked_add_months(months) } else { date.checked_sub_months(months) }?);
+        let (date, months) = (
+            calendar_day(day)?,
+            Months::new(interval.months.unsigned_abs()),
+        );
+        day = days(if interval.months > 0 {
+            date.checked_add_months(months)
+        } else {
+            date.checked_sub_months(months)
+        }?);
     }
     join(day + i64::from(interval.days), time)?.checked_add(interval.micros)
 }

@@ -46,9 +46,15 @@ pub fn collect<T: Outcome>(values: impl ExactSizeIterator<Item = T>) -> Result<A
 }
 
 /// Each row's value, or `None` for NULL.
-pub fn values<'a, T: Element<'a>>(column: &'a dyn Array) -> impl ExactSizeIterator<Item = Option<T>> {
+pub fn values<'a, T: Element<'a>>(
+    column: &'a dyn Array,
+) -> impl ExactSizeIterator<Item = Option<T>> {
     let (reader, nulls) = (T::reader(column), column.nulls());
-    (0..column.len()).map(move |row| nulls.is_none_or(|nulls| nulls.is_valid(row)).then(|| T::read(reader, row)))
+    (0..column.len()).map(move |row| {
+        nulls
+            .is_none_or(|nulls| nulls.is_valid(row))
+            .then(|| T::read(reader, row))
+    })
 }
 
 /// Values of a fixed size. Adding one that is not NULL costs only its own store.
@@ -71,8 +77,12 @@ impl<T: Default> Plain<T> {
 
     fn finish(mut self) -> (Vec<T>, Option<NullBuffer>) {
         let (rows, has_nulls) = (self.values.len(), !self.valid.is_empty());
-        self.valid.resize(if has_nulls { rows.div_ceil(64) } else { 0 }, u64::MAX);
-        (self.values, has_nulls.then(|| NullBuffer::new(BooleanBuffer::new(self.valid.into(), 0, rows))))
+        self.valid
+            .resize(if has_nulls { rows.div_ceil(64) } else { 0 }, u64::MAX);
+        (
+            self.values,
+            has_nulls.then(|| NullBuffer::new(BooleanBuffer::new(self.valid.into(), 0, rows))),
+        )
     }
 }
 
@@ -95,7 +105,10 @@ macro_rules! primitive {
             type Builder = Plain<$native>;
 
             fn builder(rows: usize) -> Self::Builder {
-                Plain { values: Vec::with_capacity(rows), valid: vec![] }
+                Plain {
+                    values: Vec::with_capacity(rows),
+                    valid: vec![],
+                }
             }
 
             #[inline(always)]
@@ -213,7 +226,14 @@ impl<T: Text> Outcome for T {
     }
 
     fn builder_within(rows: usize, source: &Buffer) -> Self::Builder {
-        (if T::BORROWS { TextBuilder::sharing(source, rows) } else { TextBuilder::new(rows) }, String::new())
+        (
+            if T::BORROWS {
+                TextBuilder::sharing(source, rows)
+            } else {
+                TextBuilder::new(rows)
+            },
+            String::new(),
+        )
     }
 
     #[inline]
@@ -280,7 +300,10 @@ impl<I: IntoIterator<Item: Outcome>> Outcome for List<I> {
     }
 
     fn builder_within(rows: usize, source: &Buffer) -> Self::Builder {
-        (nested::Shape::new(rows), I::Item::builder_within(4 * rows, source))
+        (
+            nested::Shape::new(rows),
+            I::Item::builder_within(4 * rows, source),
+        )
     }
 
     #[inline]

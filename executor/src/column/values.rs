@@ -18,21 +18,39 @@ pub fn value_at(column: &dyn Array, row: usize) -> Value {
         DataType::Float64 => Value::double(column.as_primitive::<Float64Type>().value(row)),
         DataType::Utf8View => Value::Text(column.as_string_view().value(row).to_owned()),
         DataType::BinaryView => Value::Binary(column.as_binary_view().value(row).to_owned()),
-        DataType::Struct(_) => {
-            Value::Struct(column.as_struct().columns().iter().map(|field| value_at(field, row)).collect())
-        }
+        DataType::Struct(_) => Value::Struct(
+            column
+                .as_struct()
+                .columns()
+                .iter()
+                .map(|field| value_at(field, row))
+                .collect(),
+        ),
         _ => {
             let elements = column.as_list::<i32>().value(row);
-            Value::List((0..elements.len()).map(|at| value_at(&elements, at)).collect())
+            Value::List(
+                (0..elements.len())
+                    .map(|at| value_at(&elements, at))
+                    .collect(),
+            )
         }
     }
 }
 
-pub fn from_values<'a>(values: impl IntoIterator<Item = &'a Value>, layout: &DataType) -> Result<ArrayRef> {
+pub fn from_values<'a>(
+    values: impl IntoIterator<Item = &'a Value>,
+    layout: &DataType,
+) -> Result<ArrayRef> {
     let values: Vec<&Value> = values.into_iter().collect();
     macro_rules! each {
         ($variant:ident($inner:ident) => $outcome:expr) => {
-            collect(values.iter().map(|value| if let Value::$variant($inner) = value { Some($outcome) } else { None }))
+            collect(values.iter().map(|value| {
+                if let Value::$variant($inner) = value {
+                    Some($outcome)
+                } else {
+                    None
+                }
+            }))
         };
     }
     match layout {
@@ -43,12 +61,23 @@ pub fn from_values<'a>(values: impl IntoIterator<Item = &'a Value>, layout: &Dat
         DataType::Utf8View => each!(Text(text) => text.as_str()),
         DataType::Struct(fields) => {
             let field = |at: usize| {
-                values.iter().map(move |row| if let Value::Struct(row) = row { &row[at] } else { &Value::Null })
+                values.iter().map(move |row| {
+                    if let Value::Struct(row) = row {
+                        &row[at]
+                    } else {
+                        &Value::Null
+                    }
+                })
             };
-            let columns =
-                fields.iter().enumerate().map(|(at, own)| from_values(field(at).collect::<Vec<_>>(), own.data_type()));
+            let columns = fields
+                .iter()
+                .enumerate()
+                .map(|(at, own)| from_values(field(at).collect::<Vec<_>>(), own.data_type()));
             let nulls: NullBuffer = values.iter().map(|value| **value != Value::Null).collect();
-            Ok(nested::structure(columns.collect::<Result<_>>()?, Some(nulls)))
+            Ok(nested::structure(
+                columns.collect::<Result<_>>()?,
+                Some(nulls),
+            ))
         }
         DataType::List(element) => {
             let (mut shape, mut elements) = (Shape::new(values.len()), vec![]);
@@ -66,5 +95,9 @@ pub fn from_values<'a>(values: impl IntoIterator<Item = &'a Value>, layout: &Dat
 
 /// The one row of `single`, so many times.
 pub fn repeated(single: &ArrayRef, rows: usize) -> Result<ArrayRef> {
-    if rows == 1 { Ok(single.clone()) } else { super::take(single, &super::indices(vec![0; rows])) }
+    if rows == 1 {
+        Ok(single.clone())
+    } else {
+        super::take(single, &super::indices(vec![0; rows]))
+    }
 }

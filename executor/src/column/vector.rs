@@ -29,7 +29,12 @@ pub fn test_each<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuff
     bits_of(
         values.len(),
         #[inline(always)]
-        |start, bytes| bytes.iter_mut().zip(&values[start..]).for_each(|(byte, value)| *byte = test(*value).into()),
+        |start, bytes| {
+            bytes
+                .iter_mut()
+                .zip(&values[start..])
+                .for_each(|(byte, value)| *byte = test(*value).into())
+        },
     )
 }
 
@@ -55,8 +60,17 @@ pub fn set_rows(bits: &BooleanBuffer) -> Vec<u32> {
         #[inline(always)]
         || {
             let words = bits.bit_chunks();
-            let (mut rows, mut count) =
-                (vec![0; words.iter_padded().map(|word| word.count_ones() as usize).sum::<usize>() + GROUP], 0);
+            let (mut rows, mut count) = (
+                vec![
+                    0;
+                    words
+                        .iter_padded()
+                        .map(|word| word.count_ones() as usize)
+                        .sum::<usize>()
+                        + GROUP
+                ],
+                0,
+            );
             for (mut word, first) in words.iter_padded().zip((0_u32..).step_by(64)) {
                 let end = count + word.count_ones() as usize;
                 // Writing a few too many is quicker than a loop whose length the processor must guess.

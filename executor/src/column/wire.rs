@@ -15,8 +15,11 @@ use super::Batch;
 impl Batch {
     /// In the engine's own layouts, with nameless columns.
     pub fn into_arrow(self) -> Result<RecordBatch, ArrowError> {
-        let fields: Vec<Field> =
-            self.columns.iter().map(|column| Field::new("", column.data_type().clone(), true)).collect();
+        let fields: Vec<Field> = self
+            .columns
+            .iter()
+            .map(|column| Field::new("", column.data_type().clone(), true))
+            .collect();
         let rows = RecordBatchOptions::new().with_row_count(Some(self.rows));
         RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), self.columns, &rows)
     }
@@ -43,9 +46,13 @@ impl Serialize for Batch {
 
 impl<'de> Deserialize<'de> for Batch {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Batch, D::Error> {
-        let stream =
-            lz4_flex::decompress_size_prepended(<&[u8]>::deserialize(deserializer)?).map_err(de::Error::custom)?;
-        let batch = StreamDecoder::new().decode(&mut Buffer::from(stream)).map_err(de::Error::custom)?;
-        batch.map(Batch::from).ok_or_else(|| de::Error::custom("a batch is missing"))
+        let stream = lz4_flex::decompress_size_prepended(<&[u8]>::deserialize(deserializer)?)
+            .map_err(de::Error::custom)?;
+        let batch = StreamDecoder::new()
+            .decode(&mut Buffer::from(stream))
+            .map_err(de::Error::custom)?;
+        batch
+            .map(Batch::from)
+            .ok_or_else(|| de::Error::custom("a batch is missing"))
     }
 }

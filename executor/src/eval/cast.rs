@@ -17,11 +17,19 @@ use crate::error::excerpt;
 use crate::{Error, Result, json};
 
 pub fn cast(column: &ArrayRef, from: &Type, to: &Type, clock: &Clock) -> Result<ArrayRef> {
-    Caster { strict: true, clock }.cast(column, from, to)
+    Caster {
+        strict: true,
+        clock,
+    }
+    .cast(column, from, to)
 }
 
 pub fn try_cast(column: &ArrayRef, from: &Type, to: &Type, clock: &Clock) -> Result<ArrayRef> {
-    Caster { strict: false, clock }.cast(column, from, to)
+    Caster {
+        strict: false,
+        clock,
+    }
+    .cast(column, from, to)
 }
 
 pub fn power_of_ten(exponent: u8) -> i128 {
@@ -33,7 +41,9 @@ pub fn rescale(from: u8, to: u8) -> impl Fn(i128) -> Option<i128> {
     let factor = power_of_ten(from.abs_diff(to));
     move |digits| match i64::try_from(digits) {
         _ if from == to => Some(digits),
-        Ok(short) if to > from && to - from <= Type::NARROW_PRECISION => Some(i128::from(short) * factor),
+        Ok(short) if to > from && to - from <= Type::NARROW_PRECISION => {
+            Some(i128::from(short) * factor)
+        }
         _ if to > from => digits.checked_mul(factor),
         _ => Some((digits + digits.signum() * (factor / 2)) / factor),
     }
@@ -60,7 +70,11 @@ fn each_exact<'a, A: Element<'a>>(
         _ => i64::MIN.into()..=i64::MAX.into(),
     };
     let fitting = |value| digits(value).filter(|digits| range.contains(digits));
-    if to.layout() == Layout::Wide { each(column, fitting) } else { each(column, |value| Some(fitting(value)? as i64)) }
+    if to.layout() == Layout::Wide {
+        each(column, fitting)
+    } else {
+        each(column, |value| Some(fitting(value)? as i64))
+    }
 }
 
 /// Converts to a number type or to a boolean, given each value as a double.
@@ -80,10 +94,14 @@ fn each_double<'a, A: Element<'a>>(
         }),
         Type::Decimal(_, scale) => {
             let factor = power_of_ten(*scale) as f64;
-            each_exact(column, to, |value| double_digits(number(value)?, factor, *scale))
+            each_exact(column, to, |value| {
+                double_digits(number(value)?, factor, *scale)
+            })
         }
         _ => each_exact(column, to, |value| {
-            number(value).filter(|number| number.abs() < 1e19).map(|number| number.round_ties_even() as i128)
+            number(value)
+                .filter(|number| number.abs() < 1e19)
+                .map(|number| number.round_ties_even() as i128)
         }),
     }
 }
@@ -109,11 +127,19 @@ impl Caster<'_> {
             return Ok(column.clone());
         }
         if *from == Type::Json && *to != Type::Text {
-            return self.cast(&each(column, |value| json::unquoted(value).ok()?)?, &Type::Text, to);
+            return self.cast(
+                &each(column, |value| json::unquoted(value).ok()?)?,
+                &Type::Text,
+                to,
+            );
         }
         let converted = self.convert(column, from, to)?;
-        let failed = || (0..column.len()).find(|row| column.is_valid(*row) && converted.is_null(*row));
-        let Some(row) = (self.strict && converted.null_count() > column.null_count()).then(failed).flatten() else {
+        let failed =
+            || (0..column.len()).find(|row| column.is_valid(*row) && converted.is_null(*row));
+        let Some(row) = (self.strict && converted.null_count() > column.null_count())
+            .then(failed)
+            .flatten()
+        else {
             return Ok(converted);
         };
         let value = Speller::new(column, from, self.clock).text(row);
@@ -134,16 +160,23 @@ impl Caster<'_> {
             (_, Type::Text) => spelled(column, from, clock, Speller::write),
             (Type::Text, _) => self.parse(column, to),
             (Type::List(_) | Type::Map(..), _) => {
-                let (lists, element) = (Lists::of(column), |ty: &Type| ty.element().unwrap_or(Type::Null));
+                let (lists, element) = (Lists::of(column), |ty: &Type| {
+                    ty.element().unwrap_or(Type::Null)
+                });
                 Ok(lists.around(self.cast(&lists.elements, &element(from), &element(to))?))
             }
             (Type::Struct(from), Type::Struct(to)) => {
-                let fields =
-                    Type::field_sources(from, to).into_iter().zip(to.iter()).map(|(source, (_, ty))| match source {
+                let fields = Type::field_sources(from, to)
+                    .into_iter()
+                    .zip(to.iter())
+                    .map(|(source, (_, ty))| match source {
                         Some(at) => self.cast(&nested::field(column, at)?, &from[at].1, ty),
                         None => Ok(nulls(ty, column.len())),
                     });
-                Ok(nested::structure(fields.collect::<Result<_>>()?, column.nulls().cloned()))
+                Ok(nested::structure(
+                    fields.collect::<Result<_>>()?,
+                    column.nulls().cloned(),
+                ))
             }
             (Type::Boolean, _) => each_double(column, to, |value: bool| Some(f64::from(value))),
             (Type::Float | Type::Double, _) => each_double(column, to, Some),
@@ -169,10 +202,14 @@ impl Caster<'_> {
         let moment = |text: &str| parse::moment(text.trim(), DayOrder::Unknown);
         match to {
             Type::Boolean => each(column, |text: &str| parse::boolean(text.trim())),
-            Type::Float | Type::Double => each_double(column, to, |text: &str| parse::double(text.trim())),
+            Type::Float | Type::Double => {
+                each_double(column, to, |text: &str| parse::double(text.trim()))
+            }
             Type::Binary => each(column, parse::binary),
             Type::Date => each(column, |text| Some(moment(text)?.days)),
-            Type::Time => each(column, |text: &str| parse::time_of_day(text.trim()).or_else(|| moment(text)?.time)),
+            Type::Time => each(column, |text: &str| {
+                parse::time_of_day(text.trim()).or_else(|| moment(text)?.time)
+            }),
             Type::Timestamp => each(column, |text| moment(text)?.local()),
             Type::TimestampTz => each(column, |text| moment(text)?.instant(self.clock)),
             Type::Interval => each(column, |text: &str| parse::interval(text.trim())),
@@ -186,19 +223,28 @@ impl Caster<'_> {
     }
 
     fn parse_items(self, items: &[Option<Cow<str>>], to: &Type) -> Result<ArrayRef> {
-        self.cast(&collect(items.iter().map(Option::as_deref))?, &Type::Text, to)
+        self.cast(
+            &collect(items.iter().map(Option::as_deref))?,
+            &Type::Text,
+            to,
+        )
     }
 
     fn parse_lists(self, column: &ArrayRef, to: &Type) -> Result<ArrayRef> {
         let (mut shape, mut keys, mut items) = (Shape::new(column.len()), vec![], vec![]);
         for text in values::<&str>(column) {
             let entries = text.and_then(|text| match to {
-                Type::Map(..) => pairs(text).filter(|pairs| pairs.iter().all(|(key, _)| key.is_some())),
-                Type::List(element) if **element == Type::Json => {
-                    json::elements(text).map(|item| Some((None, Some(item.ok()?.into())))).collect()
+                Type::Map(..) => {
+                    pairs(text).filter(|pairs| pairs.iter().all(|(key, _)| key.is_some()))
                 }
+                Type::List(element) if **element == Type::Json => json::elements(text)
+                    .map(|item| Some((None, Some(item.ok()?.into()))))
+                    .collect(),
                 _ => Some(
-                    syntax::items(text, '[', ']')?.into_iter().map(|item| (None, syntax::unquoted(item))).collect(),
+                    syntax::items(text, '[', ']')?
+                        .into_iter()
+                        .map(|item| (None, syntax::unquoted(item)))
+                        .collect(),
                 ),
             });
             match &entries {
@@ -212,7 +258,11 @@ impl Caster<'_> {
         }
         Ok(shape.around(match to {
             Type::Map(key, value) => {
-                let keys = Caster { strict: true, ..self }.parse_items(&keys, key)?;
+                let keys = Caster {
+                    strict: true,
+                    ..self
+                }
+                .parse_items(&keys, key)?;
                 nested::structure(vec![keys, self.parse_items(&items, value)?], None)
             }
             _ => self.parse_items(&items, &to.element().unwrap_or(Type::Null))?,
@@ -223,31 +273,55 @@ impl Caster<'_> {
         let rows: Vec<_> = values::<&str>(column).map(|text| pairs(text?)).collect();
         let columns = fields.iter().map(|(name, ty)| {
             let is_named = |pair: &&Pair| pair.0.as_ref().is_some_and(|key| names::same(key, name));
-            let items: Vec<_> =
-                rows.iter().map(|row| row.as_ref()?.iter().find(is_named)?.1.as_deref().map(Cow::from)).collect();
+            let items: Vec<_> = rows
+                .iter()
+                .map(|row| {
+                    row.as_ref()?
+                        .iter()
+                        .find(is_named)?
+                        .1
+                        .as_deref()
+                        .map(Cow::from)
+                })
+                .collect();
             self.parse_items(&items, ty)
         });
         let nulls: NullBuffer = rows.iter().map(Option::is_some).collect();
-        Ok(nested::structure(columns.collect::<Result<_>>()?, Some(nulls)))
+        Ok(nested::structure(
+            columns.collect::<Result<_>>()?,
+            Some(nulls),
+        ))
     }
 }
 
 type Pair<'a> = (Option<Cow<'a, str>>, Option<Cow<'a, str>>);
 
 fn pairs(text: &str) -> Option<Vec<Pair<'_>>> {
-    let pair =
-        |item| syntax::split_once(item, b":=").map(|(key, value)| (syntax::unquoted(key), syntax::unquoted(value)));
-    syntax::items(text, '{', '}')?.into_iter().map(pair).collect()
+    let pair = |item| {
+        syntax::split_once(item, b":=")
+            .map(|(key, value)| (syntax::unquoted(key), syntax::unquoted(value)))
+    };
+    syntax::items(text, '{', '}')?
+        .into_iter()
+        .map(pair)
+        .collect()
 }
 
 /// Converts an integer or a decimal.
-fn convert_exact<'a, A: Element<'a> + Into<i128>>(column: &'a ArrayRef, from: &Type, to: &Type) -> Result<ArrayRef> {
+fn convert_exact<'a, A: Element<'a> + Into<i128>>(
+    column: &'a ArrayRef,
+    from: &Type,
+    to: &Type,
+) -> Result<ArrayRef> {
     if to.digits().is_some() {
         let rescaled = rescale(from.scale(), to.scale());
         return each_exact(column, to, |digits: A| rescaled(digits.into()));
     }
     let divisor = power_of_ten(from.scale()) as f64;
     // Converting 128 bits is a library call, and converting 64 is one instruction.
-    let as_double = |digits: i128| i64::try_from(digits).map_or_else(|_| digits as f64, |short| short as f64);
-    each_double(column, to, |digits: A| Some(as_double(digits.into()) / divisor))
+    let as_double =
+        |digits: i128| i64::try_from(digits).map_or_else(|_| digits as f64, |short| short as f64);
+    each_double(column, to, |digits: A| {
+        Some(as_double(digits.into()) / divisor)
+    })
 }

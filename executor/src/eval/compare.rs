@@ -14,7 +14,9 @@ use crate::column::typed::Element;
 use crate::column::{test_each, test_pairs};
 
 pub fn compare(left: &Vector, comparison: Comparison, right: &Vector) -> Result<BooleanArray> {
-    if let Some(bits) = quickly(left, comparison, right).or_else(|| quickly(right, comparison.mirrored(), left)) {
+    if let Some(bits) =
+        quickly(left, comparison, right).or_else(|| quickly(right, comparison.mirrored(), left))
+    {
         let nulls = if right.constant {
             left.array.nulls().cloned()
         } else if left.constant {
@@ -33,18 +35,29 @@ pub fn compare(left: &Vector, comparison: Comparison, right: &Vector) -> Result<
         Comparison::GreaterOrEqual => cmp::gt_eq,
         Comparison::NotDistinct => cmp::not_distinct,
     };
-    let comparable = |side: &Vector| Ok::<_, crate::Error>(Vector { array: comparable(&side.array)?, ..*side });
+    let comparable = |side: &Vector| {
+        Ok::<_, crate::Error>(Vector {
+            array: comparable(&side.array)?,
+            ..*side
+        })
+    };
     Ok(kernel(&comparable(left)?, &comparable(right)?)?)
 }
 
 /// The commonest comparisons, with vector instructions that Arrow's own kernels are not compiled for.
 fn quickly(left: &Vector, comparison: Comparison, right: &Vector) -> Option<BooleanBuffer> {
-    if left.constant || (right.constant && right.array.is_null(0)) || comparison == Comparison::NotDistinct {
+    if left.constant
+        || (right.constant && right.array.is_null(0))
+        || comparison == Comparison::NotDistinct
+    {
         return None;
     }
     let (is_equality, is_negated) = (
         !comparison.orders(),
-        matches!(comparison, Comparison::NotEqual | Comparison::GreaterOrEqual | Comparison::LessOrEqual),
+        matches!(
+            comparison,
+            Comparison::NotEqual | Comparison::GreaterOrEqual | Comparison::LessOrEqual
+        ),
     );
     let is_less = matches!(comparison, Comparison::Less | Comparison::GreaterOrEqual);
     let bits = match left.array.data_type() {
@@ -53,13 +66,15 @@ fn quickly(left: &Vector, comparison: Comparison, right: &Vector) -> Option<Bool
             (values, &[limit]) if is_less => test_each(values, |value| value < limit),
             (values, &[limit]) => test_each(values, |value| value > limit),
             (ours, theirs) if is_equality => test_pairs(ours, theirs, |a, b| a == b),
-            (ours, theirs) => {
-                test_pairs(if is_less { ours } else { theirs }, if is_less { theirs } else { ours }, |a, b| a < b)
-            }
+            (ours, theirs) => test_pairs(
+                if is_less { ours } else { theirs },
+                if is_less { theirs } else { ours },
+                |a, b| a < b,
+            ),
         },
         DataType::Utf8View if is_equality && right.constant => {
-            let wanted =
-                Some(right.array.as_string_view().views()[0]).filter(|view| *view as u32 as usize <= INLINE)?;
+            let wanted = Some(right.array.as_string_view().views()[0])
+                .filter(|view| *view as u32 as usize <= INLINE)?;
             test_each(left.array.as_string_view().views(), |view| view == wanted)
         }
         _ => return None,

@@ -17,8 +17,8 @@ impl Evaluator {
             return self.evaluate(batch);
         }
         // Picking rows out costs more than a cheap operator would spend on the others.
-        let is_cheap =
-            matches!(self.step, Step::Compare(_) | Step::IsNull) && self.args.iter().all(|arg| arg.args.is_empty());
+        let is_cheap = matches!(self.step, Step::Compare(_) | Step::IsNull)
+            && self.args.iter().all(|arg| arg.args.is_empty());
         if !self.can_fail
             && (is_cheap || 2 * count > batch.rows)
             && let Ok(all) = self.evaluate(batch)
@@ -30,7 +30,10 @@ impl Evaluator {
             return Ok(values);
         }
         let mut places = vec![0; batch.rows];
-        chosen.set_indices().zip(0..).for_each(|(row, place)| places[row] = place);
+        chosen
+            .set_indices()
+            .zip(0..)
+            .for_each(|(row, place)| places[row] = place);
         Ok(column::take(&values.array, &indices(places))?.into())
     }
 
@@ -43,7 +46,11 @@ impl Evaluator {
     ) -> Result<(BooleanBuffer, Option<BooleanBuffer>)> {
         let truths = self.evaluate_where(batch, chosen)?.column(batch.rows)?;
         let bits = truths.as_boolean().values();
-        let matching = if value { bits & chosen } else { &!bits & chosen };
+        let matching = if value {
+            bits & chosen
+        } else {
+            &!bits & chosen
+        };
         Ok(match truths.nulls() {
             Some(nulls) => (&matching & nulls.inner(), Some(&!nulls.inner() & chosen)),
             None => (matching, None),
@@ -61,14 +68,21 @@ fn narrow_by_each(
     let mut undecided = BooleanBuffer::new_set(rows);
     try_in_rounds(terms.iter().collect(), |term| {
         let is_open = undecided.count_set_bits() > 0;
-        Ok(if is_open { narrow(term, &undecided).map(|left| undecided = left) } else { Ok(()) })
+        Ok(if is_open {
+            narrow(term, &undecided).map(|left| undecided = left)
+        } else {
+            Ok(())
+        })
     })?;
     Ok(undecided)
 }
 
 /// Tries each term, and those that fail again after the others, which may be what guards them. The inner result is
 /// the term's own; an outer error ends all at once.
-pub fn try_in_rounds<T: Copy>(mut waiting: Vec<T>, mut attempt: impl FnMut(T) -> Result<Result<()>>) -> Result<()> {
+pub fn try_in_rounds<T: Copy>(
+    mut waiting: Vec<T>,
+    mut attempt: impl FnMut(T) -> Result<Result<()>>,
+) -> Result<()> {
     loop {
         let (mut failed, mut first_error) = (vec![], None);
         for term in &waiting {
@@ -86,7 +100,9 @@ pub fn try_in_rounds<T: Copy>(mut waiting: Vec<T>, mut attempt: impl FnMut(T) ->
 }
 
 pub fn all_true(terms: &[Evaluator], batch: &Batch) -> Result<BooleanBuffer> {
-    narrow_by_each(terms, batch.rows, |term, undecided| Ok(term.test(batch, undecided, true)?.0))
+    narrow_by_each(terms, batch.rows, |term, undecided| {
+        Ok(term.test(batch, undecided, true)?.0)
+    })
 }
 
 pub fn connective(terms: &[Evaluator], decided_by: bool, batch: &Batch) -> Result<Vector> {
@@ -96,9 +112,13 @@ pub fn connective(terms: &[Evaluator], decided_by: bool, batch: &Batch) -> Resul
         nulls.iter().for_each(|nulls| unknown = &unknown | nulls);
         Ok(undecided ^ &decided)
     })?;
-    let nulls = Some(NullBuffer::new(!&(&unknown & &undecided))).filter(|nulls| nulls.null_count() > 0);
+    let nulls =
+        Some(NullBuffer::new(!&(&unknown & &undecided))).filter(|nulls| nulls.null_count() > 0);
     Ok(Vector {
-        array: Arc::new(BooleanArray::new(if decided_by { !&undecided } else { undecided }, nulls)),
+        array: Arc::new(BooleanArray::new(
+            if decided_by { !&undecided } else { undecided },
+            nulls,
+        )),
         constant: false,
     })
 }
@@ -112,13 +132,18 @@ struct Branches {
 
 impl Branches {
     fn new(rows: usize) -> Branches {
-        Branches { open: BooleanBuffer::new_set(rows), values: vec![], choices: vec![0; rows] }
+        Branches {
+            open: BooleanBuffer::new_set(rows),
+            values: vec![],
+            choices: vec![0; rows],
+        }
     }
 
     /// Gives these rows their values, and says whether any are still open.
     fn settle(&mut self, rows: &BooleanBuffer, values: Vector) -> bool {
         if !self.values.is_empty() {
-            rows.set_indices().for_each(|row| self.choices[row] = self.values.len() as u32);
+            rows.set_indices()
+                .for_each(|row| self.choices[row] = self.values.len() as u32);
         }
         self.values.push(values);
         self.open = &self.open ^ rows;
@@ -133,10 +158,21 @@ impl Branches {
         if self.values.iter().all(|values| values.constant) {
             return Ok(column::take(&column::concat(arrays)?, &indices(self.choices))?.into());
         }
-        let masks: Vec<usize> = self.values.iter().map(|values| if values.constant { 0 } else { usize::MAX }).collect();
-        let places: Vec<_> =
-            self.choices.iter().enumerate().map(|(row, at)| (*at as usize, row & masks[*at as usize])).collect();
-        Ok(arrow::compute::interleave(&arrays.map(AsRef::as_ref).collect::<Vec<_>>(), &places)?.into())
+        let masks: Vec<usize> = self
+            .values
+            .iter()
+            .map(|values| if values.constant { 0 } else { usize::MAX })
+            .collect();
+        let places: Vec<_> = self
+            .choices
+            .iter()
+            .enumerate()
+            .map(|(row, at)| (*at as usize, row & masks[*at as usize]))
+            .collect();
+        Ok(
+            arrow::compute::interleave(&arrays.map(AsRef::as_ref).collect::<Vec<_>>(), &places)?
+                .into(),
+        )
     }
 }
 
@@ -147,7 +183,11 @@ pub fn case(args: &[Evaluator], batch: &Batch) -> Result<Vector> {
             [condition, _] => condition.test(batch, &branches.open, true)?.0,
             _ => branches.open.clone(),
         };
-        if rows.count_set_bits() > 0 && !branches.settle(&rows, branch[branch.len() - 1].evaluate_where(batch, &rows)?)
+        if rows.count_set_bits() > 0
+            && !branches.settle(
+                &rows,
+                branch[branch.len() - 1].evaluate_where(batch, &rows)?,
+            )
         {
             break;
         }
@@ -159,7 +199,11 @@ pub fn coalesce(args: &[Evaluator], batch: &Batch) -> Result<Vector> {
     let mut branches = Branches::new(batch.rows);
     for (at, arg) in args.iter().enumerate() {
         let values = arg.evaluate_where(batch, &branches.open)?;
-        let rows = match values.array.nulls().filter(|nulls| nulls.null_count() > 0 && at + 1 < args.len()) {
+        let rows = match values
+            .array
+            .nulls()
+            .filter(|nulls| nulls.null_count() > 0 && at + 1 < args.len())
+        {
             Some(_) if values.constant => continue,
             Some(nulls) => nulls.inner() & &branches.open,
             None => branches.open.clone(),

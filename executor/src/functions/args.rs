@@ -32,7 +32,10 @@ impl<'a, T: Element<'a>> Parameter<'a> for T {
 
     fn reader(arg: Option<&'a Vector>) -> Self::Reader {
         let arg = arg.expect("the signature requires this argument");
-        (T::reader(&arg.array), if arg.constant { 0 } else { usize::MAX })
+        (
+            T::reader(&arg.array),
+            if arg.constant { 0 } else { usize::MAX },
+        )
     }
 
     #[inline]
@@ -74,9 +77,17 @@ impl<'a> Args<'a> {
     /// Calls the kernel for each row in which no argument is NULL.
     #[inline]
     pub fn each_row<R: Outcome>(&self, mut kernel: impl FnMut(usize) -> R) -> Result<ArrayRef> {
-        let source = self.values.first().and_then(|first| first.array.as_string_view_opt()?.data_buffers().first());
-        let (mut builder, nulls) =
-            (source.map_or_else(|| R::builder(self.rows), |source| R::builder_within(self.rows, source)), self.nulls());
+        let source = self
+            .values
+            .first()
+            .and_then(|first| first.array.as_string_view_opt()?.data_buffers().first());
+        let (mut builder, nulls) = (
+            source.map_or_else(
+                || R::builder(self.rows),
+                |source| R::builder_within(self.rows, source),
+            ),
+            self.nulls(),
+        );
         for row in 0..self.rows {
             if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
                 R::push_null(&mut builder);
@@ -89,17 +100,24 @@ impl<'a> Args<'a> {
 
     /// The rows in which some argument is NULL.
     pub fn nulls(&self) -> Option<NullBuffer> {
-        self.values.iter().filter(|arg| arg.array.null_count() > 0).fold(None, |all, arg| match arg.constant {
-            true => Some(NullBuffer::new_null(self.rows)),
-            false => NullBuffer::union(all.as_ref(), arg.array.nulls()),
-        })
+        self.values
+            .iter()
+            .filter(|arg| arg.array.null_count() > 0)
+            .fold(None, |all, arg| match arg.constant {
+                true => Some(NullBuffer::new_null(self.rows)),
+                false => NullBuffer::union(all.as_ref(), arg.array.nulls()),
+            })
     }
 
     /// A reader of one argument, which gives `None` for NULL.
     pub fn reader<T: Element<'a>>(&self, at: usize) -> impl Fn(usize) -> Option<T> + use<'a, T> {
         let arg = &self.values[at];
         let ((reader, mask), nulls) = (<T as Parameter>::reader(Some(arg)), arg.array.nulls());
-        move |row| nulls.is_none_or(|nulls| nulls.is_valid(row & mask)).then(|| T::read(reader, row & mask))
+        move |row| {
+            nulls
+                .is_none_or(|nulls| nulls.is_valid(row & mask))
+                .then(|| T::read(reader, row & mask))
+        }
     }
 
     /// An argument with a value for every row.
@@ -116,10 +134,27 @@ impl<'a> Args<'a> {
     }
 
     /// Runs a kernel with every argument cast to `ty`.
-    pub fn cast_to(&self, ty: &Type, kernel: impl FnOnce(&Args) -> Result<ArrayRef>) -> Result<ArrayRef> {
-        let convert =
-            |(arg, from): (&Vector, &&Type)| Ok(Vector { array: cast(&arg.array, from, ty, self.clock)?, ..*arg });
-        let values = self.values.iter().zip(self.types).map(convert).collect::<Result<Vec<_>>>()?;
-        kernel(&Args { values: &values, types: &vec![ty; values.len()], ..*self })
+    pub fn cast_to(
+        &self,
+        ty: &Type,
+        kernel: impl FnOnce(&Args) -> Result<ArrayRef>,
+    ) -> Result<ArrayRef> {
+        let convert = |(arg, from): (&Vector, &&Type)| {
+            Ok(Vector {
+                array: cast(&arg.array, from, ty, self.clock)?,
+                ..*arg
+            })
+        };
+        let values = self
+            .values
+            .iter()
+            .zip(self.types)
+            .map(convert)
+            .collect::<Result<Vec<_>>>()?;
+        kernel(&Args {
+            values: &values,
+            types: &vec![ty; values.len()],
+            ..*self
+        })
     }
 }

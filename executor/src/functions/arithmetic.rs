@@ -102,7 +102,8 @@ fn remainder(a: i64, b: i64) -> (i64, bool) {
 }
 
 fn shift_left(x: i64, bits: i64) -> Option<i64> {
-    x.checked_shl(bits.try_into().ok()?).filter(|shifted| shifted >> bits == x)
+    x.checked_shl(bits.try_into().ok()?)
+        .filter(|shifted| shifted >> bits == x)
 }
 
 /// Applies an operator that also says whether it failed. The loop has no branch and no regard for NULLs; only after
@@ -113,8 +114,10 @@ fn checked<A: ArrowPrimitiveType, B: ArrowPrimitiveType, R: ArrowPrimitiveType>(
     operator: impl Fn(A::Native, B::Native) -> (R::Native, bool),
 ) -> Result<ArrayRef> {
     let (left, right) = (&args.values[0], &args.values[1]);
-    let (a, b): (&[A::Native], &[B::Native]) =
-        (left.array.as_primitive::<A>().values(), right.array.as_primitive::<B>().values());
+    let (a, b): (&[A::Native], &[B::Native]) = (
+        left.array.as_primitive::<A>().values(),
+        right.array.as_primitive::<B>().values(),
+    );
     let mut failed = false;
     let mut apply = |a, b| {
         let (result, failure) = operator(a, b);
@@ -128,17 +131,24 @@ fn checked<A: ArrowPrimitiveType, B: ArrowPrimitiveType, R: ArrowPrimitiveType>(
         (true, true) => vec![apply(a[0], b[0]); args.rows],
     };
     let results = PrimitiveArray::<R>::new(results.into(), args.nulls());
-    let fails = |row: &usize| results.is_valid(*row) && operator(a[row % a.len()], b[row % b.len()]).1;
-    let Some(row) = failed.then(|| (0..args.rows).find(fails)).flatten() else { return Ok(Arc::new(results)) };
+    let fails =
+        |row: &usize| results.is_valid(*row) && operator(a[row % a.len()], b[row % b.len()]).1;
+    let Some(row) = failed.then(|| (0..args.rows).find(fails)).flatten() else {
+        return Ok(Arc::new(results));
+    };
     let spell = |at: usize| {
-        Speller::new(&args.values[at].array, args.types[at], args.clock).text(row % args.values[at].array.len())
+        Speller::new(&args.values[at].array, args.types[at], args.clock)
+            .text(row % args.values[at].array.len())
     };
     Err(match b[row % b.len()] == B::Native::default() {
         true => Error::value(format!("division by zero in {} {symbol} 0", spell(0)))
             .with_hint("to get NULL instead, divide by nullif(divisor, 0)"),
-        false => {
-            Error::value(format!("overflow: {} {symbol} {} is out of range for {}", spell(0), spell(1), args.result))
-        }
+        false => Error::value(format!(
+            "overflow: {} {symbol} {} is out of range for {}",
+            spell(0),
+            spell(1),
+            args.result
+        )),
     })
 }
 
@@ -148,25 +158,33 @@ fn overflows(a: f64, b: f64, result: f64) -> bool {
 }
 
 fn floating(args: &Args, symbol: &str, operator: impl Fn(f64, f64) -> f64) -> Result<ArrayRef> {
-    checked::<Double, Double, Double>(args, symbol, |a, b| (operator(a, b), overflows(a, b, operator(a, b))))
+    checked::<Double, Double, Double>(args, symbol, |a, b| {
+        (operator(a, b), overflows(a, b, operator(a, b)))
+    })
 }
 
 fn divide(args: &Args) -> Result<ArrayRef> {
-    checked::<Double, Double, Double>(args, "/", |a, b| (a / b, (b == 0.0) | overflows(a, b, a / b)))
+    checked::<Double, Double, Double>(args, "/", |a, b| {
+        (a / b, (b == 0.0) | overflows(a, b, a / b))
+    })
 }
 
 pub fn digits(arg: &Expr) -> (u8, u8) {
     match arg.as_literal() {
-        Some(Value::Integer(value)) if arg.ty.is_integer() => {
-            (value.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1, 0)
-        }
+        Some(Value::Integer(value)) if arg.ty.is_integer() => (
+            value.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1,
+            0,
+        ),
         _ => arg.ty.digits().unwrap_or((1, 0)),
     }
 }
 
 fn sum_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
     let ((p1, s1), (p2, s2)) = (digits(&args[0]), digits(&args[1]));
-    Ok(Type::Decimal(((p1 - s1).max(p2 - s2) + s1.max(s2) + 1).min(Type::MAX_PRECISION), s1.max(s2)))
+    Ok(Type::Decimal(
+        ((p1 - s1).max(p2 - s2) + s1.max(s2) + 1).min(Type::MAX_PRECISION),
+        s1.max(s2),
+    ))
 }
 
 fn product_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
@@ -190,7 +208,9 @@ fn at_result_scale(
     wide: impl Fn(i128, i128) -> (i128, bool),
 ) -> Result<ArrayRef> {
     args.cast_to(args.result, |args| match args.result.layout() {
-        Layout::Wide => checked::<Wide, Wide, Wide>(args, symbol, |a, b| within_precision(wide(a, b))),
+        Layout::Wide => {
+            checked::<Wide, Wide, Wide>(args, symbol, |a, b| within_precision(wide(a, b)))
+        }
         _ => checked::<Integer, Integer, Integer>(args, symbol, narrow),
     })
 }
@@ -201,9 +221,17 @@ fn multiply_decimals(args: &Args) -> Result<ArrayRef> {
         (Ok(a), Ok(b)) => (i128::from(a) * i128::from(b), false),
         _ => within_precision(a.overflowing_mul(b)),
     };
-    match (args.result.layout(), args.types[0].layout(), args.types[1].layout()) {
-        (Layout::Double, ..) => args.cast_to(&Type::Double, |args| floating(args, "*", |a, b| a * b)),
-        (Layout::Integer, ..) => checked::<Integer, Integer, Integer>(args, "*", i64::overflowing_mul),
+    match (
+        args.result.layout(),
+        args.types[0].layout(),
+        args.types[1].layout(),
+    ) {
+        (Layout::Double, ..) => {
+            args.cast_to(&Type::Double, |args| floating(args, "*", |a, b| a * b))
+        }
+        (Layout::Integer, ..) => {
+            checked::<Integer, Integer, Integer>(args, "*", i64::overflowing_mul)
+        }
         (_, Layout::Wide, Layout::Wide) => checked::<Wide, Wide, Wide>(args, "*", wide),
         (_, Layout::Wide, _) => checked::<Wide, Integer, Wide>(args, "*", |a, b| wide(a, b.into())),
         (_, _, Layout::Wide) => checked::<Integer, Wide, Wide>(args, "*", |a, b| wide(a.into(), b)),
@@ -220,12 +248,22 @@ fn divide_decimals(args: &Args) -> Result<ArrayRef> {
 
 fn multiply_interval(span: Interval, times: i64) -> Option<i128> {
     let part = |count: i32| i32::try_from(i64::from(count).checked_mul(times)?).ok();
-    Interval { months: part(span.months)?, days: part(span.days)?, micros: span.micros.checked_mul(times)? }.pack()
+    Interval {
+        months: part(span.months)?,
+        days: part(span.days)?,
+        micros: span.micros.checked_mul(times)?,
+    }
+    .pack()
 }
 
 fn elapsed(args: &Args) -> Result<ArrayRef> {
     let in_days = |micros: i64| {
-        Interval { months: 0, days: (micros / MICROS_PER_DAY) as i32, micros: micros % MICROS_PER_DAY }.pack()
+        Interval {
+            months: 0,
+            days: (micros / MICROS_PER_DAY) as i32,
+            micros: micros % MICROS_PER_DAY,
+        }
+        .pack()
     };
     args.map2(|a: i64, b: i64| in_range(a.checked_sub(b).and_then(in_days)))
 }

@@ -36,7 +36,9 @@ pub fn chrono_format(format: &str, reading: bool) -> Result<DateFormat> {
     let (mut out, mut letters) = (String::new(), format.chars());
     while let Some(letter) = letters.next() {
         match (letter == '%').then(|| letters.next()).flatten() {
-            Some('f' | 'g' | 'n') if reading && out.ends_with('.') => out = format!("{}%.f", &out[..out.len() - 1]),
+            Some('f' | 'g' | 'n') if reading && out.ends_with('.') => {
+                out = format!("{}%.f", &out[..out.len() - 1])
+            }
             Some('f') => out += "%6f",
             Some('g') => out += "%3f",
             Some('n') => out += "%9f",
@@ -52,11 +54,16 @@ pub fn chrono_format(format: &str, reading: bool) -> Result<DateFormat> {
 }
 
 fn read_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
-    Ok(if args[1].as_text().is_some_and(|format| format.contains("%z") || format.contains("%Z")) {
-        Type::TimestampTz
-    } else {
-        Type::Timestamp
-    })
+    Ok(
+        if args[1]
+            .as_text()
+            .is_some_and(|format| format.contains("%z") || format.contains("%Z"))
+        {
+            Type::TimestampTz
+        } else {
+            Type::Timestamp
+        },
+    )
 }
 
 /// The format that the last row had.
@@ -86,10 +93,17 @@ fn read(args: &Args, strict: bool) -> Result<ArrayRef> {
         if let Some(moment) = last.plain.as_ref().and_then(|plain| plain.read(text)) {
             return Ok(Some(moment));
         }
-        let utc = crate::column::time::Clock { zone: chrono_tz::UTC, ..*args.clock };
+        let utc = crate::column::time::Clock {
+            zone: chrono_tz::UTC,
+            ..*args.clock
+        };
         match formatted_moment(text.trim(), &last.items).and_then(|moment| moment.instant(&utc)) {
             None if strict => {
-                let error = Error::value(format!("{} does not fit the format {}", excerpt(text), excerpt(format)));
+                let error = Error::value(format!(
+                    "{} does not fit the format {}",
+                    excerpt(text),
+                    excerpt(format)
+                ));
                 Err(error.with_hint("try_strptime gives NULL for such values"))
             }
             moment => Ok(moment),
@@ -105,16 +119,35 @@ fn write(args: &Args, zone: chrono_tz::Tz) -> Result<ArrayRef> {
         Some(Written(move |out: &mut String| {
             let mut last = last.borrow_mut();
             last.update(format, false)?;
-            let local = if zone == chrono_tz::UTC { Some(moment) } else { args.clock.to_local(moment) };
-            if last.plain.as_ref().zip(local).and_then(|(plain, local)| plain.write(local, out)).is_some() {
+            let local = if zone == chrono_tz::UTC {
+                Some(moment)
+            } else {
+                args.clock.to_local(moment)
+            };
+            if last
+                .plain
+                .as_ref()
+                .zip(local)
+                .and_then(|(plain, local)| plain.write(local, out))
+                .is_some()
+            {
                 return Ok(());
             }
             let moment: DateTime<Utc> = in_range(DateTime::from_timestamp_micros(moment))?;
-            let written = match last.items.iter().any(|item| matches!(item, Item::Fixed(_))) || zone != chrono_tz::UTC {
-                true => moment.with_timezone(&zone).format_with_items(last.items.iter()).write_to(out),
-                false => moment.naive_utc().format_with_items(last.items.iter()).write_to(out),
+            let written = match last.items.iter().any(|item| matches!(item, Item::Fixed(_)))
+                || zone != chrono_tz::UTC
+            {
+                true => moment
+                    .with_timezone(&zone)
+                    .format_with_items(last.items.iter())
+                    .write_to(out),
+                false => moment
+                    .naive_utc()
+                    .format_with_items(last.items.iter())
+                    .write_to(out),
             };
-            written.map_err(|_| Error::sql(format!("{} is not a format for writing", excerpt(format))))
+            written
+                .map_err(|_| Error::sql(format!("{} is not a format for writing", excerpt(format))))
         }))
     }))
 }

@@ -102,38 +102,60 @@ fn between(args: &Args, count: fn(Part, i64, i64) -> Option<i64>) -> Result<Arra
 /// The instant at which the clocks show `local`. Of two such instants, the one with the offset of `near`.
 fn rezone(clock: &Clock, near: i64, local: i64) -> Option<i64> {
     let same_offset = local.checked_sub(i64::from(clock.offset(near)) * MICROS_PER_SECOND)?;
-    if clock.to_local(same_offset) == Some(local) { Some(same_offset) } else { clock.to_instant(local) }
+    if clock.to_local(same_offset) == Some(local) {
+        Some(same_offset)
+    } else {
+        clock.to_instant(local)
+    }
 }
 
 fn bucket(width: i128, moment: i64, Given(origin): Given<i64>) -> Result<i64> {
     const MONDAY: i64 = 10_959 * MICROS_PER_DAY;
     let width = Interval::unpack(width);
-    let floor = |value: i64, origin: i64, width: i64| value.checked_sub(value.checked_sub(origin)?.rem_euclid(width));
+    let floor = |value: i64, origin: i64, width: i64| {
+        value.checked_sub(value.checked_sub(origin)?.rem_euclid(width))
+    };
     let month_of = |moment| calendar_day(time::split(moment).0).map(parts::month_number);
     let by_months = || {
-        let month = floor(month_of(moment)?, month_of(origin.unwrap_or(MONDAY))?, width.months.into())?;
-        time::join(time::days_of(month.div_euclid(12), month.rem_euclid(12) + 1, 1)?, 0)
+        let month = floor(
+            month_of(moment)?,
+            month_of(origin.unwrap_or(MONDAY))?,
+            width.months.into(),
+        )?;
+        time::join(
+            time::days_of(month.div_euclid(12), month.rem_euclid(12) + 1, 1)?,
+            0,
+        )
     };
     match (width.months, width.length()) {
         (0, Some(length @ 1..)) => in_range(floor(moment, origin.unwrap_or(MONDAY), length)),
         (1.., _) if width.days == 0 && width.micros == 0 => in_range(by_months()),
-        _ => Err(Error::value("a bucket must be longer than nothing, and be either months or days and time")),
+        _ => Err(Error::value(
+            "a bucket must be longer than nothing, and be either months or days and time",
+        )),
     }
 }
 
 fn make_date(year: i64, month: i64, day: i64) -> Result<i64> {
-    time::days_of(year, month, day).ok_or_else(|| Error::value(format!("{year}-{month}-{day} is not a date")))
+    time::days_of(year, month, day)
+        .ok_or_else(|| Error::value(format!("{year}-{month}-{day} is not a date")))
 }
 
 fn make_time(hour: i64, minute: i64, seconds: f64) -> Result<i64> {
     if !(0..24).contains(&hour) || !(0..60).contains(&minute) || !(0.0..60.0).contains(&seconds) {
-        return Err(Error::value(format!("{hour}:{minute}:{seconds} is not a time")));
+        return Err(Error::value(format!(
+            "{hour}:{minute}:{seconds} is not a time"
+        )));
     }
     Ok((hour * 60 + minute) * 60 * MICROS_PER_SECOND + (seconds * 1e6).round() as i64)
 }
 
 pub fn zone_named(name: &str) -> Result<chrono_tz::Tz> {
-    let any_case = || chrono_tz::TZ_VARIANTS.into_iter().find(|zone| zone.name().eq_ignore_ascii_case(name));
+    let any_case = || {
+        chrono_tz::TZ_VARIANTS
+            .into_iter()
+            .find(|zone| zone.name().eq_ignore_ascii_case(name))
+    };
     let unknown = || {
         Error::sql(format!("{} is not a time zone", excerpt(name)))
             .with_hint("write a name such as UTC or Europe/Berlin")
@@ -147,6 +169,12 @@ fn in_zone(args: &Args, convert: fn(Clock, i64) -> Option<i64>) -> Result<ArrayR
         if name != last.0 {
             last = (name, zone_named(name)?);
         }
-        in_range(convert(Clock { zone: last.1, ..*args.clock }, moment))
+        in_range(convert(
+            Clock {
+                zone: last.1,
+                ..*args.clock
+            },
+            moment,
+        ))
     })
 }

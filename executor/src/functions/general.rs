@@ -36,8 +36,10 @@ fn extreme(args: &Args, beats: Comparison) -> Result<ArrayRef> {
         let other = args.column(at)?;
         let wins = compare(&other.clone().into(), beats, &best.clone().into())?;
         let replaces = |row| best.is_null(row) || (wins.is_valid(row) && wins.value(row));
-        let replaces =
-            Arc::new(BooleanArray::new(arrow::buffer::BooleanBuffer::collect_bool(args.rows, replaces), None));
+        let replaces = Arc::new(BooleanArray::new(
+            arrow::buffer::BooleanBuffer::collect_bool(args.rows, replaces),
+            None,
+        ));
         Ok(zip(&replaces, &other, &best)?)
     })
 }
@@ -47,7 +49,17 @@ fn random_bits() -> u64 {
 }
 
 fn uuid() -> String {
-    let (high, low) = (random_bits() & !0xf000 | 0x4000, random_bits() >> 2 | 1 << 63);
+    let (high, low) = (
+        random_bits() & !0xf000 | 0x4000,
+        random_bits() >> 2 | 1 << 63,
+    );
     let hex = format!("{high:016x}{low:016x}");
-    [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
+    [
+        &hex[..8],
+        &hex[8..12],
+        &hex[12..16],
+        &hex[16..20],
+        &hex[20..],
+    ]
+    .join("-")
 }

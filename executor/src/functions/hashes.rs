@@ -34,7 +34,11 @@ pub const FUNCTIONS: &[Declaration] = &[
 ];
 
 fn hash(args: &Args) -> Result<ArrayRef> {
-    collect(hashes(&keys_of(&args.columns()?)?, args.rows).into_iter().map(|hash| (hash >> 1) as i64))
+    collect(
+        hashes(&keys_of(&args.columns()?)?, args.rows)
+            .into_iter()
+            .map(|hash| (hash >> 1) as i64),
+    )
 }
 
 fn misspelled(text: &str, notation: &str) -> Error {
@@ -53,17 +57,34 @@ pub fn hex(bytes: &[u8]) -> String {
 
 fn unhex(text: &str) -> Option<Vec<u8>> {
     let byte = |digits: &[u8]| {
-        digits.iter().try_fold(0, |byte, digit| Some(byte << 4 | char::from(*digit).to_digit(16)? as u8))
+        digits.iter().try_fold(0, |byte, digit| {
+            Some(byte << 4 | char::from(*digit).to_digit(16)? as u8)
+        })
     };
     text.as_bytes().rchunks(2).rev().map(byte).collect()
 }
 
 /// The one spelling of a UUID.
 fn uuid(text: &str, strict: bool) -> Result<Option<String>> {
-    let hex = text.trim_matches(['{', '}']).replace('-', "").to_lowercase();
+    let hex = text
+        .trim_matches(['{', '}'])
+        .replace('-', "")
+        .to_lowercase();
     match hex.len() == 32 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        true => Ok(Some([&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))),
-        false if strict => Err(Error::value(format!("{} cannot be cast to UUID", excerpt(text)))),
+        true => Ok(Some(
+            [
+                &hex[..8],
+                &hex[8..12],
+                &hex[12..16],
+                &hex[16..20],
+                &hex[20..],
+            ]
+            .join("-"),
+        )),
+        false if strict => Err(Error::value(format!(
+            "{} cannot be cast to UUID",
+            excerpt(text)
+        ))),
         false => Ok(None),
     }
 }

@@ -46,9 +46,16 @@ enum Step {
 
 fn steps(path: &str) -> Option<Vec<Step>> {
     if let Some(pointer) = path.strip_prefix('/') {
-        return Some(pointer.split('/').map(|part| Step::Either(part.replace("~1", "/").replace("~0", "~"))).collect());
+        return Some(
+            pointer
+                .split('/')
+                .map(|part| Step::Either(part.replace("~1", "/").replace("~0", "~")))
+                .collect(),
+        );
     }
-    let Some(mut rest) = path.strip_prefix('$') else { return Some(vec![Step::Key(path.to_owned())]) };
+    let Some(mut rest) = path.strip_prefix('$') else {
+        return Some(vec![Step::Key(path.to_owned())]);
+    };
     let mut steps = vec![];
     while !rest.is_empty() {
         let part;
@@ -57,10 +64,18 @@ fn steps(path: &str) -> Option<Vec<Step>> {
             Step::Key(part.to_owned())
         } else if let Some(key) = rest.strip_prefix('.') {
             (part, rest) = key.split_at(key.find(['.', '[']).unwrap_or(key.len()));
-            if part == "*" { Step::EveryMember } else { Step::Key(part.to_owned()) }
+            if part == "*" {
+                Step::EveryMember
+            } else {
+                Step::Key(part.to_owned())
+            }
         } else {
             (part, rest) = rest.strip_prefix('[')?.split_once(']')?;
-            if part == "*" { Step::EveryElement } else { Step::Index(part.trim_start_matches('#').parse().ok()?) }
+            if part == "*" {
+                Step::EveryElement
+            } else {
+                Step::Index(part.trim_start_matches('#').parse().ok()?)
+            }
         });
     }
     Some(steps)
@@ -68,7 +83,9 @@ fn steps(path: &str) -> Option<Vec<Step>> {
 
 fn extracted_type(args: &[Expr], one: Type) -> Type {
     let steps = args[1].as_text().and_then(steps).unwrap_or_default();
-    let has_wildcard = steps.iter().any(|step| matches!(step, Step::EveryElement | Step::EveryMember));
+    let has_wildcard = steps
+        .iter()
+        .any(|step| matches!(step, Step::EveryElement | Step::EveryMember));
     if has_wildcard { Type::list(one) } else { one }
 }
 
@@ -80,7 +97,8 @@ fn follow<'a>(value: &'a str, path: &[Step], found: &mut Vec<&'a str>) -> json::
     if value.starts_with('{') {
         let (mut outcome, mut is_open) = (Ok(()), true);
         json::for_each_member(value, &mut |key, value| {
-            let is_named = matches!(step, Step::Key(wanted) | Step::Either(wanted) if key == *wanted);
+            let is_named =
+                matches!(step, Step::Key(wanted) | Step::Either(wanted) if key == *wanted);
             if is_open && (is_named || matches!(step, Step::EveryMember)) {
                 outcome = follow(value, rest, found);
                 is_open = !is_named && outcome.is_ok();
@@ -90,37 +108,60 @@ fn follow<'a>(value: &'a str, path: &[Step], found: &mut Vec<&'a str>) -> json::
     } else if value.starts_with('[') {
         let elements = json::elements(value).collect::<json::Result<Vec<_>>>()?;
         let at = match step {
-            Step::EveryElement => return elements.into_iter().try_for_each(|element| follow(element, rest, found)),
+            Step::EveryElement => {
+                return elements
+                    .into_iter()
+                    .try_for_each(|element| follow(element, rest, found));
+            }
             Step::Index(at @ ..0) => usize::try_from(elements.len() as i64 + at).ok(),
             Step::Index(at) => Some(*at as usize),
             Step::Either(part) => part.parse().ok(),
             _ => None,
         };
-        at.and_then(|at| elements.get(at)).into_iter().try_for_each(|element| follow(element, rest, found))?;
+        at.and_then(|at| elements.get(at))
+            .into_iter()
+            .try_for_each(|element| follow(element, rest, found))?;
     }
     Ok(())
 }
 
 fn valid<T>(doc: &str, outcome: json::Result<T>) -> Result<T> {
     outcome.map_err(|reason| {
-        Error::value(format!("{} is not JSON: {reason}", excerpt(doc))).with_hint("test it with json_valid")
+        Error::value(format!("{} is not JSON: {reason}", excerpt(doc)))
+            .with_hint("test it with json_valid")
     })
 }
 
-fn extract<'a>(args: &Args<'a>, spell: fn(&'a str) -> json::Result<Option<Cow<'a, str>>>) -> Result<ArrayRef> {
+fn extract<'a>(
+    args: &Args<'a>,
+    spell: fn(&'a str) -> json::Result<Option<Cow<'a, str>>>,
+) -> Result<ArrayRef> {
     let mut last = ("$", vec![]);
     let mut find = |doc: &'a str, path: &'a str| {
         if path != last.0 {
-            last = (path, steps(path).ok_or_else(|| Error::sql(format!("{} is not a JSON path", excerpt(path))))?);
+            last = (
+                path,
+                steps(path)
+                    .ok_or_else(|| Error::sql(format!("{} is not a JSON path", excerpt(path))))?,
+            );
         }
         let mut found = vec![];
         // Walking an object checks it.
-        let value = if doc.starts_with('{') && !last.1.is_empty() { Ok(doc) } else { json::checked(doc) };
-        valid(doc, value.and_then(|value| follow(value, &last.1, &mut found)))?;
+        let value = if doc.starts_with('{') && !last.1.is_empty() {
+            Ok(doc)
+        } else {
+            json::checked(doc)
+        };
+        valid(
+            doc,
+            value.and_then(|value| follow(value, &last.1, &mut found)),
+        )?;
         Ok::<_, Error>(found.into_iter().map(move |value| valid(doc, spell(value))))
     };
     match args.result {
-        Type::Text | Type::Json => args.map2(|doc, path| find(doc, path).map(|mut found| found.next())),
+        Type::Text | Type::Json => {
+            args.map2(|doc, path| find(doc, path).map(|mut found| found.next()))
+        }
         _ => args.map2(|doc, path| find(doc, path).map(List)),
     }
 }
@@ -130,15 +171,26 @@ pub fn lenient_extract(args: &Args) -> Result<ArrayRef> {
     let mut last = ("", None);
     args.map2(|doc: &str, path: &str| {
         if path != last.0 {
-            last =
-                (path, path.starts_with('$').then(|| steps(&path.replace("['", ".\"").replace("']", "\""))).flatten());
+            last = (
+                path,
+                path.starts_with('$')
+                    .then(|| steps(&path.replace("['", ".\"").replace("']", "\"")))
+                    .flatten(),
+            );
         }
         let (doc, path, mut found) = (doc.trim(), last.1.as_ref()?, vec![]);
-        let value = if doc.starts_with('{') && !path.is_empty() { doc } else { json::checked(doc).ok()? };
+        let value = if doc.starts_with('{') && !path.is_empty() {
+            doc
+        } else {
+            json::checked(doc).ok()?
+        };
         follow(value, path, &mut found).ok()?;
         match found.as_slice() {
             [] => None,
-            [one] if one.starts_with('"') && path.iter().any(|step| matches!(step, Step::EveryElement)) => {
+            [one]
+                if one.starts_with('"')
+                    && path.iter().any(|step| matches!(step, Step::EveryElement)) =>
+            {
                 Some((*one).into())
             }
             [one] => as_spark_shows(one),
@@ -149,7 +201,11 @@ pub fn lenient_extract(args: &Args) -> Result<ArrayRef> {
 
 /// A string is given without its quotes, and a fraction as Java writes a double.
 pub fn as_spark_shows(value: &str) -> Option<Cow<'_, str>> {
-    let Some(fraction) = value.parse().ok().filter(|_| value.contains(['.', 'e', 'E'])) else {
+    let Some(fraction) = value
+        .parse()
+        .ok()
+        .filter(|_| value.contains(['.', 'e', 'E']))
+    else {
         return json::unquoted(value).ok()?;
     };
     let mut text = vec![];
@@ -172,13 +228,24 @@ fn kind(value: &str) -> &'static str {
 
 fn keys(doc: &str) -> Result<List<Vec<Cow<'_, str>>>> {
     let object = Some(valid(doc, json::checked(doc))?).filter(|value| value.starts_with('{'));
-    valid(doc, object.into_iter().flat_map(json::members).map(|member| Ok(member?.0)).collect()).map(List)
+    valid(
+        doc,
+        object
+            .into_iter()
+            .flat_map(json::members)
+            .map(|member| Ok(member?.0))
+            .collect(),
+    )
+    .map(List)
 }
 
 fn assemble(args: &Args, is_object: bool) -> Result<ArrayRef> {
     let columns = args.columns()?;
-    let spellers: Vec<_> =
-        columns.iter().zip(args.types).map(|(column, ty)| Speller::new(column, ty, args.clock)).collect();
+    let spellers: Vec<_> = columns
+        .iter()
+        .zip(args.types)
+        .map(|(column, ty)| Speller::new(column, ty, args.clock))
+        .collect();
     collect((0..args.rows).map(|row| {
         let mut out = vec![];
         for (at, item) in spellers.chunks(1 + usize::from(is_object)).enumerate() {
@@ -186,7 +253,9 @@ fn assemble(args: &Args, is_object: bool) -> Result<ArrayRef> {
             match item {
                 [key, _] if !key.is_null(row) => write_json_text(&key.text(row), &mut out),
                 _ if is_object => {
-                    return Err(Error::value("json_object needs a key that is not NULL before each value"));
+                    return Err(Error::value(
+                        "json_object needs a key that is not NULL before each value",
+                    ));
                 }
                 _ => {}
             }
@@ -194,6 +263,10 @@ fn assemble(args: &Args, is_object: bool) -> Result<ArrayRef> {
             item[item.len() - 1].write_json(row, &mut out);
         }
         let inside = String::from_utf8_lossy(&out);
-        Ok(if is_object { format!("{{{inside}}}") } else { format!("[{inside}]") })
+        Ok(if is_object {
+            format!("{{{inside}}}")
+        } else {
+            format!("[{inside}]")
+        })
     }))
 }

@@ -84,50 +84,88 @@ fn build(args: &Args) -> Result<ArrayRef> {
     if columns.is_empty() {
         return Ok(shape.around(column::nulls(&Type::Null, 0)));
     }
-    let places: Vec<_> = (0..args.rows).flat_map(|row| (0..columns.len()).map(move |at| (at, row))).collect();
-    Ok(shape.around(arrow::compute::interleave(&columns.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &places)?))
+    let places: Vec<_> = (0..args.rows)
+        .flat_map(|row| (0..columns.len()).map(move |at| (at, row)))
+        .collect();
+    Ok(shape.around(arrow::compute::interleave(
+        &columns.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+        &places,
+    )?))
 }
 
 fn extract(args: &Args) -> Result<ArrayRef> {
     let (lists, positions) = (args.lists(0)?, args.reader::<i64>(1));
-    let chosen = lists.iter().enumerate().map(|(row, span)| match positions(row)? {
-        0 => None,
-        position @ 1.. => span?.nth(position as usize - 1),
-        position => span?.nth_back(position.unsigned_abs() as usize - 1),
-    });
-    take(&lists.elements, &chosen.map(|at| at.map(|at| at as u32)).collect::<UInt32Array>())
+    let chosen = lists
+        .iter()
+        .enumerate()
+        .map(|(row, span)| match positions(row)? {
+            0 => None,
+            position @ 1.. => span?.nth(position as usize - 1),
+            position => span?.nth_back(position.unsigned_abs() as usize - 1),
+        });
+    take(
+        &lists.elements,
+        &chosen
+            .map(|at| at.map(|at| at as u32))
+            .collect::<UInt32Array>(),
+    )
 }
 
 fn sliced(length: usize, first: i64, last: i64) -> Range<usize> {
-    let from_start = |position: i64| if position < 0 { length as i64 + position + 1 } else { position };
+    let from_start = |position: i64| {
+        if position < 0 {
+            length as i64 + position + 1
+        } else {
+            position
+        }
+    };
     let end = from_start(last).clamp(0, length as i64);
     (from_start(first) - 1).clamp(0, end) as usize..end as usize
 }
 
 fn slice(args: &Args) -> Result<ArrayRef> {
     let (firsts, lasts) = (args.reader::<i64>(1), args.reader::<i64>(2));
-    args.lists(0)?
-        .pick(|row, span, out| add(out, sliced(span.len(), firsts(row)?, lasts(row)?).map(|at| span.start + at)))
+    args.lists(0)?.pick(|row, span, out| {
+        add(
+            out,
+            sliced(span.len(), firsts(row)?, lasts(row)?).map(|at| span.start + at),
+        )
+    })
 }
 
 /// For each list, the position among all elements of its first one that equals the row's `wanted`.
 pub fn find(lists: &Lists, elements: &ArrayRef, wanted: &ArrayRef) -> Result<Vec<Option<usize>>> {
     let wanted = take(wanted, &indices(lists.owners()))?;
-    let equal = compare(&elements.clone().into(), Comparison::NotDistinct, &wanted.into())?;
-    Ok(lists.iter().map(|span| span?.find(|at| equal.value(*at))).collect())
+    let equal = compare(
+        &elements.clone().into(),
+        Comparison::NotDistinct,
+        &wanted.into(),
+    )?;
+    Ok(lists
+        .iter()
+        .map(|span| span?.find(|at| equal.value(*at)))
+        .collect())
 }
 
 fn position(args: &Args) -> Result<ArrayRef> {
     let lists = args.lists(0)?;
     let found = find(&lists, &lists.elements, &args.column(1)?)?;
-    collect(lists.iter().zip(found).map(|(span, at)| Some((at? - span?.start + 1) as i64)))
+    collect(
+        lists
+            .iter()
+            .zip(found)
+            .map(|(span, at)| Some((at? - span?.start + 1) as i64)),
+    )
 }
 
 fn flatten(args: &Args) -> Result<ArrayRef> {
     let outer = args.lists(0)?;
     let inner = Lists::of(&outer.elements);
-    Lists { elements: inner.elements.clone(), ..outer }
-        .pick(|_, span, out| add(out, span.filter_map(|at| inner.get(at)).flatten()))
+    Lists {
+        elements: inner.elements.clone(),
+        ..outer
+    }
+    .pick(|_, span, out| add(out, span.filter_map(|at| inner.get(at)).flatten()))
 }
 
 fn filter(args: &Args) -> Result<ArrayRef> {
@@ -136,13 +174,17 @@ fn filter(args: &Args) -> Result<ArrayRef> {
     args.lists(0)?.pick(|row, span, out| {
         add(
             out,
-            span.zip(tests.get(row)?).filter(|(_, at)| truths.is_valid(*at) && truths.value(*at)).map(|(at, _)| at),
+            span.zip(tests.get(row)?)
+                .filter(|(_, at)| truths.is_valid(*at) && truths.value(*at))
+                .map(|(at, _)| at),
         )
     })
 }
 
 fn owners(lists: &Lists) -> ArrayRef {
-    std::sync::Arc::new(Int64Array::from_iter_values(lists.owners().into_iter().map(i64::from)))
+    std::sync::Arc::new(Int64Array::from_iter_values(
+        lists.owners().into_iter().map(i64::from),
+    ))
 }
 
 fn sort(args: &Args) -> Result<ArrayRef> {
@@ -163,20 +205,30 @@ fn sort(args: &Args) -> Result<ArrayRef> {
         }
     }
     let lists = args.lists(0)?;
-    let sorted =
-        Words::new([(&owners(&lists), Direction::default()), (&lists.elements, direction)], lists.elements.len())?
-            .sort();
+    let sorted = Words::new(
+        [
+            (&owners(&lists), Direction::default()),
+            (&lists.elements, direction),
+        ],
+        lists.elements.len(),
+    )?
+    .sort();
     Ok(lists.around(take(&lists.elements, &indices(sorted.rows))?))
 }
 
 pub fn distinct_in(lists: &Lists, elements: &ArrayRef) -> Result<Vec<bool>> {
     let mut table = KeyTable::default();
-    let numbers = table.insert(&keys_of(&[owners(lists), elements.clone()])?, elements.len());
+    let numbers = table.insert(
+        &keys_of(&[owners(lists), elements.clone()])?,
+        elements.len(),
+    );
     let mut seen = vec![false; table.len()];
     Ok(numbers
         .iter()
         .enumerate()
-        .map(|(at, number)| !std::mem::replace(&mut seen[*number as usize], true) && elements.is_valid(at))
+        .map(|(at, number)| {
+            !std::mem::replace(&mut seen[*number as usize], true) && elements.is_valid(at)
+        })
         .collect())
 }
 
@@ -187,10 +239,9 @@ fn distinct(args: &Args) -> Result<ArrayRef> {
 }
 
 fn element_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
-    args[0]
-        .ty
-        .element()
-        .ok_or_else(|| mrsql_planner::Error::mistyped(format!("{} is {}, not a list", args[0], args[0].ty)))
+    args[0].ty.element().ok_or_else(|| {
+        mrsql_planner::Error::mistyped(format!("{} is {}, not a list", args[0], args[0].ty))
+    })
 }
 
 fn sum_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
@@ -199,27 +250,50 @@ fn sum_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
         element if element.is_number() || element == Type::Null => {
             Ok(Type::Decimal(Type::MAX_PRECISION, element.scale()))
         }
-        other => Err(mrsql_planner::Error::mistyped(format!("a list of {other} has no sum"))),
+        other => Err(mrsql_planner::Error::mistyped(format!(
+            "a list of {other} has no sum"
+        ))),
     }
 }
 
 /// Aggregates each list as a group.
 fn fold(args: &Args, aggregate: fn(&Call) -> Box<dyn aggregates::Accumulator>) -> Result<ArrayRef> {
     let lists = args.lists(0)?;
-    let mut accumulator =
-        aggregate(&Call { types: args.types[0].element().into_iter().collect(), result: args.result.clone() });
-    accumulator.update(Groups { ids: &lists.owners(), count: args.rows }, std::slice::from_ref(&lists.elements))?;
+    let mut accumulator = aggregate(&Call {
+        types: args.types[0].element().into_iter().collect(),
+        result: args.result.clone(),
+    });
+    accumulator.update(
+        Groups {
+            ids: &lists.owners(),
+            count: args.rows,
+        },
+        std::slice::from_ref(&lists.elements),
+    )?;
     let results = accumulator.finish(args.rows)?;
-    Ok(arrow::compute::nullif(&results, &arrow::compute::is_null(&args.column(0)?)?)?)
+    Ok(arrow::compute::nullif(
+        &results,
+        &arrow::compute::is_null(&args.column(0)?)?,
+    )?)
 }
 
 fn join(args: &Args) -> Result<ArrayRef> {
     let lists = args.lists(0)?;
-    let texts = cast(&lists.elements, &args.types[0].element().unwrap_or(Type::Null), &Type::Text, args.clock)?;
+    let texts = cast(
+        &lists.elements,
+        &args.types[0].element().unwrap_or(Type::Null),
+        &Type::Text,
+        args.clock,
+    )?;
     let texts: &Vec<Option<&str>> = &values(&texts).collect();
     let separators = (args.values.len() > 1).then(|| args.reader::<&str>(1));
     collect(lists.iter().enumerate().map(|(row, span)| {
-        let (span, separator) = (span?, separators.as_ref().map_or(Some(","), |separators| separators(row))?);
+        let (span, separator) = (
+            span?,
+            separators
+                .as_ref()
+                .map_or(Some(","), |separators| separators(row))?,
+        );
         Some(Written(move |out: &mut String| {
             texts[span]
                 .iter()
@@ -238,14 +312,17 @@ fn series(
     inclusive: bool,
     next: impl Fn(i64) -> Option<i64>,
 ) -> Result<List<Vec<i64>>> {
-    let before_stop =
-        |value: &i64| direction != 0 && (stop.cmp(value) as i64 == direction || (inclusive && *value == stop));
+    let before_stop = |value: &i64| {
+        direction != 0 && (stop.cmp(value) as i64 == direction || (inclusive && *value == stop))
+    };
     let all: Vec<i64> = std::iter::successors(Some(start), |value| next(*value))
         .take_while(before_stop)
         .take(LONGEST_SERIES + 1)
         .collect();
     if all.len() > LONGEST_SERIES {
-        Err(Error::resources(format!("a series has more than {LONGEST_SERIES} elements")))
+        Err(Error::resources(format!(
+            "a series has more than {LONGEST_SERIES} elements"
+        )))
     } else {
         Ok(List(all))
     }
@@ -254,15 +331,23 @@ fn series(
 fn numbers(args: &Args, inclusive: bool) -> Result<ArrayRef> {
     args.map3(|start, stop, Given(step): Given<i64>| {
         let step = step.unwrap_or(1);
-        series(start, stop, step.signum(), inclusive, |value| value.checked_add(step))
+        series(start, stop, step.signum(), inclusive, |value| {
+            value.checked_add(step)
+        })
     })
 }
 
 fn moments(args: &Args, inclusive: bool) -> Result<ArrayRef> {
     args.map3(|start, stop, step: i128| {
-        series(start, stop, step.signum() as i64, inclusive, |moment| match args.types[0] {
-            Type::TimestampTz => args.clock.add_interval(moment, Interval::unpack(step)),
-            _ => time::add_interval(moment, Interval::unpack(step)),
-        })
+        series(
+            start,
+            stop,
+            step.signum() as i64,
+            inclusive,
+            |moment| match args.types[0] {
+                Type::TimestampTz => args.clock.add_interval(moment, Interval::unpack(step)),
+                _ => time::add_interval(moment, Interval::unpack(step)),
+            },
+        )
     })
 }

@@ -87,7 +87,11 @@ fn round_double(args: &Args, round: impl Fn(f64) -> f64) -> Result<ArrayRef> {
         if places != last.0 {
             last = (places, 10_f64.powi(places.abs()));
         }
-        let rounded = if places < 0 { round(x / last.1) * last.1 } else { round(x * last.1) / last.1 };
+        let rounded = if places < 0 {
+            round(x / last.1) * last.1
+        } else {
+            round(x * last.1) / last.1
+        };
         if rounded.is_finite() || !x.is_finite() && places < 0 {
             rounded
         } else if places < 0 {
@@ -100,25 +104,48 @@ fn round_double(args: &Args, round: impl Fn(f64) -> f64) -> Result<ArrayRef> {
 
 /// A constant number of places becomes the scale.
 fn rounded_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
-    let Type::Decimal(precision, scale) = args[0].ty else { return Ok(Type::BigInt) };
+    let Type::Decimal(precision, scale) = args[0].ty else {
+        return Ok(Type::BigInt);
+    };
     let kept = match args.get(1).map(Expr::as_literal) {
         None => 0,
         Some(Some(Value::Integer(places))) => (*places).clamp(0, scale.into()) as u8,
         Some(_) => scale,
     };
-    Ok(Type::Decimal((precision - scale + kept + 1).min(Type::MAX_PRECISION), kept))
+    Ok(Type::Decimal(
+        (precision - scale + kept + 1).min(Type::MAX_PRECISION),
+        kept,
+    ))
 }
 
 /// `divide` says how many units there are in a number's digits.
 fn round_exact(args: &Args, divide: impl Fn(i128, i128) -> i128) -> Result<ArrayRef> {
     let wide = |ty: &Type| Type::Decimal(Type::MAX_PRECISION, ty.scale());
     let mut values = args.values.to_vec();
-    values[0] = Vector { array: cast(&values[0].array, args.types[0], &wide(args.types[0]), args.clock)?, ..values[0] };
-    let (scale, kept) = (i64::from(args.types[0].scale()), i64::from(args.result.scale()));
+    values[0] = Vector {
+        array: cast(
+            &values[0].array,
+            args.types[0],
+            &wide(args.types[0]),
+            args.clock,
+        )?,
+        ..values[0]
+    };
+    let (scale, kept) = (
+        i64::from(args.types[0].scale()),
+        i64::from(args.result.scale()),
+    );
     let unit = |places: i64| power_of_ten(places.clamp(0, Type::MAX_PRECISION.into()) as u8);
-    let rounded = Args { values: &values, ..*args }.map2(|digits: i128, Given(places): Given<i64>| {
+    let rounded = Args {
+        values: &values,
+        ..*args
+    }
+    .map2(|digits: i128, Given(places): Given<i64>| {
         let places = places.unwrap_or(0).clamp(-100, scale);
-        in_range(divide(digits, unit(scale - places)).checked_mul(unit(kept - places)), "rounding")
+        in_range(
+            divide(digits, unit(scale - places)).checked_mul(unit(kept - places)),
+            "rounding",
+        )
     })?;
     cast(&rounded, &wide(args.result), args.result, args.clock)
 }

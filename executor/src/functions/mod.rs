@@ -82,7 +82,16 @@ pub enum Kernel {
 }
 
 const fn declare(text: &'static str, role: Role, kernel: Kernel) -> Declaration {
-    Declaration { signature: Signature { text, role, purity: Purity::Total, result_rule: None }, kernel, help: None }
+    Declaration {
+        signature: Signature {
+            text,
+            role,
+            purity: Purity::Total,
+            result_rule: None,
+        },
+        kernel,
+        help: None,
+    }
 }
 
 const fn scalar(text: &'static str, kernel: ScalarKernel) -> Declaration {
@@ -100,8 +109,17 @@ const fn formula(text: &'static str, sql: &'static str) -> Declaration {
 
 impl Declaration {
     /// `example` is an expression, and `result` is what it gives as text.
-    const fn help(mut self, line: &'static str, example: &'static str, result: &'static str) -> Declaration {
-        self.help = Some(Help { line, example, result });
+    const fn help(
+        mut self,
+        line: &'static str,
+        example: &'static str,
+        result: &'static str,
+    ) -> Declaration {
+        self.help = Some(Help {
+            line,
+            example,
+            result,
+        });
         self
     }
 
@@ -122,20 +140,31 @@ struct Registry {
     by_name: HashMap<&'static str, Vec<usize>>,
 }
 
-static OWN: LazyLock<Registry> = LazyLock::new(|| Registry::new(FAMILIES.map(|(_, family)| family), 0));
+static OWN: LazyLock<Registry> =
+    LazyLock::new(|| Registry::new(FAMILIES.map(|(_, family)| family), 0));
 
 static HIVE: LazyLock<Registry> = LazyLock::new(|| {
     let mut registry = Registry::new(hive::FAMILIES, OWN.all.len());
-    registry.by_name.extend(hive::SAME.split_whitespace().map(|name| (name, OWN.by_name[name].clone())));
+    registry.by_name.extend(
+        hive::SAME
+            .split_whitespace()
+            .map(|name| (name, OWN.by_name[name].clone())),
+    );
     registry
 });
 
 impl Registry {
-    fn new(families: impl IntoIterator<Item = &'static [Declaration]>, first_id: usize) -> Registry {
+    fn new(
+        families: impl IntoIterator<Item = &'static [Declaration]>,
+        first_id: usize,
+    ) -> Registry {
         let all: Vec<&Declaration> = families.into_iter().flatten().collect();
         let mut by_name: HashMap<&str, Vec<usize>> = HashMap::with_capacity(all.len());
         for (declaration, id) in all.iter().zip(first_id..) {
-            by_name.entry(declaration.signature.name()).or_default().push(id);
+            by_name
+                .entry(declaration.signature.name())
+                .or_default()
+                .push(id);
         }
         // An alias is written on one overload and stands for all.
         for signature in all.iter().map(|declaration| &declaration.signature) {
@@ -148,19 +177,34 @@ impl Registry {
 }
 
 pub fn by_id(id: usize) -> &'static Declaration {
-    OWN.all.get(id).unwrap_or_else(|| &HIVE.all[id - OWN.all.len()])
+    OWN.all
+        .get(id)
+        .unwrap_or_else(|| &HIVE.all[id - OWN.all.len()])
 }
 
 pub fn overloads(name: &str) -> Vec<(usize, &'static Signature)> {
-    let ids = name.strip_prefix(HIVE_PREFIX).map_or_else(|| OWN.by_name.get(name), |name| HIVE.by_name.get(name));
-    ids.into_iter().flatten().map(|id| (*id, &by_id(*id).signature)).collect()
+    let ids = name
+        .strip_prefix(HIVE_PREFIX)
+        .map_or_else(|| OWN.by_name.get(name), |name| HIVE.by_name.get(name));
+    ids.into_iter()
+        .flatten()
+        .map(|id| (*id, &by_id(*id).signature))
+        .collect()
 }
 
 /// The names that users can call, in alphabetical order.
 pub fn names(dialect: Dialect) -> Vec<&'static str> {
-    let registry = if dialect == Dialect::Hive { &HIVE } else { &OWN };
-    let mut names: Vec<&str> =
-        registry.by_name.keys().copied().filter(|name| name.starts_with(char::is_alphabetic)).collect();
+    let registry = if dialect == Dialect::Hive {
+        &HIVE
+    } else {
+        &OWN
+    };
+    let mut names: Vec<&str> = registry
+        .by_name
+        .keys()
+        .copied()
+        .filter(|name| name.starts_with(char::is_alphabetic))
+        .collect();
     names.sort_unstable();
     names
 }

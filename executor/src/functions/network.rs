@@ -11,7 +11,11 @@ use super::{Args, Declaration, partial, scalar};
 use crate::error::excerpt;
 use crate::{Error, Result};
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 #[rustfmt::skip]
 pub const FUNCTIONS: &[Declaration] = &[
@@ -43,7 +47,8 @@ pub struct Url<'a> {
 }
 
 fn cut(text: &str, mark: char) -> (&str, Option<&str>) {
-    text.split_once(mark).map_or((text, None), |(before, after)| (before, Some(after)))
+    text.split_once(mark)
+        .map_or((text, None), |(before, after)| (before, Some(after)))
 }
 
 impl<'a> Url<'a> {
@@ -52,7 +57,9 @@ impl<'a> Url<'a> {
         let (rest, fragment) = cut(text, '#');
         let (rest, query) = cut(rest, '?');
         let (scheme, rest) = match rest.split_once(':') {
-            Some((scheme, rest)) if rest.starts_with("//") && !scheme.contains('/') => (Some(scheme), rest),
+            Some((scheme, rest)) if rest.starts_with("//") && !scheme.contains('/') => {
+                (Some(scheme), rest)
+            }
             _ => (None, rest),
         };
         let parts = rest
@@ -70,13 +77,17 @@ impl<'a> Url<'a> {
 
     pub fn host_and_port(&self) -> Option<(&'a str, Option<i64>)> {
         let address = self.authority?.rsplit('@').next()?;
-        let with_port = address.rsplit_once(':').and_then(|(host, port)| Some((host, Some(port.parse().ok()?))));
+        let with_port = address
+            .rsplit_once(':')
+            .and_then(|(host, port)| Some((host, Some(port.parse().ok()?))));
         Some(with_port.unwrap_or((address, None)))
     }
 }
 
 fn decoded(text: &str) -> Cow<'_, str> {
-    percent_decode_str(text).decode_utf8().unwrap_or(text.into())
+    percent_decode_str(text)
+        .decode_utf8()
+        .unwrap_or(text.into())
 }
 
 fn parameter(url: &str, name: &str) -> Option<String> {
@@ -86,13 +97,19 @@ fn parameter(url: &str, name: &str) -> Option<String> {
 }
 
 fn address(text: &str) -> Option<IpAddr> {
-    text.parse().ok().map(|address: IpAddr| address.to_canonical())
+    text.parse()
+        .ok()
+        .map(|address: IpAddr| address.to_canonical())
 }
 
 fn is_private(address: IpAddr) -> bool {
     match address {
-        IpAddr::V4(address) => address.is_private() || address.is_loopback() || address.is_link_local(),
-        IpAddr::V6(address) => address.is_unique_local() || address.is_loopback() || address.is_unicast_link_local(),
+        IpAddr::V4(address) => {
+            address.is_private() || address.is_loopback() || address.is_link_local()
+        }
+        IpAddr::V6(address) => {
+            address.is_unique_local() || address.is_loopback() || address.is_unicast_link_local()
+        }
     }
 }
 
@@ -102,11 +119,18 @@ fn in_range(args: &Args) -> Result<ArrayRef> {
         let network = match last {
             Some((known, network)) if known == text => network,
             _ => {
-                let network = text.parse::<IpNet>().ok().or_else(|| address(text).map(IpNet::from));
+                let network = text
+                    .parse::<IpNet>()
+                    .ok()
+                    .or_else(|| address(text).map(IpNet::from));
                 last.insert((
                     text,
-                    network
-                        .ok_or_else(|| Error::value(format!("{} is not a range such as 10.0.0.0/8", excerpt(text))))?,
+                    network.ok_or_else(|| {
+                        Error::value(format!(
+                            "{} is not a range such as 10.0.0.0/8",
+                            excerpt(text)
+                        ))
+                    })?,
                 ))
                 .1
             }

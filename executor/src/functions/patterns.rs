@@ -62,23 +62,36 @@ struct Shortcut {
 
 impl Shortcut {
     fn new(pattern: &str) -> Option<Shortcut> {
-        let start = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, &syntax::parse(pattern).ok()?)
-            .filter(Prefilter::is_fast)?;
+        let start =
+            Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, &syntax::parse(pattern).ok()?)
+                .filter(Prefilter::is_fast)?;
         let matcher = onepass::DFA::new(pattern).ok()?;
-        Some(Shortcut { start, cache: matcher.create_cache(), groups: matcher.create_captures(), matcher })
+        Some(Shortcut {
+            start,
+            cache: matcher.create_cache(),
+            groups: matcher.create_captures(),
+            matcher,
+        })
     }
 
     /// `None` if the literal's first place is no match, which leaves the question open.
     fn find(&mut self, text: &str, start: usize, group: usize) -> Option<Option<Found>> {
-        let Some(literal) = self.start.find(text.as_bytes(), (start..text.len()).into()) else { return Some(None) };
+        let Some(literal) = self.start.find(text.as_bytes(), (start..text.len()).into()) else {
+            return Some(None);
+        };
         self.matcher
             .try_search(
                 &mut self.cache,
-                &Input::new(text).range(literal.start..).anchored(Anchored::Yes),
+                &Input::new(text)
+                    .range(literal.start..)
+                    .anchored(Anchored::Yes),
                 &mut self.groups,
             )
             .ok()?;
-        Some(Some((self.groups.get_match()?.range(), self.groups.get_group(group).map(|group| group.range()))))
+        Some(Some((
+            self.groups.get_match()?.range(),
+            self.groups.get_group(group).map(|group| group.range()),
+        )))
     }
 }
 
@@ -89,18 +102,34 @@ impl Pattern {
     /// The first match from `start` on.
     fn find(&self, text: &str, start: usize, group: i64) -> Result<Option<Found>> {
         let mut groups = self.groups.borrow_mut();
-        match usize::try_from(group).ok().filter(|group| *group < groups.len()) {
-            None => Err(Error::value(format!("the pattern {} has no group {group}", excerpt(self.compiled.as_str())))),
+        match usize::try_from(group)
+            .ok()
+            .filter(|group| *group < groups.len())
+        {
+            None => Err(Error::value(format!(
+                "the pattern {} has no group {group}",
+                excerpt(self.compiled.as_str())
+            ))),
             Some(group)
-                if let Some(found) =
-                    self.shortcut.as_ref().and_then(|shortcut| shortcut.borrow_mut().find(text, start, group)) =>
+                if let Some(found) = self
+                    .shortcut
+                    .as_ref()
+                    .and_then(|shortcut| shortcut.borrow_mut().find(text, start, group)) =>
             {
                 Ok(found)
             }
-            Some(0) => Ok(self.compiled.find_at(text, start).map(|found| (found.range(), Some(found.range())))),
+            Some(0) => Ok(self
+                .compiled
+                .find_at(text, start)
+                .map(|found| (found.range(), Some(found.range())))),
             Some(group) => {
                 let found = self.compiled.captures_read_at(&mut groups, text, start);
-                Ok(found.map(|found| (found.range(), groups.get(group).map(|(start, end)| start..end))))
+                Ok(found.map(|found| {
+                    (
+                        found.range(),
+                        groups.get(group).map(|(start, end)| start..end),
+                    )
+                }))
             }
         }
     }
@@ -114,7 +143,8 @@ fn translated(pattern: &str) -> String {
         let rest = letters.as_str();
         let until = |end: &str| rest.split_once(end).map(|(inside, _)| inside);
         let is_count = |text: &str| {
-            text.starts_with(|c: char| c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_digit() || c == ',')
+            text.starts_with(|c: char| c.is_ascii_digit())
+                && text.chars().all(|c| c.is_ascii_digit() || c == ',')
         };
         match (letter == '\\').then(|| letters.next()).flatten() {
             None => match (letter, class_start) {
@@ -122,7 +152,9 @@ fn translated(pattern: &str) -> String {
                     out.push('[');
                     class_start = Some(out.len());
                 }
-                ('[', Some(_)) if let Some(name) = until(":]").filter(|name| name.starts_with(':')) => {
+                ('[', Some(_))
+                    if let Some(name) = until(":]").filter(|name| name.starts_with(':')) =>
+                {
                     out.push('[');
                     out.extend(letters.by_ref().take(name.chars().count() + 2));
                 }
@@ -135,8 +167,14 @@ fn translated(pattern: &str) -> String {
                 ('{', None) if !until("}").is_some_and(is_count) => out += "\\{",
                 _ => out.push(letter),
             },
-            Some(kind @ ('p' | 'P' | 'x')) if let Some(name) = until("}").filter(|name| name[1..].starts_with('{')) => {
-                out.extend(['\\', kind].into_iter().chain(letters.by_ref().take(name.chars().count())));
+            Some(kind @ ('p' | 'P' | 'x'))
+                if let Some(name) = until("}").filter(|name| name[1..].starts_with('{')) =>
+            {
+                out.extend(
+                    ['\\', kind]
+                        .into_iter()
+                        .chain(letters.by_ref().take(name.chars().count())),
+                );
             }
             Some('d') => out += "[0-9]",
             Some('D') => out += "[^0-9]",
@@ -153,19 +191,39 @@ fn translated(pattern: &str) -> String {
 }
 
 pub fn compile(pattern: &str, options: &str) -> Result<Regex> {
-    if let Some(unknown) = options.chars().find(|option| !"cilmnpsg^".contains(*option)) {
-        return Err(Error::sql(format!("\"{unknown}\" is not an option of a regular expression")));
+    if let Some(unknown) = options
+        .chars()
+        .find(|option| !"cilmnpsg^".contains(*option))
+    {
+        return Err(Error::sql(format!(
+            "\"{unknown}\" is not an option of a regular expression"
+        )));
     }
-    let text = if options.contains('l') { regex::escape(pattern) } else { translated(pattern) };
-    let mut builder = RegexBuilder::new(&if options.contains(WHOLE) { format!("\\A(?:{text})\\z") } else { text });
+    let text = if options.contains('l') {
+        regex::escape(pattern)
+    } else {
+        translated(pattern)
+    };
+    let mut builder = RegexBuilder::new(&if options.contains(WHOLE) {
+        format!("\\A(?:{text})\\z")
+    } else {
+        text
+    });
     builder
         .case_insensitive(options.contains('i'))
         .dot_matches_new_line(options.contains('s'))
         .multi_line(options.contains('m'));
     builder.build().map_err(|error| {
         let reason = error.to_string();
-        let reason = reason.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Error::sql(format!("the pattern {} is not valid: {reason}", excerpt(pattern)))
+        let reason = reason
+            .lines()
+            .last()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
+        Error::sql(format!(
+            "the pattern {} is not valid: {reason}",
+            excerpt(pattern)
+        ))
     })
 }
 
@@ -187,7 +245,11 @@ fn cached(pattern: &str, options: &str) -> Result<Rc<Pattern>> {
             .map(RefCell::new);
         Ok(cache
             .entry(key)
-            .or_insert(Rc::new(Pattern { groups: compiled.capture_locations().into(), compiled, shortcut }))
+            .or_insert(Rc::new(Pattern {
+                groups: compiled.capture_locations().into(),
+                compiled,
+                shortcut,
+            }))
             .clone())
     })
 }
@@ -201,11 +263,21 @@ fn with_prepared<'a, P, R: Outcome>(
 ) -> Result<ArrayRef> {
     let (texts, patterns) = (args.reader::<&str>(0), args.reader::<&str>(1));
     let options = (options_at < args.values.len()).then(|| args.reader::<&str>(options_at));
-    let is_constant = args.values[1].constant && args.values.get(options_at).is_none_or(|options| options.constant);
+    let is_constant = args.values[1].constant
+        && args
+            .values
+            .get(options_at)
+            .is_none_or(|options| options.constant);
     let mut last: Option<((&str, &str), P)> = None;
     args.each_row(|row| {
         let key = || {
-            (patterns(row).unwrap_or_default(), options.as_ref().and_then(|options| options(row)).unwrap_or_default())
+            (
+                patterns(row).unwrap_or_default(),
+                options
+                    .as_ref()
+                    .and_then(|options| options(row))
+                    .unwrap_or_default(),
+            )
         };
         let prepared = match &last {
             Some((known, prepared)) if is_constant || *known == key() => prepared,
@@ -221,21 +293,31 @@ fn with_regex<'a, R: Outcome>(
     own_options: &str,
     mut kernel: impl FnMut(&Pattern, &'a str, usize) -> R,
 ) -> Result<ArrayRef> {
-    let prepare = |pattern: &str, options: &str| cached(pattern, &format!("{own_options}{options}"));
-    with_prepared(args, options_at, prepare, |pattern, text, row| kernel(pattern, text, row))
+    let prepare =
+        |pattern: &str, options: &str| cached(pattern, &format!("{own_options}{options}"));
+    with_prepared(args, options_at, prepare, |pattern, text, row| {
+        kernel(pattern, text, row)
+    })
 }
 
 fn group_numbers<'a>(args: &Args<'a>) -> impl Fn(usize) -> i64 + use<'a> {
     let numbers = (args.values.len() > 2).then(|| args.reader::<i64>(2));
-    move |row| numbers.as_ref().and_then(|numbers| numbers(row)).unwrap_or(0)
+    move |row| {
+        numbers
+            .as_ref()
+            .and_then(|numbers| numbers(row))
+            .unwrap_or(0)
+    }
 }
 
 fn extract(args: &Args) -> Result<ArrayRef> {
     let groups = group_numbers(args);
     with_regex(args, 3, "", |pattern, text, row| {
-        pattern
-            .find(text, 0, groups(row))
-            .map(|found| found.and_then(|(_, group)| group).map_or("", |group| &text[group]))
+        pattern.find(text, 0, groups(row)).map(|found| {
+            found
+                .and_then(|(_, group)| group)
+                .map_or("", |group| &text[group])
+        })
     })
 }
 
@@ -243,25 +325,40 @@ fn extract_all(args: &Args) -> Result<ArrayRef> {
     let groups = group_numbers(args);
     with_regex(args, 3, "", |pattern, text, row| {
         let (mut parts, mut start) = (vec![], 0);
-        while let Some((whole, group)) =
-            (start <= text.len()).then(|| pattern.find(text, start, groups(row))).transpose()?.flatten()
+        while let Some((whole, group)) = (start <= text.len())
+            .then(|| pattern.find(text, start, groups(row)))
+            .transpose()?
+            .flatten()
         {
             parts.push(group.map(|group| &text[group]));
             start = whole.end
-                + if whole.is_empty() { text[whole.end..].chars().next().map_or(1, char::len_utf8) } else { 0 };
+                + if whole.is_empty() {
+                    text[whole.end..].chars().next().map_or(1, char::len_utf8)
+                } else {
+                    0
+                };
         }
         Ok(List(parts))
     })
 }
 
 /// `most` is each row's limit on its parts, if that is above 0. Java also cuts at an empty match at the end.
-fn split(args: &Args, options_at: usize, as_java: bool, most: impl Fn(usize) -> i64) -> Result<ArrayRef> {
+fn split(
+    args: &Args,
+    options_at: usize,
+    as_java: bool,
+    most: impl Fn(usize) -> i64,
+) -> Result<ArrayRef> {
     with_regex(args, options_at, "", |pattern, text, row| {
         let end = text.len() + usize::from(as_java && !pattern.compiled.as_str().is_empty());
-        let separators =
-            pattern.compiled.find_iter(text).filter(|found| !found.is_empty() || (1..end).contains(&found.start()));
+        let separators = pattern
+            .compiled
+            .find_iter(text)
+            .filter(|found| !found.is_empty() || (1..end).contains(&found.start()));
         let (mut parts, mut start) = (vec![], 0);
-        for separator in separators.take(usize::try_from(most(row).saturating_sub(1)).unwrap_or(usize::MAX)) {
+        for separator in
+            separators.take(usize::try_from(most(row).saturating_sub(1)).unwrap_or(usize::MAX))
+        {
             parts.push(&text[std::mem::replace(&mut start, separator.end())..separator.start()]);
         }
         parts.push(&text[start..]);
@@ -273,7 +370,11 @@ fn split(args: &Args, options_at: usize, as_java: bool, most: impl Fn(usize) -> 
 fn template(replacement: &str) -> String {
     let (mut out, mut letters) = (String::new(), replacement.chars());
     while let Some(letter) = letters.next() {
-        match (letter == '\\').then(|| letters.next()).flatten().map_or((letter, false), |escaped| (escaped, true)) {
+        match (letter == '\\')
+            .then(|| letters.next())
+            .flatten()
+            .map_or((letter, false), |escaped| (escaped, true))
+        {
             (digit @ '0'..='9', true) => out += &format!("${{{digit}}}"),
             ('$', _) => out += "$$",
             (other, _) => out.push(other),
@@ -284,7 +385,12 @@ fn template(replacement: &str) -> String {
 
 fn replace(args: &Args) -> Result<ArrayRef> {
     let replacements = args.reader::<&str>(2);
-    let prepare = |pattern: &str, options: &str| Ok((cached(pattern, options)?, usize::from(!options.contains('g'))));
+    let prepare = |pattern: &str, options: &str| {
+        Ok((
+            cached(pattern, options)?,
+            usize::from(!options.contains('g')),
+        ))
+    };
     let mut last = ("", String::new());
     with_prepared(args, 3, prepare, |(pattern, limit), text, row| {
         let replacement = replacements(row).unwrap_or_default();

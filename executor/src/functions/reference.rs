@@ -18,13 +18,25 @@ pub struct Entry {
 }
 
 pub fn entries() -> impl Iterator<Item = Entry> {
-    let declarations =
-        FAMILIES.iter().flat_map(|(family, all)| all.iter().map(move |declaration| (*family, declaration)));
+    let declarations = FAMILIES
+        .iter()
+        .flat_map(|(family, all)| all.iter().map(move |declaration| (*family, declaration)));
     declarations.filter_map(|(family, declaration)| {
         let (help, name) = (declaration.help?, declaration.signature.name());
-        let signatures = overloads(name).iter().map(|(_, signature)| format!("{name}{}", signature.shape())).collect();
+        let signatures = overloads(name)
+            .iter()
+            .map(|(_, signature)| format!("{name}{}", signature.shape()))
+            .collect();
         let aliases = declaration.signature.names().skip(1).collect();
-        Some(Entry { family, name, aliases, signatures, help: help.line, example: help.example, result: help.result })
+        Some(Entry {
+            family,
+            name,
+            aliases,
+            signatures,
+            help: help.line,
+            example: help.example,
+            result: help.result,
+        })
     })
 }
 
@@ -42,13 +54,32 @@ pub fn reference_page() -> String {
     let mut family = "";
     for entry in entries() {
         if std::mem::replace(&mut family, entry.family) != entry.family {
-            let _ = write!(page, "\n## {family}\n\n| Function | Meaning | Example | Result |\n|---|---|---|---|\n");
+            let _ = write!(
+                page,
+                "\n## {family}\n\n| Function | Meaning | Example | Result |\n|---|---|---|---|\n"
+            );
         }
-        let signatures: Vec<String> = entry.signatures.iter().map(|signature| code(signature)).collect();
+        let signatures: Vec<String> = entry
+            .signatures
+            .iter()
+            .map(|signature| code(signature))
+            .collect();
         let aliases: Vec<String> = entry.aliases.iter().map(|alias| code(alias)).collect();
-        let also = if aliases.is_empty() { String::new() } else { format!(" Also {}.", aliases.join(", ")) };
-        let (help, example, result) = (entry.help.replace('|', "\\|"), code(entry.example), code(entry.result));
-        let _ = writeln!(page, "| {} | {help}{also} | {example} | {result} |", signatures.join("<br>"));
+        let also = if aliases.is_empty() {
+            String::new()
+        } else {
+            format!(" Also {}.", aliases.join(", "))
+        };
+        let (help, example, result) = (
+            entry.help.replace('|', "\\|"),
+            code(entry.example),
+            code(entry.result),
+        );
+        let _ = writeln!(
+            page,
+            "| {} | {help}{also} | {example} | {result} |",
+            signatures.join("<br>")
+        );
     }
     page
 }

@@ -82,25 +82,40 @@ pub const FUNCTIONS: &[Declaration] = &[
 
 #[inline]
 pub fn char_count(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().count() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.chars().count()
+    }
 }
 
 /// The characters from position `start` up to `end`, counting from 0. Either may be out of range.
 #[inline]
 pub fn between(text: &str, start: i64, end: i64) -> &str {
-    let (start, end) = (start.clamp(0, text.len() as i64) as usize, end.clamp(0, text.len() as i64) as usize);
+    let (start, end) = (
+        start.clamp(0, text.len() as i64) as usize,
+        end.clamp(0, text.len() as i64) as usize,
+    );
     if start >= end {
         return "";
     }
     if text.as_bytes()[..end].is_ascii() {
         return &text[start..end];
     }
-    let offset = |position| text.char_indices().nth(position).map_or(text.len(), |(offset, _)| offset);
+    let offset = |position| {
+        text.char_indices()
+            .nth(position)
+            .map_or(text.len(), |(offset, _)| offset)
+    };
     &text[offset(start)..offset(end)]
 }
 
 fn substring(text: &str, start: i64, Given(length): Given<i64>) -> &str {
-    let start = if start < 0 { char_count(text) as i64 + start } else { start - 1 };
+    let start = if start < 0 {
+        char_count(text) as i64 + start
+    } else {
+        start - 1
+    };
     let end = length.map_or(i64::MAX, |length| start.saturating_add(length));
     between(text, start.min(end), start.max(end))
 }
@@ -118,7 +133,10 @@ fn change_case<I: ExactSizeIterator<Item = char>>(
         if slot.get().0 != letter {
             slot.set((
                 letter,
-                Some(unicode(letter)).filter(|all| all.len() == 1).and_then(|mut all| all.next()).unwrap_or(letter),
+                Some(unicode(letter))
+                    .filter(|all| all.len() == 1)
+                    .and_then(|mut all| all.next())
+                    .unwrap_or(letter),
             ));
         }
         slot.get().1
@@ -140,7 +158,13 @@ fn initcap(text: &str) -> String {
     let mut out = String::new();
     for word in text.split_inclusive(|letter: char| !letter.is_alphanumeric()) {
         let mut letters = word.chars();
-        out.extend(letters.next().into_iter().flat_map(char::to_uppercase).chain(letters.flat_map(char::to_lowercase)));
+        out.extend(
+            letters
+                .next()
+                .into_iter()
+                .flat_map(char::to_uppercase)
+                .chain(letters.flat_map(char::to_lowercase)),
+        );
     }
     out
 }
@@ -156,11 +180,17 @@ fn concat_pair(args: &Args) -> Result<ArrayRef> {
 
 /// Joins the arguments from `first` on. An argument before that is the separator.
 fn join(args: &Args, first: usize) -> Result<ArrayRef> {
-    let readers: &Vec<_> = &(0..args.values.len()).map(|at| args.reader::<&str>(at)).collect();
+    let readers: &Vec<_> = &(0..args.values.len())
+        .map(|at| args.reader::<&str>(at))
+        .collect();
     collect((0..args.rows).map(|row| {
         let separator = if first > 0 { readers[0](row)? } else { "" };
         Some(Written(move |out: &mut String| {
-            for (at, part) in readers[first..].iter().filter_map(|reader| reader(row)).enumerate() {
+            for (at, part) in readers[first..]
+                .iter()
+                .filter_map(|reader| reader(row))
+                .enumerate()
+            {
                 out.extend([if at > 0 { separator } else { "" }, part]);
             }
             Ok(())
@@ -170,19 +200,30 @@ fn join(args: &Args, first: usize) -> Result<ArrayRef> {
 
 fn one_of(Given(set): Given<&str>) -> impl Fn(char) -> bool {
     move |letter| {
-        set.map_or(letter == ' ' || letter.is_whitespace() && !letter.is_control(), |set| set.contains(letter))
+        set.map_or(
+            letter == ' ' || letter.is_whitespace() && !letter.is_control(),
+            |set| set.contains(letter),
+        )
     }
 }
 
 fn within_limit(bytes: usize, times: i64) -> Result<usize> {
-    let times = Some(times.max(0) as usize).filter(|times| bytes.saturating_mul(*times) <= MAX_BYTES);
-    times.ok_or_else(|| Error::resources(format!("a text value would be longer than {MAX_BYTES} bytes")))
+    let times =
+        Some(times.max(0) as usize).filter(|times| bytes.saturating_mul(*times) <= MAX_BYTES);
+    times.ok_or_else(|| {
+        Error::resources(format!(
+            "a text value would be longer than {MAX_BYTES} bytes"
+        ))
+    })
 }
 
 /// What is kept of the text, and the padding that brings it to this length.
 fn padding<'a>(text: &'a str, length: i64, Given(fill): Given<&str>) -> Result<(&'a str, String)> {
     let missing = within_limit(1, length)?.saturating_sub(char_count(text));
-    Ok((between(text, 0, length), fill.unwrap_or(" ").chars().cycle().take(missing).collect()))
+    Ok((
+        between(text, 0, length),
+        fill.unwrap_or(" ").chars().cycle().take(missing).collect(),
+    ))
 }
 
 #[inline]
@@ -210,29 +251,48 @@ fn parts<'a>(text: &'a str, separator: &'a str) -> impl Iterator<Item = &'a str>
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest?;
-        let end =
-            if separator.is_empty() { text.char_indices().nth(1).map(|(at, _)| at) } else { find(text, separator) };
+        let end = if separator.is_empty() {
+            text.char_indices().nth(1).map(|(at, _)| at)
+        } else {
+            find(text, separator)
+        };
         rest = end.map(|end| &text[end + separator.len()..]);
         Some(&text[..end.unwrap_or(text.len())])
     })
 }
 
 fn split_part<'a>(text: &'a str, separator: &'a str, position: i64) -> &'a str {
-    let at = if position < 0 { parts(text, separator).count() as i64 + position } else { position - 1 };
-    usize::try_from(at).ok().and_then(|at| parts(text, separator).nth(at)).unwrap_or_default()
+    let at = if position < 0 {
+        parts(text, separator).count() as i64 + position
+    } else {
+        position - 1
+    };
+    usize::try_from(at)
+        .ok()
+        .and_then(|at| parts(text, separator).nth(at))
+        .unwrap_or_default()
 }
 
 fn replace<'a>(text: &'a str, old: &'a str, new: &str) -> Cow<'a, str> {
-    if old.is_empty() || find(text, old).is_none() { text.into() } else { text.replace(old, new).into() }
+    if old.is_empty() || find(text, old).is_none() {
+        text.into()
+    } else {
+        text.replace(old, new).into()
+    }
 }
 
 fn translate(text: &str, old: &str, new: &str) -> String {
-    let translated =
-        |letter| old.chars().position(|other| other == letter).map_or(Some(letter), |at| new.chars().nth(at));
+    let translated = |letter| {
+        old.chars()
+            .position(|other| other == letter)
+            .map_or(Some(letter), |at| new.chars().nth(at))
+    };
     text.chars().filter_map(translated).collect()
 }
 
 fn character(code: i64) -> Result<String> {
     let letter = u32::try_from(code).ok().and_then(char::from_u32);
-    letter.map(String::from).ok_or_else(|| Error::value(format!("{code} is not the code of a character")))
+    letter
+        .map(String::from)
+        .ok_or_else(|| Error::value(format!("{code} is not the code of a character")))
 }

@@ -33,34 +33,51 @@ pub const FUNCTIONS: &[Declaration] = &[
 ];
 
 fn field_position(ty: &Type, field: &Value) -> planner::Result<usize> {
-    let fields = if let Type::Struct(fields) = ty { fields.as_ref() } else { &[] };
+    let fields = if let Type::Struct(fields) = ty {
+        fields.as_ref()
+    } else {
+        &[]
+    };
     match field {
-        Value::Integer(position) if (1..=fields.len() as i64).contains(position) => Ok(*position as usize - 1),
+        Value::Integer(position) if (1..=fields.len() as i64).contains(position) => {
+            Ok(*position as usize - 1)
+        }
         Value::Text(name) => {
             let exact = fields.iter().position(|field| field.0 == *name);
-            let found = exact.or_else(|| fields.iter().position(|field| names::same(&field.0, name)));
-            found.ok_or_else(|| planner::Error::unknown("field", name, fields.iter().map(|field| &field.0)))
+            let found =
+                exact.or_else(|| fields.iter().position(|field| names::same(&field.0, name)));
+            found.ok_or_else(|| {
+                planner::Error::unknown("field", name, fields.iter().map(|field| &field.0))
+            })
         }
-        _ => Err(planner::Error::invalid(format!("a field of {ty} is chosen by a constant name or position"))),
+        _ => Err(planner::Error::invalid(format!(
+            "a field of {ty} is chosen by a constant name or position"
+        ))),
     }
 }
 
 fn field_type(args: &[Expr]) -> planner::Result<Type> {
     let at = field_position(&args[0].ty, args[1].as_literal().unwrap_or(&Value::Null))?;
-    Ok(if let Type::Struct(fields) = &args[0].ty { fields[at].1.clone() } else { Type::Null })
+    Ok(if let Type::Struct(fields) = &args[0].ty {
+        fields[at].1.clone()
+    } else {
+        Type::Null
+    })
 }
 
 fn extract(args: &Args) -> Result<ArrayRef> {
-    nested::field(&args.column(0)?, field_position(args.types[0], &value_at(&args.values[1].array, 0))?)
+    nested::field(
+        &args.column(0)?,
+        field_position(args.types[0], &value_at(&args.values[1].array, 0))?,
+    )
 }
 
 fn build_map(args: &Args) -> Result<ArrayRef> {
     let (keys, items) = (args.lists(0)?, args.lists(1)?);
-    if keys
-        .iter()
-        .zip(items.iter())
-        .any(|(keys, items)| keys.zip(items).is_some_and(|(keys, items)| keys.len() != items.len()))
-    {
+    if keys.iter().zip(items.iter()).any(|(keys, items)| {
+        keys.zip(items)
+            .is_some_and(|(keys, items)| keys.len() != items.len())
+    }) {
         return Err(Error::value("a map needs as many values as keys"));
     }
     let paired = |lists: &Lists, other: &Lists| {
@@ -70,9 +87,14 @@ fn build_map(args: &Args) -> Result<ArrayRef> {
     };
     let (keys, items) = (paired(&keys, &items)?, paired(&items, &keys)?);
     if distinct_in(&keys, &keys.elements)?.contains(&false) {
-        return Err(Error::value("the keys of a map must be distinct, and none can be NULL"));
+        return Err(Error::value(
+            "the keys of a map must be distinct, and none can be NULL",
+        ));
     }
-    Ok(keys.around(nested::structure(vec![keys.elements.clone(), items.elements], None)))
+    Ok(keys.around(nested::structure(
+        vec![keys.elements.clone(), items.elements],
+        None,
+    )))
 }
 
 fn side(args: &Args, at: usize) -> Result<ArrayRef> {
@@ -82,7 +104,11 @@ fn side(args: &Args, at: usize) -> Result<ArrayRef> {
 
 fn lookup(args: &Args) -> Result<ArrayRef> {
     let entries = args.lists(0)?;
-    let found = find(&entries, &nested::field(&entries.elements, 0)?, &args.column(1)?)?;
+    let found = find(
+        &entries,
+        &nested::field(&entries.elements, 0)?,
+        &args.column(1)?,
+    )?;
     let found: UInt32Array = found.into_iter().map(|at| at.map(|at| at as u32)).collect();
     take(&nested::field(&entries.elements, 1)?, &found)
 }

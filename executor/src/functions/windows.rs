@@ -44,7 +44,9 @@ pub struct Surroundings {
 impl Surroundings {
     /// Notes that a wanted row looked as far as `edge`, among `total` rows.
     pub fn reach(&self, edge: u32, total: usize) {
-        if edge == 0 && self.rows[BEFORE][PARTITION] > 0 || edge as usize == total && self.rows[AFTER][PARTITION] > 0 {
+        if edge == 0 && self.rows[BEFORE][PARTITION] > 0
+            || edge as usize == total && self.rows[AFTER][PARTITION] > 0
+        {
             self.fell_short.set(true);
         }
     }
@@ -53,8 +55,20 @@ impl Surroundings {
     #[inline]
     fn extend(&self, run: &Range<u32>, level: usize, total: usize) -> Range<u32> {
         let shift = self.rows[BEFORE][PARTITION];
-        let start = shift + run.start - if run.start == 0 { self.rows[BEFORE][level] } else { 0 };
-        start..shift + run.end + if run.end as usize == total { self.rows[AFTER][level] } else { 0 }
+        let start = shift + run.start
+            - if run.start == 0 {
+                self.rows[BEFORE][level]
+            } else {
+                0
+            };
+        start
+            ..shift
+                + run.end
+                + if run.end as usize == total {
+                    self.rows[AFTER][level]
+                } else {
+                    0
+                }
     }
 }
 
@@ -80,18 +94,24 @@ pub const FUNCTIONS: &[Declaration] = &[
 ];
 
 impl WindowArgs<'_> {
-    fn each<R: Outcome>(&self, mut kernel: impl FnMut(u32, &Range<u32>, &Range<u32>) -> R) -> Result<ArrayRef> {
+    fn each<R: Outcome>(
+        &self,
+        mut kernel: impl FnMut(u32, &Range<u32>, &Range<u32>) -> R,
+    ) -> Result<ArrayRef> {
         let (around, total) = (self.surroundings, self.partitions.len());
         collect((0..total).map(|row| {
-            let (all, peers) =
-                (around.extend(&self.partitions[row], PARTITION, total), around.extend(&self.peers[row], PEERS, total));
+            let (all, peers) = (
+                around.extend(&self.partitions[row], PARTITION, total),
+                around.extend(&self.peers[row], PEERS, total),
+            );
             kernel(around.rows[BEFORE][PARTITION] + row as u32, &all, &peers)
         }))
     }
 
     /// An integer argument for each row, or `default` if it is not given.
     fn numbers(&self, at: usize, default: i64) -> impl Fn(usize) -> Option<i64> {
-        let given: Option<Vec<Option<i64>>> = self.values.get(at).map(|column| values(column).collect());
+        let given: Option<Vec<Option<i64>>> =
+            self.values.get(at).map(|column| values(column).collect());
         move |row| given.as_ref().map_or(Some(default), |given| given[row])
     }
 }
@@ -109,32 +129,46 @@ impl Counted {
                 *total += u32::from(counted);
                 Some(*total)
             });
-            ([0].into_iter().chain(before).collect(), counts.set_indices_u32().collect())
+            (
+                [0].into_iter().chain(before).collect(),
+                counts.set_indices_u32().collect(),
+            )
         });
         Counted { numbering }
     }
 
     fn values_of(args: &WindowArgs) -> Counted {
-        Counted::new(args.values[0].nulls().filter(|_| args.ignore_nulls).map(|nulls| nulls.inner()))
+        Counted::new(
+            args.values[0]
+                .nulls()
+                .filter(|_| args.ignore_nulls)
+                .map(|nulls| nulls.inner()),
+        )
     }
 
     #[inline]
     pub fn within(&self, rows: &Range<u32>) -> Range<u32> {
-        self.numbering
-            .as_ref()
-            .map_or(rows.clone(), |(before, _)| before[rows.start as usize]..before[rows.end as usize])
+        self.numbering.as_ref().map_or(rows.clone(), |(before, _)| {
+            before[rows.start as usize]..before[rows.end as usize]
+        })
     }
 
     #[inline]
     fn row(&self, number: u32) -> u32 {
-        self.numbering.as_ref().map_or(number, |(_, rows)| rows[number as usize])
+        self.numbering
+            .as_ref()
+            .map_or(number, |(_, rows)| rows[number as usize])
     }
 }
 
 fn dense_rank(args: &WindowArgs) -> Result<ArrayRef> {
     let mut rank = i64::from(args.surroundings.ranks_before);
     args.each(|row, all, peers| {
-        rank = if row == all.start { 1 } else { rank + i64::from(row == peers.start) };
+        rank = if row == all.start {
+            1
+        } else {
+            rank + i64::from(row == peers.start)
+        };
         rank
     })
 }
@@ -148,7 +182,11 @@ fn ntile(args: &WindowArgs) -> Result<ArrayRef> {
                 .filter(|parts| *parts > 0)
                 .ok_or_else(|| Error::value("ntile needs a number above 0"))?;
             let (size, larger) = (rows / parts, rows % parts);
-            Ok(1 + if position < larger * (size + 1) { position / (size + 1) } else { (position - larger) / size })
+            Ok(1 + if position < larger * (size + 1) {
+                position / (size + 1)
+            } else {
+                (position - larger) / size
+            })
         })
     })
 }
@@ -160,23 +198,50 @@ fn shifted(args: &WindowArgs, direction: i64) -> Result<ArrayRef> {
         let (row, distance) = (row as u32, (offset.unsigned_abs() as usize).wrapping_sub(1));
         match offset {
             0 => Some(row),
-            1.. => counted.within(&(row + 1..all.end)).nth(distance).map(|number| counted.row(number)),
-            _ => counted.within(&(all.start..row)).nth_back(distance).map(|number| counted.row(number)),
+            1.. => counted
+                .within(&(row + 1..all.end))
+                .nth(distance)
+                .map(|number| counted.row(number)),
+            _ => counted
+                .within(&(all.start..row))
+                .nth_back(distance)
+                .map(|number| counted.row(number)),
         }
     };
     let sources: UInt32Array = args.partitions.iter().enumerate().map(source).collect();
-    for row in args.surroundings.wanted.clone().filter(|row| sources.is_null(*row)) {
-        let (all, looks_on) = (&args.partitions[row], offsets(row).map(|offset| offset.saturating_mul(direction) > 0));
-        looks_on.inspect(|on| args.surroundings.reach(if *on { all.end } else { all.start }, sources.len()));
+    for row in args
+        .surroundings
+        .wanted
+        .clone()
+        .filter(|row| sources.is_null(*row))
+    {
+        let (all, looks_on) = (
+            &args.partitions[row],
+            offsets(row).map(|offset| offset.saturating_mul(direction) > 0),
+        );
+        looks_on.inspect(|on| {
+            args.surroundings
+                .reach(if *on { all.end } else { all.start }, sources.len())
+        });
     }
     let found = take(&args.values[0], &sources)?;
-    let Some(fallback) = args.values.get(2) else { return Ok(found) };
-    let falls_back: BooleanArray =
-        (0..sources.len()).map(|row| sources.is_null(row) && offsets(row).is_some()).collect();
-    Ok(arrow::compute::kernels::zip::zip(&falls_back, fallback, &found)?)
+    let Some(fallback) = args.values.get(2) else {
+        return Ok(found);
+    };
+    let falls_back: BooleanArray = (0..sources.len())
+        .map(|row| sources.is_null(row) && offsets(row).is_some())
+        .collect();
+    Ok(arrow::compute::kernels::zip::zip(
+        &falls_back,
+        fallback,
+        &found,
+    )?)
 }
 
-fn from_frame(args: &WindowArgs, choose: impl Fn(Range<u32>, usize) -> Option<u32>) -> Result<ArrayRef> {
+fn from_frame(
+    args: &WindowArgs,
+    choose: impl Fn(Range<u32>, usize) -> Option<u32>,
+) -> Result<ArrayRef> {
     let (counted, frames) = (Counted::values_of(args), (args.frames)()?);
     let sources = frames
         .iter()
@@ -187,5 +252,7 @@ fn from_frame(args: &WindowArgs, choose: impl Fn(Range<u32>, usize) -> Option<u3
 
 fn nth_value(args: &WindowArgs) -> Result<ArrayRef> {
     let positions = args.numbers(1, 1);
-    from_frame(args, |mut frame, row| frame.nth(usize::try_from(positions(row)?).ok()?.checked_sub(1)?))
+    from_frame(args, |mut frame, row| {
+        frame.nth(usize::try_from(positions(row)?).ok()?.checked_sub(1)?)
+    })
 }

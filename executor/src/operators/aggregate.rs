@@ -34,12 +34,20 @@ impl Call {
     pub fn new(call: &Aggregate, columns: &[Column], clock: &Clock) -> Result<Call> {
         let inputs: Vec<_> = match &call.merges {
             Some(states) => vec![states],
-            None => call.args.iter().chain(call.order.iter().map(|key| &key.expr)).collect(),
+            None => call
+                .args
+                .iter()
+                .chain(call.order.iter().map(|key| &key.expr))
+                .collect(),
         };
         Ok(Call {
             accumulator: accumulator(call)?,
             inputs: Evaluators::new(inputs, columns, clock)?,
-            filter: Evaluators::new(call.filter.iter().filter(|_| call.merges.is_none()), columns, clock)?,
+            filter: Evaluators::new(
+                call.filter.iter().filter(|_| call.merges.is_none()),
+                columns,
+                clock,
+            )?,
             merges: call.merges.is_some(),
             partial: call.partial,
         })
@@ -47,18 +55,34 @@ impl Call {
 
     fn update(&mut self, groups: Groups, batch: &Batch) -> Result<()> {
         if self.merges {
-            return self.accumulator.merge(groups, &self.inputs.columns(batch)?[0]);
+            return self
+                .accumulator
+                .merge(groups, &self.inputs.columns(batch)?[0]);
         }
-        let passing = (!self.filter.is_empty()).then(|| self.filter.all_true(batch)).transpose()?;
+        let passing = (!self.filter.is_empty())
+            .then(|| self.filter.all_true(batch))
+            .transpose()?;
         let Some(passing) = passing.filter(|passing| passing.count_set_bits() < batch.rows) else {
-            return self.accumulator.update(groups, &self.inputs.columns(batch)?);
+            return self
+                .accumulator
+                .update(groups, &self.inputs.columns(batch)?);
         };
         let ids: Vec<u32> = passing.set_indices().map(|row| groups.ids[row]).collect();
-        self.accumulator.update(Groups { ids: &ids, ..groups }, &self.inputs.columns_where(batch, &passing)?)
+        self.accumulator.update(
+            Groups {
+                ids: &ids,
+                ..groups
+            },
+            &self.inputs.columns_where(batch, &passing)?,
+        )
     }
 
     fn take(&mut self, count: usize) -> Result<ArrayRef> {
-        if self.partial { self.accumulator.states(count) } else { self.accumulator.finish(count) }
+        if self.partial {
+            self.accumulator.states(count)
+        } else {
+            self.accumulator.finish(count)
+        }
     }
 }
 
@@ -81,7 +105,11 @@ impl Aggregator {
     pub fn new(grouping: &Grouping, columns: &[Column], clock: &Clock) -> Result<Aggregator> {
         Ok(Aggregator {
             keys: Evaluators::new(grouping.keys.iter().map(|(_, key)| key), columns, clock)?,
-            layouts: grouping.keys.iter().map(|(column, _)| data_type(column.ty())).collect(),
+            layouts: grouping
+                .keys
+                .iter()
+                .map(|(column, _)| data_type(column.ty()))
+                .collect(),
             table: KeyTable::default(),
             calls: grouping
                 .aggregates
@@ -96,7 +124,12 @@ impl Aggregator {
     }
 
     pub fn bytes(&self) -> usize {
-        self.table.bytes() + self.calls.iter().map(|call| call.accumulator.bytes()).sum::<usize>()
+        self.table.bytes()
+            + self
+                .calls
+                .iter()
+                .map(|call| call.accumulator.bytes())
+                .sum::<usize>()
     }
 
     pub fn expect(&mut self, groups: usize) {
@@ -105,24 +138,40 @@ impl Aggregator {
 
     pub fn push(&mut self, batch: &Batch) -> Result<()> {
         let ids = self.table.insert(&self.keys.keys(batch)?, batch.rows);
-        let groups = Groups { ids: &ids, count: self.table.len() };
-        self.calls.iter_mut().try_for_each(|call| call.update(groups, batch))
+        let groups = Groups {
+            ids: &ids,
+            count: self.table.len(),
+        };
+        self.calls
+            .iter_mut()
+            .try_for_each(|call| call.update(groups, batch))
     }
 
     /// Has the calls at these positions start their next pass.
     pub fn start_pass(&mut self, calls: &[usize]) {
-        calls.iter().for_each(|at| _ = self.calls[*at].accumulator.start_pass());
+        calls
+            .iter()
+            .for_each(|at| _ = self.calls[*at].accumulator.start_pass());
     }
 
     pub fn push_to(&mut self, calls: &[usize], batch: &Batch) -> Result<()> {
         let ids = self.table.insert(&self.keys.keys(batch)?, batch.rows);
-        let groups = Groups { ids: &ids, count: self.table.len() };
-        calls.iter().try_for_each(|at| self.calls[*at].update(groups, batch))
+        let groups = Groups {
+            ids: &ids,
+            count: self.table.len(),
+        };
+        calls
+            .iter()
+            .try_for_each(|at| self.calls[*at].update(groups, batch))
     }
 
     /// Gives the groups so far, and starts afresh. Without keys there is always one.
     pub fn take(&mut self) -> Result<Batch> {
-        let count = if self.keys.is_empty() { 1 } else { self.table.len() };
+        let count = if self.keys.is_empty() {
+            1
+        } else {
+            self.table.len()
+        };
         if count == 0 {
             return Ok(Batch::default());
         }
@@ -133,7 +182,15 @@ impl Aggregator {
     /// Makes a group of each row, without looking for equal keys. The table must be empty.
     pub fn pass_through(&mut self, batch: &Batch) -> Result<Batch> {
         let ids: Vec<u32> = (0..batch.rows as u32).collect();
-        self.calls.iter_mut().try_for_each(|call| call.update(Groups { ids: &ids, count: batch.rows }, batch))?;
+        self.calls.iter_mut().try_for_each(|call| {
+            call.update(
+                Groups {
+                    ids: &ids,
+                    count: batch.rows,
+                },
+                batch,
+            )
+        })?;
         self.with_results(self.keys.columns(batch)?, batch.rows)
     }
 

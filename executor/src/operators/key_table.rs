@@ -38,9 +38,15 @@ enum Stored {
 
 impl Part {
     fn like(key: &Key) -> Part {
-        let values =
-            if matches!(key, Key::Words(_)) { Stored::Words(vec![]) } else { Stored::Text(TextBuilder::new(0)) };
-        Part { values, nulls: vec![] }
+        let values = if matches!(key, Key::Words(_)) {
+            Stored::Words(vec![])
+        } else {
+            Stored::Text(TextBuilder::new(0))
+        };
+        Part {
+            values,
+            nulls: vec![],
+        }
     }
 
     fn append(&mut self, key: &Key, rows: &[u32], first_number: usize) {
@@ -48,17 +54,26 @@ impl Part {
             (Stored::Words(stored), Key::Words(words)) => {
                 stored.extend(rows.iter().map(|row| words.values()[*row as usize]))
             }
-            (Stored::Text(stored), Key::Text(text)) => rows.iter().for_each(|row| stored.push_row(text, *row as usize)),
+            (Stored::Text(stored), Key::Text(text)) => rows
+                .iter()
+                .for_each(|row| stored.push_row(text, *row as usize)),
             _ => unreachable!("the keys of one table have one layout"),
         }
         if let Some(nulls) = key.nulls() {
             self.nulls.resize(first_number, false);
-            self.nulls.extend(rows.iter().map(|row| nulls.is_null(*row as usize)));
+            self.nulls
+                .extend(rows.iter().map(|row| nulls.is_null(*row as usize)));
         }
     }
 
     /// Adds the rows whose key is not the one that their number stands for.
-    fn check(&self, key: &Key, rows: impl Iterator<Item = usize> + Clone, numbers: &[u32], wrong: &mut Vec<u32>) {
+    fn check(
+        &self,
+        key: &Key,
+        rows: impl Iterator<Item = usize> + Clone,
+        numbers: &[u32],
+        wrong: &mut Vec<u32>,
+    ) {
         #[inline(always)]
         fn unless(
             rows: impl Iterator<Item = usize>,
@@ -76,7 +91,9 @@ impl Part {
         match (&self.values, key) {
             (Stored::Words(stored), Key::Words(words)) => {
                 let (stored, words): (&[i64], &[i64]) = (stored, words.values());
-                unless(rows.clone(), numbers, wrong, |number, row| stored[number] == words[row]);
+                unless(rows.clone(), numbers, wrong, |number, row| {
+                    stored[number] == words[row]
+                });
             }
             (Stored::Text(stored), Key::Text(text)) => {
                 if stored.rows() > CACHED_KEYS {
@@ -89,7 +106,8 @@ impl Part {
         let nulls = key.nulls();
         if nulls.is_some() || !self.nulls.is_empty() {
             unless(rows, numbers, wrong, |number, row| {
-                nulls.is_some_and(|nulls| nulls.is_null(row)) == (self.nulls.get(number) == Some(&true))
+                nulls.is_some_and(|nulls| nulls.is_null(row))
+                    == (self.nulls.get(number) == Some(&true))
             });
         }
     }
@@ -167,7 +185,10 @@ impl KeyTable {
             }
             numbers[row] = slots[at] as u32;
         }
-        self.parts.iter_mut().zip(keys).for_each(|(part, key)| part.append(key, &new_rows, self.len));
+        self.parts
+            .iter_mut()
+            .zip(keys)
+            .for_each(|(part, key)| part.append(key, &new_rows, self.len));
         self.len += new_rows.len();
         self.wrong_rows(keys, rows, numbers)
     }
@@ -175,15 +196,23 @@ impl KeyTable {
     /// Loads the rows' slots into the cache. A loop without branches waits for many at once.
     fn warm(&self, rows: impl Iterator<Item = usize>, hashes: &[u64]) {
         if self.len > CACHED_KEYS {
-            std::hint::black_box(
-                rows.fold(0, |any, row| any | self.slots[hashes[row] as usize & (self.slots.len() - 1)]),
-            );
+            std::hint::black_box(rows.fold(0, |any, row| {
+                any | self.slots[hashes[row] as usize & (self.slots.len() - 1)]
+            }));
         }
     }
 
-    fn wrong_rows(&self, keys: &[Key], rows: impl Iterator<Item = usize> + Clone, numbers: &[u32]) -> Vec<u32> {
+    fn wrong_rows(
+        &self,
+        keys: &[Key],
+        rows: impl Iterator<Item = usize> + Clone,
+        numbers: &[u32],
+    ) -> Vec<u32> {
         let mut wrong = vec![];
-        self.parts.iter().zip(keys).for_each(|(part, key)| part.check(key, rows.clone(), numbers, &mut wrong));
+        self.parts
+            .iter()
+            .zip(keys)
+            .for_each(|(part, key)| part.check(key, rows.clone(), numbers, &mut wrong));
         wrong.sort_unstable();
         wrong.dedup();
         wrong
@@ -216,7 +245,11 @@ impl KeyTable {
             found[count] = row as u32;
             count += usize::from(numbers[row] != ABSENT);
         }
-        self.wrong_rows(keys, found[..count].iter().map(|row| *row as usize), numbers)
+        self.wrong_rows(
+            keys,
+            found[..count].iter().map(|row| *row as usize),
+            numbers,
+        )
     }
 
     /// Empties the table, and gives its keys in the order of their numbers.
@@ -224,8 +257,11 @@ impl KeyTable {
         let len = std::mem::take(&mut self.len);
         self.slots.fill(EMPTY);
         let key = |Part { values, nulls }| {
-            let nulls =
-                (!nulls.is_empty()).then(|| (0..len).map(|at| nulls.get(at) != Some(&true)).collect::<NullBuffer>());
+            let nulls = (!nulls.is_empty()).then(|| {
+                (0..len)
+                    .map(|at| nulls.get(at) != Some(&true))
+                    .collect::<NullBuffer>()
+            });
             match values {
                 Stored::Words(words) => Key::Words(Int64Array::new(words.into(), nulls)),
                 Stored::Text(text) => Key::Text(text.finish_with(nulls)),
@@ -236,8 +272,12 @@ impl KeyTable {
 }
 
 /// Gives the rows their next hashes.
-fn rehashed<'a>(rows: &'a [u32], hashes: &mut [u64]) -> impl ExactSizeIterator<Item = usize> + Clone + use<'a> {
-    rows.iter().for_each(|row| hashes[*row as usize] = mix(hashes[*row as usize]));
+fn rehashed<'a>(
+    rows: &'a [u32],
+    hashes: &mut [u64],
+) -> impl ExactSizeIterator<Item = usize> + Clone + use<'a> {
+    rows.iter()
+        .for_each(|row| hashes[*row as usize] = mix(hashes[*row as usize]));
     rows.iter().map(|row| *row as usize)
 }
 
@@ -250,7 +290,10 @@ mod tests {
     fn keys_that_share_a_tag_stay_apart() {
         let rows = 300_000;
         let keys = [Key::Words(Int64Array::from_iter_values(0..rows as i64))];
-        let tags: std::collections::HashSet<u32> = hashes(&keys, rows).iter().map(|hash| *hash as u32).collect();
+        let tags: std::collections::HashSet<u32> = hashes(&keys, rows)
+            .iter()
+            .map(|hash| *hash as u32)
+            .collect();
         assert!(tags.len() < rows);
         let mut table = KeyTable::default();
         let numbers = table.insert(&keys, rows);

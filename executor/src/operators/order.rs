@@ -24,7 +24,10 @@ pub struct Direction {
 
 impl From<&SortKey> for Direction {
     fn from(key: &SortKey) -> Direction {
-        Direction { descending: key.descending, nulls_first: key.nulls_first }
+        Direction {
+            descending: key.descending,
+            nulls_first: key.nulls_first,
+        }
     }
 }
 
@@ -92,17 +95,27 @@ pub struct Sorted {
 pub const TIE: u32 = u32::MAX;
 
 impl Words {
-    pub fn new<'a>(columns: impl IntoIterator<Item = (&'a ArrayRef, Direction)>, rows: usize) -> Result<Words> {
+    pub fn new<'a>(
+        columns: impl IntoIterator<Item = (&'a ArrayRef, Direction)>,
+        rows: usize,
+    ) -> Result<Words> {
         let mut parts = vec![];
         for ((values, direction), column) in columns.into_iter().zip(0..) {
             let all_ones_if = |condition: bool| if condition { u64::MAX } else { 0 };
-            let (flip, null_word) = (all_ones_if(direction.descending), all_ones_if(!direction.nulls_first));
-            parts.extend(keys_of(std::slice::from_ref(values))?.into_iter().map(|key| Part {
-                key,
-                column,
-                flip,
-                null_word,
-            }));
+            let (flip, null_word) = (
+                all_ones_if(direction.descending),
+                all_ones_if(!direction.nulls_first),
+            );
+            parts.extend(
+                keys_of(std::slice::from_ref(values))?
+                    .into_iter()
+                    .map(|key| Part {
+                        key,
+                        column,
+                        flip,
+                        null_word,
+                    }),
+            );
         }
         Ok(Words { parts, rows })
     }
@@ -122,15 +135,24 @@ impl Words {
             Key::Text(_) => (word ^ part.flip) as u8 == TEXT_GOES_ON,
         };
         match goes_on {
-            true => Some(Place { depth: place.depth + 1, ..place }),
-            false => (place.part + 1 < self.parts.len()).then_some(Place { part: place.part + 1, depth: 0 }),
+            true => Some(Place {
+                depth: place.depth + 1,
+                ..place
+            }),
+            false => (place.part + 1 < self.parts.len()).then_some(Place {
+                part: place.part + 1,
+                depth: 0,
+            }),
         }
     }
 
     /// Puts the rows' words in `out`.
     #[inline]
     pub fn read(&self, place: Place, rows: &[u32], out: &mut Vec<u64>) {
-        let (part, at) = (&self.parts[place.part], rows.iter().map(|row| *row as usize));
+        let (part, at) = (
+            &self.parts[place.part],
+            rows.iter().map(|row| *row as usize),
+        );
         out.clear();
         match &part.key {
             Key::Words(_) if place.depth > 0 => out.resize(rows.len(), !part.null_word),
@@ -138,26 +160,43 @@ impl Words {
                 let (words, flip): (&[i64], _) = (words.values(), part.flip ^ 1 << 63);
                 out.extend(at.map(|row| words[row] as u64 ^ flip));
             }
-            Key::Text(text) => out.extend(at.map(|row| text_word(text, row, place.depth * TEXT_BYTES) ^ part.flip)),
+            Key::Text(text) => {
+                out.extend(at.map(|row| text_word(text, row, place.depth * TEXT_BYTES) ^ part.flip))
+            }
         }
         if let Some(nulls) = part.key.nulls() {
-            let nulls = out.iter_mut().zip(rows).filter(|(_, row)| nulls.is_null(**row as usize));
+            let nulls = out
+                .iter_mut()
+                .zip(rows)
+                .filter(|(_, row)| nulls.is_null(**row as usize));
             nulls.for_each(|(word, _)| *word = part.null_word);
         }
     }
 
     /// Sorts the rows. Ties keep their order.
     pub fn sort(&self) -> Sorted {
-        let mut sorted = Sorted { rows: (0..self.rows as u32).collect(), differs_at: vec![TIE; self.rows] };
-        sorted.differs_at.iter_mut().take(1).for_each(|first| *first = 0);
-        let mut unsorted: Vec<_> =
-            self.first().filter(|_| self.rows > 1).map(|place| (0..self.rows, place)).into_iter().collect();
+        let mut sorted = Sorted {
+            rows: (0..self.rows as u32).collect(),
+            differs_at: vec![TIE; self.rows],
+        };
+        sorted
+            .differs_at
+            .iter_mut()
+            .take(1)
+            .for_each(|first| *first = 0);
+        let mut unsorted: Vec<_> = self
+            .first()
+            .filter(|_| self.rows > 1)
+            .map(|place| (0..self.rows, place))
+            .into_iter()
+            .collect();
         let (mut words, mut before, mut spare) = (vec![], vec![], vec![]);
         while let Some((span, place)) = unsorted.pop() {
             let rows = &mut sorted.rows[span.clone()];
             self.read(place, rows, &mut words);
-            let (least, greatest) =
-                words.iter().fold((u64::MAX, 0), |(low, high), word| (low.min(*word), high.max(*word)));
+            let (least, greatest) = words.iter().fold((u64::MAX, 0), |(low, high), word| {
+                (low.min(*word), high.max(*word))
+            });
             if least == greatest {
                 unsorted.extend(self.next(place, least).map(|next| (span, next)));
                 continue;
@@ -165,16 +204,20 @@ impl Words {
             // One word holds as many of the key's leading bits as fit beside the row's position.
             let position_bits = rows.len().next_power_of_two().ilog2();
             let dropped = position_bits.saturating_sub((greatest - least).leading_zeros());
-            words
-                .iter_mut()
-                .zip(0..)
-                .for_each(|(word, position)| *word = (*word - least) >> dropped << position_bits | position);
-            sort_words(&mut words, position_bits, (greatest - least).ilog2() + 1 - dropped, &mut spare);
+            words.iter_mut().zip(0..).for_each(|(word, position)| {
+                *word = (*word - least) >> dropped << position_bits | position
+            });
+            sort_words(
+                &mut words,
+                position_bits,
+                (greatest - least).ilog2() + 1 - dropped,
+                &mut spare,
+            );
             before.clear();
             before.extend_from_slice(rows);
-            rows.iter_mut()
-                .zip(&words)
-                .for_each(|(row, word)| *row = before[(word & ((1 << position_bits) - 1)) as usize]);
+            rows.iter_mut().zip(&words).for_each(|(row, word)| {
+                *row = before[(word & ((1 << position_bits) - 1)) as usize]
+            });
 
             let mut start = span.start;
             for run in words.chunk_by(|a, b| a >> position_bits == b >> position_bits) {
@@ -182,8 +225,11 @@ impl Words {
                     sorted.differs_at[start] = self.parts[place.part].column;
                 }
                 if run.len() > 1 {
-                    let next =
-                        if dropped > 0 { Some(place) } else { self.next(place, least + (run[0] >> position_bits)) };
+                    let next = if dropped > 0 {
+                        Some(place)
+                    } else {
+                        self.next(place, least + (run[0] >> position_bits))
+                    };
                     unsorted.extend(next.map(|next| (start..start + run.len(), next)));
                 }
                 start += run.len();
@@ -203,7 +249,8 @@ fn text_word(text: &arrow::array::StringViewArray, row: usize, offset: usize) ->
         // Near the end, the last eight bytes are read and shifted into place.
         let value = text.value(row).as_bytes();
         let start = offset.min(value.len() - 8);
-        u64::from_be_bytes(*value[start..].first_chunk().unwrap_or(&[0; 8])).unbounded_shl(8 * (offset - start) as u32)
+        u64::from_be_bytes(*value[start..].first_chunk().unwrap_or(&[0; 8]))
+            .unbounded_shl(8 * (offset - start) as u32)
     };
     (bytes & !0xff) | (left.min(TEXT_BYTES + 1) as u64 + 1)
 }
@@ -219,10 +266,14 @@ fn sort_words(words: &mut Vec<u64>, low_bits: u32, key_bits: u32, spare: &mut Ve
     let digit_bits = key_bits.div_ceil(passes);
     spare.resize(words.len(), 0);
     for shift in (0..passes).map(|pass| low_bits + pass * digit_bits) {
-        let digit = |word: u64| (word.unbounded_shr(shift) as usize & ((1 << digit_bits) - 1)) % (1 << DIGIT_BITS);
+        let digit = |word: u64| {
+            (word.unbounded_shr(shift) as usize & ((1 << digit_bits) - 1)) % (1 << DIGIT_BITS)
+        };
         let (mut starts, mut total) = ([0_u32; 1 << DIGIT_BITS], 0);
         words.iter().for_each(|word| starts[digit(*word)] += 1);
-        starts.iter_mut().for_each(|count| (*count, total) = (total, total + *count));
+        starts
+            .iter_mut()
+            .for_each(|count| (*count, total) = (total, total + *count));
         for word in words.iter() {
             let start = &mut starts[digit(*word)];
             spare[*start as usize] = *word;

@@ -49,7 +49,10 @@ impl Pipeline {
     /// The columns that must be there before each step, and after the last.
     pub fn wanted(steps: &[Step], output: &[Column]) -> Vec<ColumnSet> {
         let mut wanted = vec![output.iter().cloned().collect()];
-        steps.iter().rev().for_each(|step| wanted.push(step.needs(&wanted[wanted.len() - 1])));
+        steps
+            .iter()
+            .rev()
+            .for_each(|step| wanted.push(step.needs(&wanted[wanted.len() - 1])));
         wanted.reverse();
         wanted
     }
@@ -67,18 +70,29 @@ impl Pipeline {
             let kept: Vec<usize> = (0..columns.len())
                 .filter(|at| wanted.contains(&columns[*at]) && !defined.contains(&columns[*at]))
                 .collect();
-            let mut next: Vec<Column> = kept.iter().map(|at| columns[*at].clone()).chain(defined).collect();
-            let values =
-                |named: &[(Column, Expr)]| Evaluators::new(named.iter().map(|(_, value)| value), &columns, clock);
+            let mut next: Vec<Column> = kept
+                .iter()
+                .map(|at| columns[*at].clone())
+                .chain(defined)
+                .collect();
+            let values = |named: &[(Column, Expr)]| {
+                Evaluators::new(named.iter().map(|(_, value)| value), &columns, clock)
+            };
             let work = match step {
-                Step::Filter(conditions) => Work::Filter(Evaluators::new(conditions, &columns, clock)?),
-                Step::Sift { column, stage, key } => {
-                    Work::Sift(position(&columns, column)?, Sifter::new(sides.filter(*stage, key)?))
+                Step::Filter(conditions) => {
+                    Work::Filter(Evaluators::new(conditions, &columns, clock)?)
                 }
+                Step::Sift { column, stage, key } => Work::Sift(
+                    position(&columns, column)?,
+                    Sifter::new(sides.filter(*stage, key)?),
+                ),
                 Step::Compute(named) => Work::Compute(values(named)?),
                 Step::Unnest(named) => Work::Unnest(values(named)?),
                 Step::Expand { variants, .. } => Work::Expand(
-                    variants.iter().map(|variant| Evaluators::new(variant, &columns, clock)).collect::<Result<_>>()?,
+                    variants
+                        .iter()
+                        .map(|variant| Evaluators::new(variant, &columns, clock))
+                        .collect::<Result<_>>()?,
                 ),
                 Step::Stream(stream) => {
                     next.clone_from(&stream.columns);
@@ -90,17 +104,31 @@ impl Pipeline {
                 Step::Join(join) => {
                     next = wanted.iter().cloned().collect();
                     let roles = Roles::new(join, &columns, false);
-                    Work::Join(Box::new(Joiner::new(&roles, sides.table(join)?, &next, context)?))
+                    Work::Join(Box::new(Joiner::new(
+                        &roles,
+                        sides.table(join)?,
+                        &next,
+                        context,
+                    )?))
                 }
             };
-            operators.push(Operator { work, kept, batch_rows: context.sizes().batch_rows });
+            operators.push(Operator {
+                work,
+                kept,
+                batch_rows: context.sizes().batch_rows,
+            });
             columns = next;
         }
-        Ok(Pipeline { operators, output: positions(&columns, output)? })
+        Ok(Pipeline {
+            operators,
+            output: positions(&columns, output)?,
+        })
     }
 
     pub fn push(&mut self, batch: Batch, emit: Emit) -> Result<()> {
-        push_through(&mut self.operators, batch, &mut |batch| emit(batch.select(&self.output)))
+        push_through(&mut self.operators, batch, &mut |batch| {
+            emit(batch.select(&self.output))
+        })
     }
 
     /// Gives the rows that are still on their way when a split ends.
@@ -108,8 +136,9 @@ impl Pipeline {
         let mut operators = self.operators.as_mut_slice();
         while let Some((first, rest)) = operators.split_first_mut() {
             if let Work::Stream(_, streamer) = &mut first.work {
-                streamer
-                    .finish(&mut |batch| push_through(rest, batch, &mut |batch| emit(batch.select(&self.output))))?;
+                streamer.finish(&mut |batch| {
+                    push_through(rest, batch, &mut |batch| emit(batch.select(&self.output)))
+                })?;
             }
             operators = rest;
         }
@@ -129,7 +158,10 @@ impl Operator {
     fn push(&mut self, batch: Batch, emit: Emit) -> Result<()> {
         let kept = batch.select(&self.kept);
         let extended = |new: &Evaluators| {
-            Ok::<_, crate::Error>(Batch::new([kept.columns.clone(), new.columns(&batch)?].concat(), batch.rows))
+            Ok::<_, crate::Error>(Batch::new(
+                [kept.columns.clone(), new.columns(&batch)?].concat(),
+                batch.rows,
+            ))
         };
         match &mut self.work {
             Work::Filter(conditions) => emit(kept.filter(&conditions.all_true(&batch)?)?),
@@ -138,9 +170,13 @@ impl Operator {
                 None => emit(kept),
             },
             Work::Compute(values) => emit(extended(values)?),
-            Work::Expand(variants) => variants.iter().try_for_each(|variant| emit(extended(variant)?)),
+            Work::Expand(variants) => variants
+                .iter()
+                .try_for_each(|variant| emit(extended(variant)?)),
             Work::Unnest(lists) => unnest(&kept, &lists.columns(&batch)?, self.batch_rows, emit),
-            Work::Stream(inputs, streamer) => streamer.push(&inputs.columns(&batch)?, batch.rows, emit),
+            Work::Stream(inputs, streamer) => {
+                streamer.push(&inputs.columns(&batch)?, batch.rows, emit)
+            }
             Work::Join(joiner) => joiner.probe(&batch, emit),
         }
     }

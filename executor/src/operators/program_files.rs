@@ -30,17 +30,31 @@ impl ProgramFiles {
             return Ok(());
         } else if !file.metadata().map_err(&failed)?.is_file() {
             return Err(Error::sql(format!("{name} is not a file")));
-        } else if let Some(known) = self.names.iter().find(|known| Path::new(known).ends_with(own)) {
-            return Err(Error::sql(format!("{name} and {known} would have the same name for a program")));
+        } else if let Some(known) = self
+            .names
+            .iter()
+            .find(|known| Path::new(known).ends_with(own))
+        {
+            return Err(Error::sql(format!(
+                "{name} and {known} would have the same name for a program"
+            )));
         }
         let folder = match &self.folder {
             Some(folder) => folder,
             None => self.folder.insert(TempDir::new().map_err(&failed)?.into()),
         };
-        let leads_down = path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        for link in [own, path].iter().take(1 + usize::from(leads_down)).map(|link| folder.path().join(link)) {
+        let leads_down = path
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        for link in [own, path]
+            .iter()
+            .take(1 + usize::from(leads_down))
+            .map(|link| folder.path().join(link))
+        {
             if !link.exists() {
-                link.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(&failed)?;
+                link.parent()
+                    .map_or(Ok(()), std::fs::create_dir_all)
+                    .map_err(&failed)?;
                 std::os::unix::fs::symlink(file, link).map_err(&failed)?;
             }
         }

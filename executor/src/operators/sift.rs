@@ -28,32 +28,64 @@ pub struct KeyFilter {
 
 #[inline]
 fn bloom_place(hash: u64, words: usize) -> (usize, u64) {
-    ((hash >> 32) as usize & (words - 1), 1 << (hash & 63) | 1 << (hash >> 6 & 63) | 1 << (hash >> 12 & 63))
+    (
+        (hash >> 32) as usize & (words - 1),
+        1 << (hash & 63) | 1 << (hash >> 6 & 63) | 1 << (hash >> 12 & 63),
+    )
 }
 
 impl KeyFilter {
     pub fn new(columns: &[ArrayRef]) -> Result<KeyFilter> {
         let keys = columns.iter().map(Key::whole).collect::<Result<Vec<_>>>()?;
-        let words = || keys.iter().filter_map(|key| if let Key::Words(words) = key { Some(words) } else { None });
-        let ends = words().filter_map(arrow::compute::min).min().zip(words().filter_map(arrow::compute::max).max());
-        let (range, has_null) =
-            (ends.map(|(least, greatest)| least..=greatest), keys.iter().any(|key| key.nulls().is_some()));
-        if let Some((least, greatest)) = ends.filter(|(least, greatest)| greatest.abs_diff(*least) < WIDEST_BITMAP) {
+        let words = || {
+            keys.iter().filter_map(|key| {
+                if let Key::Words(words) = key {
+                    Some(words)
+                } else {
+                    None
+                }
+            })
+        };
+        let ends = words()
+            .filter_map(arrow::compute::min)
+            .min()
+            .zip(words().filter_map(arrow::compute::max).max());
+        let (range, has_null) = (
+            ends.map(|(least, greatest)| least..=greatest),
+            keys.iter().any(|key| key.nulls().is_some()),
+        );
+        if let Some((least, greatest)) =
+            ends.filter(|(least, greatest)| greatest.abs_diff(*least) < WIDEST_BITMAP)
+        {
             let mut bits = vec![0; (greatest - least) as usize / 64 + 2];
             words()
                 .flatten()
                 .flatten()
                 .map(|word| (word - least) as usize)
                 .for_each(|at| bits[at / 64] |= 1 << (at % 64));
-            return Ok(KeyFilter { range, has_null, is_bitmap: true, bits });
+            return Ok(KeyFilter {
+                range,
+                has_null,
+                is_bitmap: true,
+                bits,
+            });
         }
         let rows: usize = columns.iter().map(|column| column.len()).sum();
         let mut bits = vec![0; (rows * BLOOM_BITS_PER_KEY / 64).next_power_of_two()];
-        for hash in keys.iter().zip(columns).flat_map(|(key, column)| hashes(std::slice::from_ref(key), column.len())) {
+        for hash in keys
+            .iter()
+            .zip(columns)
+            .flat_map(|(key, column)| hashes(std::slice::from_ref(key), column.len()))
+        {
             let (at, pattern) = bloom_place(hash, bits.len());
             bits[at] |= pattern;
         }
-        Ok(KeyFilter { range, has_null, is_bitmap: false, bits })
+        Ok(KeyFilter {
+            range,
+            has_null,
+            is_bitmap: false,
+            bits,
+        })
     }
 
     pub fn candidates(&self, column: &ArrayRef) -> Result<BooleanBuffer> {
@@ -88,17 +120,31 @@ pub struct Sifter {
 
 impl Sifter {
     pub fn new(filter: Option<Arc<KeyFilter>>) -> Sifter {
-        Sifter { filter, seen: 0, passed: 0, resting: 0 }
+        Sifter {
+            filter,
+            seen: 0,
+            passed: 0,
+            resting: 0,
+        }
     }
 
     /// The rows that may match, or `None` for all.
     pub fn candidates(&mut self, column: &ArrayRef) -> Result<Option<BooleanBuffer>> {
         self.resting = self.resting.saturating_sub(column.len());
-        let Some(filter) = self.filter.as_ref().filter(|_| self.resting == 0) else { return Ok(None) };
+        let Some(filter) = self.filter.as_ref().filter(|_| self.resting == 0) else {
+            return Ok(None);
+        };
         let candidates = filter.candidates(column)?;
-        (self.seen, self.passed) = (self.seen + column.len(), self.passed + candidates.count_set_bits());
+        (self.seen, self.passed) = (
+            self.seen + column.len(),
+            self.passed + candidates.count_set_bits(),
+        );
         if self.seen >= TRIAL_ROWS {
-            self.resting = if 4 * self.passed > 3 * self.seen { RESTING_ROWS } else { 0 };
+            self.resting = if 4 * self.passed > 3 * self.seen {
+                RESTING_ROWS
+            } else {
+                0
+            };
             (self.seen, self.passed) = (0, 0);
         }
         Ok(Some(candidates))

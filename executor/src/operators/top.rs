@@ -33,8 +33,17 @@ pub struct TopRows {
 }
 
 impl TopRows {
-    pub fn new(group: &[Expr], order: &[SortKey], top: Top, columns: &[Column], clock: &Clock) -> Result<TopRows> {
-        let (group, order) = (Evaluators::new(group, columns, clock)?, Order::new(order, columns, clock)?);
+    pub fn new(
+        group: &[Expr],
+        order: &[SortKey],
+        top: Top,
+        columns: &[Column],
+        clock: &Clock,
+    ) -> Result<TopRows> {
+        let (group, order) = (
+            Evaluators::new(group, columns, clock)?,
+            Order::new(order, columns, clock)?,
+        );
         let (groups, sort_at) = (KeyTable::default(), SMALLEST_SORT.max(2 * top.rows));
         Ok(TopRows {
             group,
@@ -58,18 +67,23 @@ impl TopRows {
         let ids = self.groups.insert(&self.group.keys(batch)?, batch.rows);
         self.thresholds.resize(self.groups.len(), u64::MAX);
         let (words, mut firsts) = (self.order.words(batch)?, vec![0; batch.rows]);
-        words
-            .first()
-            .into_iter()
-            .for_each(|place| words.read(place, &(0..batch.rows as u32).collect::<Vec<_>>(), &mut firsts));
+        words.first().into_iter().for_each(|place| {
+            words.read(
+                place,
+                &(0..batch.rows as u32).collect::<Vec<_>>(),
+                &mut firsts,
+            )
+        });
         Ok((ids, firsts))
     }
 
     pub fn push(&mut self, batch: &Batch) -> Result<()> {
         let (ids, firsts) = self.describe(batch)?;
-        self.hold(batch.filter(&BooleanBuffer::collect_bool(batch.rows, |row| {
-            firsts[row] <= self.thresholds[ids[row] as usize]
-        }))?);
+        self.hold(
+            batch.filter(&BooleanBuffer::collect_bool(batch.rows, |row| {
+                firsts[row] <= self.thresholds[ids[row] as usize]
+            }))?,
+        );
         if self.held_rows >= self.sort_at {
             let best = self.take()?;
             self.sort_at = self.sort_at.max(4 * best.rows);
@@ -81,7 +95,8 @@ impl TopRows {
     fn hold(&mut self, batch: Batch) {
         if batch.rows > 0 {
             let (batch, bytes) = batch.for_holding();
-            (self.held_rows, self.held_bytes) = (self.held_rows + batch.rows, self.held_bytes + bytes);
+            (self.held_rows, self.held_bytes) =
+                (self.held_rows + batch.rows, self.held_bytes + bytes);
             self.held.push(batch);
         }
     }
@@ -94,11 +109,17 @@ impl TopRows {
             return Ok(all);
         }
         let (ids, firsts) = self.describe(&all)?;
-        let group: ArrayRef = Arc::new(Int64Array::from_iter_values(ids.iter().map(|id| i64::from(*id))));
+        let group: ArrayRef = Arc::new(Int64Array::from_iter_values(
+            ids.iter().map(|id| i64::from(*id)),
+        ));
         let keys = self.order.columns(&all)?;
-        let sorted =
-            Words::new([(&group, Direction::default())].into_iter().chain(self.order.directed(&keys)), all.rows)?
-                .sort();
+        let sorted = Words::new(
+            [(&group, Direction::default())]
+                .into_iter()
+                .chain(self.order.directed(&keys)),
+            all.rows,
+        )?
+        .sort();
         let (mut kept, mut place, mut keeps) = (vec![], 0, true);
         for (row, differs_at) in sorted.rows.into_iter().zip(sorted.differs_at) {
             place = if differs_at == 0 { 1 } else { place + 1 };

@@ -28,16 +28,31 @@ impl Series {
             [end] => (0, end, 1),
             [start, end] => (start, end, 1),
             [start, end, step] if step != 0 => (start, end, step),
-            _ => return Err(Error::sql(format!("{name} takes an end, or a start, an end and a step other than 0"))),
+            _ => {
+                return Err(Error::sql(format!(
+                    "{name} takes an end, or a start, an end and a step other than 0"
+                )));
+            }
         };
-        let span = (i128::from(end) - i128::from(start)) * i128::from(step.signum()) + i128::from(name != "range");
-        let rows = (span.max(0) as u128).div_ceil(step.unsigned_abs().into()).min(1 << 60) as u64;
-        let (count, range) = (Some(rows as f64), Some((start.min(end) as f64, start.max(end) as f64)));
+        let span = (i128::from(end) - i128::from(start)) * i128::from(step.signum())
+            + i128::from(name != "range");
+        let rows = (span.max(0) as u128)
+            .div_ceil(step.unsigned_abs().into())
+            .min(1 << 60) as u64;
+        let (count, range) = (
+            Some(rows as f64),
+            Some((start.min(end) as f64, start.max(end) as f64)),
+        );
         let column = Column::described(
             name,
             Type::BigInt,
             None,
-            Statistics { distinct: count, table_rows: count, range, bytes: None },
+            Statistics {
+                distinct: count,
+                table_rows: count,
+                range,
+                bytes: None,
+            },
         );
         let profile = Profile {
             columns: vec![column],
@@ -45,7 +60,12 @@ impl Series {
             seekable: rows < 1 << 36,
             ..Profile::default()
         };
-        Ok(Series { start, step, rows, profile })
+        Ok(Series {
+            start,
+            step,
+            rows,
+            profile,
+        })
     }
 }
 
@@ -57,14 +77,21 @@ impl Source for Series {
     fn splits<'a>(&'a self, scan: &'a Scan) -> Result<Splits<'a, Split>> {
         let all = Piece::new(0, 0..self.rows, 8 * self.rows as usize);
         let bytes = scan.plan(all.bytes).min(4_000_000);
-        Ok(Box::new(all.cut(bytes).map(|piece| Ok(Split { pieces: vec![piece] }))))
+        Ok(Box::new(all.cut(bytes).map(|piece| {
+            Ok(Split {
+                pieces: vec![piece],
+            })
+        })))
     }
 
     fn read(&self, scan: &Scan, Piece { range, .. }: Piece, emit: Emit) -> Result<()> {
         let batch_rows = scan.context.sizes().batch_rows;
         range.clone().step_by(batch_rows).try_for_each(|first| {
             let rows = batch_rows.min((range.end - first) as usize);
-            let value = |at: usize| self.start.wrapping_add((first as i64 + at as i64).wrapping_mul(self.step));
+            let value = |at: usize| {
+                self.start
+                    .wrapping_add((first as i64 + at as i64).wrapping_mul(self.step))
+            };
             emit(Batch::new(
                 scan.columns
                     .iter()
@@ -95,20 +122,39 @@ pub struct StoredRows {
 
 impl StoredRows {
     pub fn new(columns: &[Column], rows: &Partition) -> StoredRows {
-        let statistics = Statistics { table_rows: Some(rows.rows() as f64), ..Statistics::default() };
+        let statistics = Statistics {
+            table_rows: Some(rows.rows() as f64),
+            ..Statistics::default()
+        };
         let columns = columns
             .iter()
             .map(|column| Column::described(column.name(), column.ty().clone(), None, statistics))
             .collect();
-        let profile = Profile { columns, estimated_rows: rows.rows() as f64, ..Profile::default() };
-        StoredRows { runs: rows.clone().into_runs(256_000), profile }
+        let profile = Profile {
+            columns,
+            estimated_rows: rows.rows() as f64,
+            ..Profile::default()
+        };
+        StoredRows {
+            runs: rows.clone().into_runs(256_000),
+            profile,
+        }
     }
 
-    pub(super) fn of_runs(profile: Profile, runs: Vec<Batch>, context: &Context) -> Result<StoredRows> {
+    pub(super) fn of_runs(
+        profile: Profile,
+        runs: Vec<Batch>,
+        context: &Context,
+    ) -> Result<StoredRows> {
         let counters = StageCounters::default();
         let mut store = Store::new(context, &counters);
-        let runs = runs.into_iter().map(|rows| Ok(Partition::new(vec![store.block((0, 0), rows)?], 1)));
-        Ok(StoredRows { runs: runs.collect::<Result<_>>()?, profile })
+        let runs = runs
+            .into_iter()
+            .map(|rows| Ok(Partition::new(vec![store.block((0, 0), rows)?], 1)));
+        Ok(StoredRows {
+            runs: runs.collect::<Result<_>>()?,
+            profile,
+        })
     }
 }
 
@@ -118,8 +164,19 @@ impl Source for StoredRows {
     }
 
     fn splits<'a>(&'a self, scan: &'a Scan) -> Result<Splits<'a, Split>> {
-        let pieces = self.runs.iter().enumerate().map(|(at, run)| Piece::new(at, 0..run.rows() as u64, run.bytes()));
-        Ok(Box::new(Split::pack(pieces, scan.plan(self.runs.iter().map(Partition::bytes).sum())).into_iter().map(Ok)))
+        let pieces = self
+            .runs
+            .iter()
+            .enumerate()
+            .map(|(at, run)| Piece::new(at, 0..run.rows() as u64, run.bytes()));
+        Ok(Box::new(
+            Split::pack(
+                pieces,
+                scan.plan(self.runs.iter().map(Partition::bytes).sum()),
+            )
+            .into_iter()
+            .map(Ok),
+        ))
     }
 
     fn read(&self, scan: &Scan, piece: Piece, emit: Emit) -> Result<()> {
@@ -128,7 +185,12 @@ impl Source for StoredRows {
     }
 
     fn excerpt(&self, parts: &[usize]) -> Result<Excerpt> {
-        let runs = parts.iter().map(|part| Ok(self.runs[*part].load()?.unwrap_or_default()));
-        Ok(Excerpt::Rows(self.profile.clone(), runs.collect::<Result<_>>()?))
+        let runs = parts
+            .iter()
+            .map(|part| Ok(self.runs[*part].load()?.unwrap_or_default()));
+        Ok(Excerpt::Rows(
+            self.profile.clone(),
+            runs.collect::<Result<_>>()?,
+        ))
     }
 }

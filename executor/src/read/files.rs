@@ -41,8 +41,21 @@ enum Origin {
 }
 
 impl From<Found> for DataFile {
-    fn from(Found { url, size, modified, tag }: Found) -> DataFile {
-        DataFile { name: url, size, modified, partition: None, origin: Origin::Remote { tag } }
+    fn from(
+        Found {
+            url,
+            size,
+            modified,
+            tag,
+        }: Found,
+    ) -> DataFile {
+        DataFile {
+            name: url,
+            size,
+            modified,
+            partition: None,
+            origin: Origin::Remote { tag },
+        }
     }
 }
 
@@ -55,11 +68,19 @@ impl Spools {
         if let Some(known) = locked(&self.0).get(path) {
             return Ok(known.clone());
         }
-        let (name, folder) = (if path == "-" { "standard input" } else { path }, &context.settings.temp_dir);
-        let mut pipe: Box<dyn Read> =
-            if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(Error::io(path))?) };
+        let (name, folder) = (
+            if path == "-" { "standard input" } else { path },
+            &context.settings.temp_dir,
+        );
+        let mut pipe: Box<dyn Read> = if path == "-" {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path).map_err(Error::io(path))?)
+        };
         let (mut spool, mut size) = (tempfile::tempfile_in(folder).map_err(Error::io(folder))?, 0);
-        while let copied @ 1.. = io::copy(&mut pipe.by_ref().take(1 << 20), &mut spool).map_err(Error::io(name))? {
+        while let copied @ 1.. =
+            io::copy(&mut pipe.by_ref().take(1 << 20), &mut spool).map_err(Error::io(name))?
+        {
             size += copied;
             context.interrupt.check()?;
         }
@@ -80,29 +101,39 @@ pub fn list(path: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFi
     let (path, mut files) = (&*storage::expanded(path)?, vec![]);
     match fs::metadata(path) {
         _ if path == "-" => files.push(spools.copy_of(path, context)?),
-        _ if storage::url(path).is_some() => {
-            files.extend(storage::remote_files(path).map_err(Error::io(path))?.into_iter().map(DataFile::from))
-        }
+        _ if storage::url(path).is_some() => files.extend(
+            storage::remote_files(path)
+                .map_err(Error::io(path))?
+                .into_iter()
+                .map(DataFile::from),
+        ),
         Ok(found) if !found.is_dir() && (!found.is_file() || found.len() == 0) => {
             files.push(spools.copy_of(path, context)?)
         }
         Err(_) if is_glob(path) => {
-            let matches =
-                glob::glob(path).map_err(|error| Error::sql(format!("\"{path}\" is not a glob: {}", error.msg)))?;
+            let matches = glob::glob(path)
+                .map_err(|error| Error::sql(format!("\"{path}\" is not a glob: {}", error.msg)))?;
             let named = |part: &str| {
-                path.split('/')
-                    .any(|own| own == part || is_hidden(own) && own.starts_with(&part[..1]) && own.contains('*'))
+                path.split('/').any(|own| {
+                    own == part
+                        || is_hidden(own) && own.starts_with(&part[..1]) && own.contains('*')
+                })
             };
             let mut matches = matches
                 .collect::<std::result::Result<Vec<_>, _>>()
                 .map_err(|error| Error::io(error.path().to_owned())(error.into()))?;
             matches.retain(|found| {
-                found.iter().filter_map(|part| part.to_str()).all(|part| !is_hidden(part) || named(part))
+                found
+                    .iter()
+                    .filter_map(|part| part.to_str())
+                    .all(|part| !is_hidden(part) || named(part))
             });
             if matches.is_empty() {
                 return Err(Error::io(path)(io::Error::other("no file matches")));
             }
-            matches.iter().try_for_each(|found| walk(found, &mut files))?;
+            matches
+                .iter()
+                .try_for_each(|found| walk(found, &mut files))?;
         }
         _ => walk(Path::new(path), &mut files)?,
     }
@@ -116,11 +147,21 @@ pub fn list(path: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFi
 pub fn list_if_any(location: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFile>> {
     if storage::url(location).is_some() {
         let is_missing = |error: &Error| matches!(error.kind(), ErrorKind::Io { source, .. } if source.kind() == io::ErrorKind::NotFound);
-        return list(location, spools, context)
-            .or_else(|error| if is_missing(&error) { Ok(vec![]) } else { Err(error) });
+        return list(location, spools, context).or_else(|error| {
+            if is_missing(&error) {
+                Ok(vec![])
+            } else {
+                Err(error)
+            }
+        });
     }
-    let is_missing = !is_glob(location) && storage::kind(storage::expanded(location)?)? == Kind::Missing;
-    if is_missing { Ok(vec![]) } else { list(location, spools, context) }
+    let is_missing =
+        !is_glob(location) && storage::kind(storage::expanded(location)?)? == Kind::Missing;
+    if is_missing {
+        Ok(vec![])
+    } else {
+        list(location, spools, context)
+    }
 }
 
 fn walk(path: &Path, files: &mut Vec<DataFile>) -> Result<()> {
@@ -140,9 +181,17 @@ fn walk(path: &Path, files: &mut Vec<DataFile>) -> Result<()> {
 
 impl DataFile {
     fn local(path: &Path, found: &fs::Metadata) -> DataFile {
-        let (modified, origin) =
-            (found.mtime() * 1_000_000 + found.mtime_nsec() / 1_000, Origin::Local { inode: found.ino() });
-        DataFile { name: path.display().to_string(), size: found.len(), modified, partition: None, origin }
+        let (modified, origin) = (
+            found.mtime() * 1_000_000 + found.mtime_nsec() / 1_000,
+            Origin::Local { inode: found.ino() },
+        );
+        DataFile {
+            name: path.display().to_string(),
+            size: found.len(),
+            modified,
+            partition: None,
+            origin,
+        }
     }
 
     /// One file, as it is now.
@@ -154,7 +203,10 @@ impl DataFile {
     }
 
     pub fn in_partition(self, name: &str) -> DataFile {
-        DataFile { partition: Some(name.to_owned()), ..self }
+        DataFile {
+            partition: Some(name.to_owned()),
+            ..self
+        }
     }
 
     pub fn is_pipe(&self) -> bool {
@@ -177,17 +229,26 @@ impl DataFile {
                 // Another machine may give a shared file another number.
                 let now = DataFile::local(self.name.as_ref(), &found);
                 if found.ino() != *inode && (now.size, now.modified) != (self.size, self.modified) {
-                    return Err(failed(io::Error::other("the file was replaced while it was being read")));
+                    return Err(failed(io::Error::other(
+                        "the file was replaced while it was being read",
+                    )));
                 }
                 Arc::new(file)
             }
         };
-        Ok(Bytes { file: Handle::Local(file), at: 0, end: self.size })
+        Ok(Bytes {
+            file: Handle::Local(file),
+            at: 0,
+            end: self.size,
+        })
     }
 
     pub fn head(&self, bytes: u64) -> Result<Vec<u8>> {
         let mut head = vec![0; bytes.min(self.size) as usize];
-        self.open()?.within(0..head.len() as u64).read_exact(&mut head).map_err(Error::io(&self.name))?;
+        self.open()?
+            .within(0..head.len() as u64)
+            .read_exact(&mut head)
+            .map_err(Error::io(&self.name))?;
         Ok(head)
     }
 }
@@ -208,7 +269,11 @@ enum Handle {
 
 impl Bytes {
     pub fn remote(download: Download, size: u64) -> Bytes {
-        Bytes { file: Handle::Remote(download.into()), at: 0, end: size }
+        Bytes {
+            file: Handle::Remote(download.into()),
+            at: 0,
+            end: size,
+        }
     }
 
     /// A range that is going to be read through.
@@ -218,7 +283,11 @@ impl Bytes {
             Handle::Remote(download) => Handle::Remote(download.until(end).into()),
             local => local.clone(),
         };
-        Bytes { file, at: range.start, end }
+        Bytes {
+            file,
+            at: range.start,
+            end,
+        }
     }
 
     pub fn from(&self, at: u64) -> Bytes {
@@ -235,7 +304,9 @@ impl Read for Bytes {
             Handle::Remote(download) => download.read_at(&mut buffer[..wanted], self.at)?,
         };
         match count {
-            0 => Err(io::Error::other("the file got shorter while it was being read")),
+            0 => Err(io::Error::other(
+                "the file got shorter while it was being read",
+            )),
             count => {
                 self.at += count as u64;
                 Ok(count)

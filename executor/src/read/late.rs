@@ -33,24 +33,48 @@ pub trait LateColumns {
     fn stretch(&mut self, column: usize) -> Result<&Stretch>;
 }
 
-fn gathered<T: ArrowPrimitiveType>(values: &ArrayRef, codes: &[u32], nulls: Option<NullBuffer>) -> ArrayRef {
+fn gathered<T: ArrowPrimitiveType>(
+    values: &ArrayRef,
+    codes: &[u32],
+    nulls: Option<NullBuffer>,
+) -> ArrayRef {
     let values: &[T::Native] = values.as_primitive::<T>().values();
-    Arc::new(PrimitiveArray::<T>::new(codes.iter().map(|code| values[*code as usize]).collect(), nulls))
+    Arc::new(PrimitiveArray::<T>::new(
+        codes.iter().map(|code| values[*code as usize]).collect(),
+        nulls,
+    ))
 }
 
 impl Stretch {
     pub fn column(&self, rows: Option<&UInt32Array>) -> Result<ArrayRef> {
         let (values, codes, has_nulls) = match self {
-            Stretch::Values(values) => return rows.map_or(Ok(values.clone()), |rows| take(values, rows)),
-            Stretch::Coded { values, codes, has_nulls, .. } => (values, codes, *has_nulls),
+            Stretch::Values(values) => {
+                return rows.map_or(Ok(values.clone()), |rows| take(values, rows));
+            }
+            Stretch::Coded {
+                values,
+                codes,
+                has_nulls,
+                ..
+            } => (values, codes, *has_nulls),
         };
-        let chosen: Option<Vec<u32>> = rows.map(|rows| rows.values().iter().map(|row| codes[*row as usize]).collect());
+        let chosen: Option<Vec<u32>> = rows.map(|rows| {
+            rows.values()
+                .iter()
+                .map(|row| codes[*row as usize])
+                .collect()
+        });
         let (codes, null) = (chosen.as_ref().unwrap_or(codes), values.len() as u32 - 1);
-        let nulls = has_nulls.then(|| NullBuffer::new(crate::column::test_each(codes, |code| code != null)));
+        let nulls = has_nulls
+            .then(|| NullBuffer::new(crate::column::test_each(codes, |code| code != null)));
         Ok(match values.data_type() {
             DataType::Int64 => gathered::<Int64Type>(values, codes, nulls),
             DataType::Float64 => gathered::<Float64Type>(values, codes, nulls),
-            _ => Arc::new(crate::column::text::TextBuilder::picked(values.as_string_view(), codes, nulls)),
+            _ => Arc::new(crate::column::text::TextBuilder::picked(
+                values.as_string_view(),
+                codes,
+                nulls,
+            )),
         })
     }
 }
@@ -68,21 +92,32 @@ enum Check {
 
 /// The scan's conditions, with those of the same columns together, and then its key filters.
 pub fn tests(scan: &Scan) -> Result<Vec<Test>> {
-    let all: Vec<Column> = scan.columns.iter().map(|(_, column)| column.clone()).collect();
+    let all: Vec<Column> = scan
+        .columns
+        .iter()
+        .map(|(_, column)| column.clone())
+        .collect();
     let (mut rest, mut tests) = (scan.conditions.clone(), vec![]);
     while let Some(first) = rest.first() {
         let used = first.columns();
         let terms: Vec<_> = rest.extract_if(.., |term| term.columns() == used).collect();
         let own: Vec<Column> = columns_of(terms.iter().copied()).into_iter().collect();
         // What gives each row an answer of its own must not be asked of a dictionary, and so names its column twice.
-        let own = if terms.iter().any(|term| term.is_volatile()) { [own.clone(), own].concat() } else { own };
+        let own = if terms.iter().any(|term| term.is_volatile()) {
+            [own.clone(), own].concat()
+        } else {
+            own
+        };
         tests.push(Test {
             columns: positions(&all, &own)?,
             check: Check::Terms(Evaluators::new(terms, &own, &scan.context.clock)?),
         });
     }
     for (column, filter) in &scan.key_filters {
-        tests.push(Test { columns: positions(&all, [*column])?, check: Check::Keys(filter.clone()) });
+        tests.push(Test {
+            columns: positions(&all, [*column])?,
+            check: Check::Keys(filter.clone()),
+        });
     }
     Ok(tests)
 }
@@ -97,23 +132,45 @@ pub struct Tester<'a> {
 
 impl<'a> Tester<'a> {
     pub fn new(tests: &'a [Test]) -> Tester<'a> {
-        let sifter =
-            |test: &Test| Sifter::new(if let Check::Keys(filter) = &test.check { Some(filter.clone()) } else { None });
-        Tester { tests, verdicts: vec![None; tests.len()], sifters: tests.iter().map(sifter).collect() }
+        let sifter = |test: &Test| {
+            Sifter::new(if let Check::Keys(filter) = &test.check {
+                Some(filter.clone())
+            } else {
+                None
+            })
+        };
+        Tester {
+            tests,
+            verdicts: vec![None; tests.len()],
+            sifters: tests.iter().map(sifter).collect(),
+        }
     }
 
     /// The rows that pass, or `None` for all.
-    pub fn passing(&mut self, columns: &mut dyn LateColumns, rows: usize) -> Result<Option<UInt32Array>> {
+    pub fn passing(
+        &mut self,
+        columns: &mut dyn LateColumns,
+        rows: usize,
+    ) -> Result<Option<UInt32Array>> {
         let is_cheap = |at: &usize| matches!(self.tests[*at].columns[..], [only] if columns.dictionary_size(only).is_some_and(|size| size <= rows));
-        let (mut waiting, mut passing): (Vec<usize>, Option<UInt32Array>) = ((0..self.tests.len()).collect(), None);
+        let (mut waiting, mut passing): (Vec<usize>, Option<UInt32Array>) =
+            ((0..self.tests.len()).collect(), None);
         waiting.sort_by_key(|at| !is_cheap(at));
         try_in_rounds(waiting, |at| {
             if passing.as_ref().is_some_and(Array::is_empty) {
                 return Ok(Ok(()));
             }
-            self.tests[at].columns.iter().try_for_each(|column| columns.stretch(*column).map(drop))?;
+            self.tests[at]
+                .columns
+                .iter()
+                .try_for_each(|column| columns.stretch(*column).map(drop))?;
             let narrowed = self.narrow(at, columns, passing.as_ref(), rows);
-            Ok(narrowed.map(|left| passing = left.filter(|left| left.len() < rows).map(indices).or(passing.take())))
+            Ok(narrowed.map(|left| {
+                passing = left
+                    .filter(|left| left.len() < rows)
+                    .map(indices)
+                    .or(passing.take())
+            }))
         })?;
         Ok(passing)
     }
@@ -127,9 +184,15 @@ impl<'a> Tester<'a> {
     ) -> Result<Option<Vec<u32>>> {
         let (test, count) = (&self.tests[at], passing.map_or(rows, Array::len));
         if let [only] = test.columns[..]
-            && let Stretch::Coded { values, codes, is_dictionary: true, .. } = columns.stretch(only)?
+            && let Stretch::Coded {
+                values,
+                codes,
+                is_dictionary: true,
+                ..
+            } = columns.stretch(only)?
             && (self.verdicts[at].is_some() || values.len() <= 4 * count)
-            && let Some(verdicts) = self.verdicts[at].get_or_insert_with(|| test.verdicts(values).ok())
+            && let Some(verdicts) =
+                self.verdicts[at].get_or_insert_with(|| test.verdicts(values).ok())
         {
             let passes = |row: u32| verdicts[codes[row as usize] as usize];
             return Ok(Some(match passing {
@@ -137,17 +200,21 @@ impl<'a> Tester<'a> {
                 None => kept(0..codes.len() as u32, passes),
             }));
         }
-        let own =
-            test.columns.iter().map(|column| columns.stretch(*column)?.column(passing)).collect::<Result<Vec<_>>>()?;
+        let own = test
+            .columns
+            .iter()
+            .map(|column| columns.stretch(*column)?.column(passing))
+            .collect::<Result<Vec<_>>>()?;
         let passed = match &test.check {
             Check::Terms(terms) => Some(terms.all_true(&Batch::new(own, count))?),
             Check::Keys(_) => self.sifters[at].candidates(&own[0])?,
         };
         Ok(passed.map(|passed| {
             let mut left = crate::column::set_rows(&passed);
-            passing
-                .into_iter()
-                .for_each(|passing| left.iter_mut().for_each(|row| *row = passing.values()[*row as usize]));
+            passing.into_iter().for_each(|passing| {
+                left.iter_mut()
+                    .for_each(|row| *row = passing.values()[*row as usize])
+            });
             left
         }))
     }
@@ -170,7 +237,10 @@ impl Test {
         let entries = dictionary.len();
         let entries = arrow::compute::nullif(
             dictionary,
-            &BooleanArray::new(BooleanBuffer::collect_bool(entries, |at| at + 1 == entries), None),
+            &BooleanArray::new(
+                BooleanBuffer::collect_bool(entries, |at| at + 1 == entries),
+                None,
+            ),
         )?;
         let passed = match &self.check {
             Check::Terms(terms) => terms.all_true(&Batch::new(vec![entries], dictionary.len()))?,

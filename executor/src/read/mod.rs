@@ -114,15 +114,30 @@ pub struct Piece {
 
 impl Piece {
     fn new(part: usize, range: Range<u64>, bytes: usize) -> Piece {
-        Piece { part, range, bytes, chunk: None }
+        Piece {
+            part,
+            range,
+            bytes,
+            chunk: None,
+        }
     }
 
     /// The piece in parts of at most so many bytes.
     fn cut(self, bytes: usize) -> impl Iterator<Item = Piece> {
         let count = self.bytes.div_ceil(bytes).max(1);
-        let step = (self.range.end - self.range.start).div_ceil(count as u64).max(1);
-        let part = move |start: u64| Piece::new(self.part, start..self.range.end.min(start + step), self.bytes / count);
-        (self.range.start..self.range.end).step_by(step as usize).map(part)
+        let step = (self.range.end - self.range.start)
+            .div_ceil(count as u64)
+            .max(1);
+        let part = move |start: u64| {
+            Piece::new(
+                self.part,
+                start..self.range.end.min(start + step),
+                self.bytes / count,
+            )
+        };
+        (self.range.start..self.range.end)
+            .step_by(step as usize)
+            .map(part)
     }
 }
 
@@ -140,7 +155,9 @@ impl Split {
                 Some(last) if total <= bytes => last.pieces.push(piece),
                 _ => {
                     total = piece.bytes;
-                    splits.push(Split { pieces: vec![piece] });
+                    splits.push(Split {
+                        pieces: vec![piece],
+                    });
                 }
             }
         }
@@ -190,8 +207,12 @@ impl<'a> Scan<'a> {
             tested += 1;
         }
         let (source, columns) = (context.sources[table].as_ref(), map.columns.as_slice());
-        let (tests, given, steps, is_planned) =
-            (vec![], (0..columns.len()).collect(), &map.steps, AtomicBool::new(false));
+        let (tests, given, steps, is_planned) = (
+            vec![],
+            (0..columns.len()).collect(),
+            &map.steps,
+            AtomicBool::new(false),
+        );
         let mut scan = Scan {
             source,
             table,
@@ -216,26 +237,41 @@ impl<'a> Scan<'a> {
 
     /// The columns of the scan's batches, and the steps of its map that are still to be taken.
     pub fn rest(&self) -> (Vec<Column>, &'a [Step]) {
-        (self.given.iter().map(|at| self.columns[*at].1.clone()).collect(), self.steps)
+        (
+            self.given
+                .iter()
+                .map(|at| self.columns[*at].1.clone())
+                .collect(),
+            self.steps,
+        )
     }
 
     pub fn only(self, splits: Option<Vec<Split>>) -> Scan<'a> {
-        Scan { assigned: splits, ..self }
+        Scan {
+            assigned: splits,
+            ..self
+        }
     }
 
     pub fn splits(&self) -> Result<Splits<'_, Split>> {
-        self.assigned
-            .as_ref()
-            .map_or_else(|| self.source.splits(self), |splits| Ok(Box::new(splits.iter().cloned().map(Ok))))
+        self.assigned.as_ref().map_or_else(
+            || self.source.splits(self),
+            |splits| Ok(Box::new(splits.iter().cloned().map(Ok))),
+        )
     }
 
     pub fn read(&self, split: Split, emit: Emit) -> Result<()> {
-        split.pieces.into_iter().try_for_each(|piece| self.source.read(self, piece, emit))
+        split
+            .pieces
+            .into_iter()
+            .try_for_each(|piece| self.source.read(self, piece, emit))
     }
 
     /// Whether a `LIMIT` may not stop the scan, since every record must be accounted for.
     pub fn must_read_all(&self) -> bool {
-        self.source.as_text().is_some_and(|text| text.rejects_path().is_some())
+        self.source
+            .as_text()
+            .is_some_and(|text| text.rejects_path().is_some())
     }
 
     /// Parts from across a split that hold about this share of it, and the share that they really hold.
@@ -243,11 +279,16 @@ impl<'a> Scan<'a> {
         const MOST_PER_PIECE: u64 = 16;
         let (mut pieces, mut read, mut all) = (vec![], 0, 0);
         for piece in &split.pieces {
-            let (length, smallest) = (piece.range.end - piece.range.start, self.source.smallest_glimpse());
+            let (length, smallest) = (
+                piece.range.end - piece.range.start,
+                self.source.smallest_glimpse(),
+            );
             let wanted = ((length as f64 * share) as u64).max(smallest).min(length);
             let count = (wanted / smallest).clamp(1, MOST_PER_PIECE);
             let starts = (0..count).map(|at| piece.range.start + length / count * at);
-            pieces.extend(starts.map(|start| Piece::new(piece.part, start..start + wanted / count, 0)));
+            pieces.extend(
+                starts.map(|start| Piece::new(piece.part, start..start + wanted / count, 0)),
+            );
             (read, all) = (read + wanted, all + length);
         }
         (Split { pieces }, read.max(1) as f64 / all.max(1) as f64)
@@ -260,7 +301,9 @@ impl<'a> Scan<'a> {
             self.counters.work.add(bytes);
         }
         let sizes = self.context.sizes();
-        (bytes / (8 * sizes.tasks)).max(SMALLEST_SPLIT).min(sizes.split_bytes)
+        (bytes / (8 * sizes.tasks))
+            .max(SMALLEST_SPLIT)
+            .min(sizes.split_bytes)
     }
 }
 
@@ -280,7 +323,9 @@ pub fn open(
     context: &Context,
 ) -> Result<Arc<dyn Source>> {
     let named = options.text("format")?;
-    let shape = named.as_deref().filter(|_| matches!(format, Some(FileFormat::Log | FileFormat::Json)));
+    let shape = named
+        .as_deref()
+        .filter(|_| matches!(format, Some(FileFormat::Log | FileFormat::Json)));
     let format = match (format, &named, files.first()) {
         (Some(format), ..) => Some(format),
         (_, Some(name), _) => Some(FileFormat::named(name)?),
@@ -288,12 +333,31 @@ pub fn open(
         (.., first) => first.and_then(|first| FileFormat::of_path(&first.name)),
     };
     // Files are always matched by column name, and compression is told by their contents.
-    let _ = (options.switch("union_by_name")?, options.text("compression")?, options.switch("auto_detect")?);
-    let files = path_columns::Files::new(files, &mut options, declared.map(|declared| declared.partitions))?;
-    let stored = declared
-        .map(|declared| declared.stored.iter().map(|column| (column.name.clone(), column.ty.clone())).collect());
+    let _ = (
+        options.switch("union_by_name")?,
+        options.text("compression")?,
+        options.switch("auto_detect")?,
+    );
+    let files = path_columns::Files::new(
+        files,
+        &mut options,
+        declared.map(|declared| declared.partitions),
+    )?;
+    let stored = declared.map(|declared| {
+        declared
+            .stored
+            .iter()
+            .map(|column| (column.name.clone(), column.ty.clone()))
+            .collect()
+    });
     Ok(match format {
-        Some(FileFormat::Parquet) => Arc::new(parquet::ParquetSource::open(files, options, stored)?),
-        _ => Arc::new(TextSource::open(files, text::TextOptions::new(format, shape, options, stored)?, context)?),
+        Some(FileFormat::Parquet) => {
+            Arc::new(parquet::ParquetSource::open(files, options, stored)?)
+        }
+        _ => Arc::new(TextSource::open(
+            files,
+            text::TextOptions::new(format, shape, options, stored)?,
+            context,
+        )?),
     })
 }

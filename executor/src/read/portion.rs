@@ -22,7 +22,11 @@ pub struct Portion {
 #[derive(Serialize, Deserialize)]
 pub enum Excerpt {
     Text(Box<TextSource>),
-    Parquet { files: Files, profile: Profile, binary_as_text: bool },
+    Parquet {
+        files: Files,
+        profile: Profile,
+        binary_as_text: bool,
+    },
     Series(Series),
     Rows(Profile, Vec<Batch>),
 }
@@ -34,19 +38,28 @@ impl Portion {
             parts.extend(Some(piece.part).filter(|part| parts.last() != Some(part)));
             piece.part = parts.len() - 1;
         }
-        if let Some(pipe) = parts.iter().filter_map(|part| source.files().get(*part)).find(|file| file.is_pipe()) {
+        if let Some(pipe) = parts
+            .iter()
+            .filter_map(|part| source.files().get(*part))
+            .find(|file| file.is_pipe())
+        {
             return Err(Error::resources(format!("the executors cannot read {}", pipe.name))
                 .with_hint("first load it with CREATE TABLE name AS FROM it, or save it where they can see it"));
         }
-        Ok(Portion { table: source.excerpt(&parts)?, splits })
+        Ok(Portion {
+            table: source.excerpt(&parts)?,
+            splits,
+        })
     }
 
     pub fn open(self, context: &Context) -> Result<(Arc<dyn Source>, Vec<Split>)> {
         let source: Arc<dyn Source> = match self.table {
             Excerpt::Text(text) => Arc::<TextSource>::from(text),
-            Excerpt::Parquet { files, profile, binary_as_text } => {
-                Arc::new(ParquetSource::with_profile(files, profile, binary_as_text)?)
-            }
+            Excerpt::Parquet {
+                files,
+                profile,
+                binary_as_text,
+            } => Arc::new(ParquetSource::with_profile(files, profile, binary_as_text)?),
             Excerpt::Series(series) => Arc::new(series),
             Excerpt::Rows(profile, runs) => Arc::new(StoredRows::of_runs(profile, runs, context)?),
         };

@@ -18,7 +18,11 @@ const WORTHWHILE_SHARE: f64 = 0.75;
 const RESTING_ROWS: usize = 32 * TRIAL_ROWS;
 
 enum Work {
-    Aggregate { aggregator: Box<Aggregator>, rows: usize, resting: usize },
+    Aggregate {
+        aggregator: Box<Aggregator>,
+        rows: usize,
+        resting: usize,
+    },
     Top(Box<TopRows>),
     Nothing,
 }
@@ -39,14 +43,25 @@ impl Next<'_> {
     fn push(&mut self, batch: Batch) -> Result<()> {
         self.rows.add(batch.rows);
         if batch.rows <= 2 * self.batch_rows {
-            return if batch.rows == 0 { Ok(()) } else { self.sink.push(batch) };
+            return if batch.rows == 0 {
+                Ok(())
+            } else {
+                self.sink.push(batch)
+            };
         }
-        batch.chunks(self.batch_rows).try_for_each(|part| self.sink.push(part))
+        batch
+            .chunks(self.batch_rows)
+            .try_for_each(|part| self.sink.push(part))
     }
 }
 
 impl<'a> Combiner<'a> {
-    pub fn new(stage: &Stage, sink: &'a mut dyn Sink, rows: &'a Counter, context: &Context) -> Result<Self> {
+    pub fn new(
+        stage: &Stage,
+        sink: &'a mut dyn Sink,
+        rows: &'a Counter,
+        context: &Context,
+    ) -> Result<Self> {
         let columns = stage.mapped_columns();
         let work = match &stage.combine {
             Some(Combine::Aggregate(grouping)) => Work::Aggregate {
@@ -54,12 +69,20 @@ impl<'a> Combiner<'a> {
                 rows: 0,
                 resting: 0,
             },
-            Some(Combine::Top { group, order, top }) => {
-                Work::Top(Box::new(TopRows::new(group, order, *top, &columns, &context.clock)?))
-            }
+            Some(Combine::Top { group, order, top }) => Work::Top(Box::new(TopRows::new(
+                group,
+                order,
+                *top,
+                &columns,
+                &context.clock,
+            )?)),
             Some(Combine::First(_)) | None => Work::Nothing,
         };
-        let next = Next { sink, rows, batch_rows: context.sizes().batch_rows };
+        let next = Next {
+            sink,
+            rows,
+            batch_rows: context.sizes().batch_rows,
+        };
         Ok(Combiner {
             work,
             next,
@@ -85,16 +108,25 @@ impl Sink for Combiner<'_> {
                     Ok(())
                 }
             }
-            Work::Aggregate { aggregator, resting: resting @ 1.., .. } => {
+            Work::Aggregate {
+                aggregator,
+                resting: resting @ 1..,
+                ..
+            } => {
                 *resting = resting.saturating_sub(batch.rows);
                 self.next.push(aggregator.pass_through(&batch)?)
             }
-            Work::Aggregate { aggregator, rows, resting } => {
+            Work::Aggregate {
+                aggregator,
+                rows,
+                resting,
+            } => {
                 aggregator.push(&batch)?;
                 *rows += batch.rows;
-                let is_full = aggregator.groups() >= MOST_GROUPS || aggregator.bytes() > self.most_bytes;
-                let is_useless =
-                    (is_full || *rows >= TRIAL_ROWS) && aggregator.groups() as f64 > WORTHWHILE_SHARE * *rows as f64;
+                let is_full =
+                    aggregator.groups() >= MOST_GROUPS || aggregator.bytes() > self.most_bytes;
+                let is_useless = (is_full || *rows >= TRIAL_ROWS)
+                    && aggregator.groups() as f64 > WORTHWHILE_SHARE * *rows as f64;
                 if !is_full && !is_useless {
                     return Ok(());
                 }
@@ -113,7 +145,12 @@ impl Sink for Combiner<'_> {
     }
 
     fn finish(&mut self) -> Result<()> {
-        if let Work::Aggregate { aggregator, rows: 1.., .. } = &mut self.work {
+        if let Work::Aggregate {
+            aggregator,
+            rows: 1..,
+            ..
+        } = &mut self.work
+        {
             self.next.push(aggregator.take()?)?;
         }
         self.next.sink.finish()

@@ -71,7 +71,11 @@ impl Interrupt {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.0.load(Relaxed) { Err(ErrorKind::Interrupted.into()) } else { Ok(()) }
+        if self.0.load(Relaxed) {
+            Err(ErrorKind::Interrupted.into())
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -95,14 +99,20 @@ pub trait Sink {
 }
 
 pub fn thread_pool(threads: usize) -> Result<rayon::ThreadPool> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_BYTES)
+        .build();
     pool.map_err(|error| Error::resources(format!("cannot start {threads} threads: {error}")))
 }
 
 /// Makes a panic an error.
 pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref().copied());
         Err(Error::internal(message.unwrap_or("a panic")))
     })
 }

@@ -43,28 +43,39 @@ impl<'a, T> Queue<'a, T> {
     }
 
     pub fn check(&self, split: usize) -> Result<()> {
-        if split >= self.cutoff.load(Relaxed) { Err(Stop::Abandoned.into()) } else { Ok(()) }
+        if split >= self.cutoff.load(Relaxed) {
+            Err(Stop::Abandoned.into())
+        } else {
+            Ok(())
+        }
     }
 
     pub fn fail(&self, split: usize, error: Error) {
         self.cutoff.fetch_min(split + 1, Relaxed);
         let mut failure = locked(&self.failure);
-        if error.stop() != Some(Stop::Abandoned) && failure.as_ref().is_none_or(|(earlier, _)| split < *earlier) {
+        if error.stop() != Some(Stop::Abandoned)
+            && failure.as_ref().is_none_or(|(earlier, _)| split < *earlier)
+        {
             *failure = Some((split, error));
         }
     }
 
     /// How many rows this split need give at most.
     pub fn rows_wanted(&self, split: usize) -> usize {
-        let given =
-            |finished: &Mutex<BTreeMap<usize, usize>>| locked(finished).range(..split).map(|(_, rows)| rows).sum();
-        self.quota.as_ref().map_or(usize::MAX, |(rows, finished)| rows.saturating_sub(given(finished)))
+        let given = |finished: &Mutex<BTreeMap<usize, usize>>| {
+            locked(finished).range(..split).map(|(_, rows)| rows).sum()
+        };
+        self.quota.as_ref().map_or(usize::MAX, |(rows, finished)| {
+            rows.saturating_sub(given(finished))
+        })
     }
 
     pub fn finished(&self, split: usize, rows: usize) {
         if let Some((_, finished)) = self.quota.as_ref().filter(|_| rows > 0) {
             locked(finished).insert(split, rows);
-            let last = locked(finished).last_key_value().map_or(split, |(last, _)| *last);
+            let last = locked(finished)
+                .last_key_value()
+                .map_or(split, |(last, _)| *last);
             if self.rows_wanted(last + 1) == 0 {
                 self.cutoff.fetch_min(last + 1, Relaxed);
             }
@@ -74,6 +85,8 @@ impl<'a, T> Queue<'a, T> {
     /// A failure past the rows that a `LIMIT` needs is none, since with fewer threads it would not have been met.
     pub fn outcome(self) -> Result<()> {
         let failure = locked(&self.failure).take();
-        failure.filter(|(split, _)| self.rows_wanted(*split) > 0).map_or(Ok(()), |(_, error)| Err(error))
+        failure
+            .filter(|(split, _)| self.rows_wanted(*split) > 0)
+            .map_or(Ok(()), |(_, error)| Err(error))
     }
 }

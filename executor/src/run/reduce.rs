@@ -22,7 +22,11 @@ pub const SORT_BYTES_PER_ROW: usize = 32;
 const MOST_GROUPS_EXPECTED: usize = 1 << 17;
 
 pub fn reduce(stage: &Stage, partition: &Partition, context: &Context, emit: Emit) -> Result<()> {
-    let reducer = Reducer { columns: &stage.columns, partition, context };
+    let reducer = Reducer {
+        columns: &stage.columns,
+        partition,
+        context,
+    };
     match &stage.reduce {
         Some(Reduce::Aggregate(grouping)) => reducer.aggregate(grouping, emit),
         Some(Reduce::Sort(keys, None)) => reducer.sort(keys, emit),
@@ -42,25 +46,42 @@ struct Reducer<'a> {
 impl Reducer<'_> {
     fn aggregate(&self, grouping: &Grouping, emit: Emit) -> Result<()> {
         let mut aggregator = Aggregator::new(grouping, self.columns, &self.context.clock)?;
-        aggregator.expect(self.partition.rows().min(MOST_GROUPS_EXPECTED) * usize::from(!grouping.keys.is_empty()));
-        let orders = if self.partition.in_pieces.is_empty() { vec![] } else { pass_orders(grouping)? };
-        orders.iter().for_each(|(_, calls)| aggregator.start_pass(calls));
+        aggregator.expect(
+            self.partition.rows().min(MOST_GROUPS_EXPECTED)
+                * usize::from(!grouping.keys.is_empty()),
+        );
+        let orders = if self.partition.in_pieces.is_empty() {
+            vec![]
+        } else {
+            pass_orders(grouping)?
+        };
+        orders
+            .iter()
+            .for_each(|(_, calls)| aggregator.start_pass(calls));
         let mut memory = None;
         self.partition.for_each(self.context, &mut |batch| {
             aggregator.push(&batch)?;
             // Finishing copies and sorts what is held.
             memory = None;
-            memory = Some(self.context.budget.require_for_task(3 * aggregator.bytes(), "one group of an aggregation")?);
+            memory = Some(
+                self.context
+                    .budget
+                    .require_for_task(3 * aggregator.bytes(), "one group of an aggregation")?,
+            );
             Ok(())
         })?;
         for ((key, calls), pieces) in orders.iter().zip(&self.partition.in_pieces) {
             aggregator.start_pass(calls);
             for partition in pieces {
-                Reducer { partition, ..*self }
-                    .sort(std::slice::from_ref(key), &mut |batch| aggregator.push_to(calls, &batch))?;
+                Reducer { partition, ..*self }.sort(std::slice::from_ref(key), &mut |batch| {
+                    aggregator.push_to(calls, &batch)
+                })?;
             }
         }
-        aggregator.take()?.chunks(self.context.sizes().batch_rows).try_for_each(emit)
+        aggregator
+            .take()?
+            .chunks(self.context.sizes().batch_rows)
+            .try_for_each(emit)
     }
 
     fn sort(&self, keys: &[SortKey], emit: Emit) -> Result<()> {
@@ -70,9 +91,13 @@ impl Reducer<'_> {
     }
 
     fn top(&self, keys: &[SortKey], limit: Limit, emit: Emit) -> Result<()> {
-        let top = Top { rows: limit.reach().unwrap_or(usize::MAX), with_ties: false };
+        let top = Top {
+            rows: limit.reach().unwrap_or(usize::MAX),
+            with_ties: false,
+        };
         let mut best = TopRows::new(&[], keys, top, self.columns, &self.context.clock)?;
-        self.partition.for_each(self.context, &mut |batch| best.push(&batch))?;
+        self.partition
+            .for_each(self.context, &mut |batch| best.push(&batch))?;
         self.give_sorted(best.take()?, keys, limit.offset, emit)
     }
 
@@ -80,17 +105,34 @@ impl Reducer<'_> {
         if rows.rows <= skipped {
             return Ok(());
         }
-        let order = Order::new(keys, self.columns, &self.context.clock)?.words(&rows)?.sort().rows;
-        order[skipped..].chunks(self.context.sizes().batch_rows).try_for_each(|part| emit(rows.take(&indices(part))?))
+        let order = Order::new(keys, self.columns, &self.context.clock)?
+            .words(&rows)?
+            .sort()
+            .rows;
+        order[skipped..]
+            .chunks(self.context.sizes().batch_rows)
+            .try_for_each(|part| emit(rows.take(&indices(part))?))
     }
 
     fn window(&self, window: &Window, emit: Emit) -> Result<()> {
         if let [pieces] = &self.partition.in_pieces[..] {
-            return window::Pieces::new(window, self.columns, self.partition, pieces, self.context)?.evaluate(emit);
+            return window::Pieces::new(
+                window,
+                self.columns,
+                self.partition,
+                pieces,
+                self.context,
+            )?
+            .evaluate(emit);
         }
         let bytes = window::bytes_needed(window, self.partition.bytes(), self.partition.rows());
-        let _memory = self.context.budget.require_for_task(bytes, "one partition of a window")?;
-        let Some(rows) = self.partition.load()? else { return Ok(()) };
+        let _memory = self
+            .context
+            .budget
+            .require_for_task(bytes, "one partition of a window")?;
+        let Some(rows) = self.partition.load()? else {
+            return Ok(());
+        };
         window::evaluate(window, self.columns, rows, &self.context.clock)?
             .chunks(self.context.sizes().batch_rows)
             .try_for_each(emit)
@@ -114,9 +156,18 @@ pub fn join(
     emit: Emit,
 ) -> Result<()> {
     let roles = Roles::new(join, left_columns, pair.swapped);
-    let reserve = |bytes| context.budget.require_for_task(bytes, "a key that is common on both sides of a join");
-    let mut joiner =
-        Joiner::new(&roles, Arc::new(JoinTable::new(&roles, &pair.build, reserve, context)?), output, context)?;
-    pair.probe.for_each(context, &mut |batch| joiner.probe(&batch, emit))?;
+    let reserve = |bytes| {
+        context
+            .budget
+            .require_for_task(bytes, "a key that is common on both sides of a join")
+    };
+    let mut joiner = Joiner::new(
+        &roles,
+        Arc::new(JoinTable::new(&roles, &pair.build, reserve, context)?),
+        output,
+        context,
+    )?;
+    pair.probe
+        .for_each(context, &mut |batch| joiner.probe(&batch, emit))?;
     joiner.finish(emit)
 }

@@ -18,10 +18,20 @@ use crate::shuffle::{Partition, Sample};
 const KEYS_PER_BUCKET: usize = 100;
 
 /// Samples a table by reading a little of each split. `splits` are the ones that the stage will read.
-pub fn of_table(map: &Map, splits: &[Split], keys: &[SortKey], buckets: usize, outputs: &Outputs) -> Result<Sample> {
+pub fn of_table(
+    map: &Map,
+    splits: &[Split],
+    keys: &[SortKey],
+    buckets: usize,
+    outputs: &Outputs,
+) -> Result<Sample> {
     let (context, counters) = (outputs.context, StageCounters::default());
-    let Input::Scan(table) = &map.input else { return Ok(Sample::default()) };
-    let output: Vec<Column> = columns_of(keys.iter().map(|key| &key.expr)).into_iter().collect();
+    let Input::Scan(table) = &map.input else {
+        return Ok(Sample::default());
+    };
+    let output: Vec<Column> = columns_of(keys.iter().map(|key| &key.expr))
+        .into_iter()
+        .collect();
     let scan = Scan::new(table.id, map, &output, outputs, context, &counters)?;
     let (input, steps) = scan.rest();
     let order = Order::new(keys, &output, &context.clock)?;
@@ -34,17 +44,26 @@ pub fn of_table(map: &Map, splits: &[Split], keys: &[SortKey], buckets: usize, o
         for glimpse in glimpses.pieces {
             context.interrupt.check()?;
             // A fault in the data is for the full pass to report, which knows where records really start.
-            let _ = scan.read(Split { pieces: vec![glimpse] }, &mut |batch| {
-                pipeline.push(batch, &mut |batch| {
-                    rows += batch.rows;
-                    sample.add(&order.columns(&batch)?, (number, rows - batch.rows), stride)
-                })
-            });
+            let _ = scan.read(
+                Split {
+                    pieces: vec![glimpse],
+                },
+                &mut |batch| {
+                    pipeline.push(batch, &mut |batch| {
+                        rows += batch.rows;
+                        sample.add(&order.columns(&batch)?, (number, rows - batch.rows), stride)
+                    })
+                },
+            );
         }
         sample.stretch(1.0 / read);
         Ok(sample)
     };
-    splits.par_iter().enumerate().map(sample_of).try_reduce(Sample::default, |all, later| Ok(all.followed_by(later)))
+    splits
+        .par_iter()
+        .enumerate()
+        .map(sample_of)
+        .try_reduce(Sample::default, |all, later| Ok(all.followed_by(later)))
 }
 
 /// A sample of so many rows takes one in so many.
@@ -53,7 +72,12 @@ pub fn stride(rows: usize, buckets: usize) -> usize {
 }
 
 /// Samples rows that are already stored. The runs are the splits that they will be read as.
-pub fn of_runs(runs: &[Partition], order: &Order, stride: usize, context: &Context) -> Result<Sample> {
+pub fn of_runs(
+    runs: &[Partition],
+    order: &Order,
+    stride: usize,
+    context: &Context,
+) -> Result<Sample> {
     let sample_of = |(number, run): (usize, &Partition)| {
         let (mut sample, mut rows) = (Sample::default(), 0);
         run.for_each(context, &mut |batch| {
@@ -62,5 +86,8 @@ pub fn of_runs(runs: &[Partition], order: &Order, stride: usize, context: &Conte
         })?;
         Ok(sample)
     };
-    runs.par_iter().enumerate().map(sample_of).try_reduce(Sample::default, |all, later| Ok(all.followed_by(later)))
+    runs.par_iter()
+        .enumerate()
+        .map(sample_of)
+        .try_reduce(Sample::default, |all, later| Ok(all.followed_by(later)))
 }

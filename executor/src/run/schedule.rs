@@ -28,11 +28,17 @@ pub trait Runner {
 /// Each stage's counters, at zero.
 pub fn counters(job: &Job) -> Vec<Arc<StageCounters>> {
     let counters = |id| StageCounters {
-        plan: job.lines(id).into_iter().map(|line| (line.phase, line.text)).collect(),
+        plan: job
+            .lines(id)
+            .into_iter()
+            .map(|line| (line.phase, line.text))
+            .collect(),
         needs: job.stages[id].needs().iter().map(|need| need + 1).collect(),
         ..StageCounters::default()
     };
-    (0..job.stages.len()).map(|id| Arc::new(counters(id))).collect()
+    (0..job.stages.len())
+        .map(|id| Arc::new(counters(id)))
+        .collect()
 }
 
 pub struct Schedule<'a> {
@@ -44,9 +50,19 @@ pub struct Schedule<'a> {
 
 impl<'a> Schedule<'a> {
     pub fn new(job: &'a Job, context: &Context) -> Schedule<'a> {
-        let (needs, counters) = (job.stages.iter().map(|stage| stage.needs()).collect(), counters(job));
-        context.monitor.update(|report| report.stages.clone_from(&counters));
-        Schedule { job, max_rounds: context.settings.max_rounds, needs, counters }
+        let (needs, counters) = (
+            job.stages.iter().map(|stage| stage.needs()).collect(),
+            counters(job),
+        );
+        context
+            .monitor
+            .update(|report| report.stages.clone_from(&counters));
+        Schedule {
+            job,
+            max_rounds: context.settings.max_rounds,
+            needs,
+            counters,
+        }
     }
 
     pub fn run(&self, runner: &mut dyn Runner) -> Result<()> {
@@ -54,7 +70,9 @@ impl<'a> Schedule<'a> {
         (0..last_uses.len()).try_for_each(|id| {
             self.run_stage(id, runner)?;
             self.repeat(id, runner)?;
-            (0..id).filter(|earlier| last_uses[*earlier] == id).for_each(|earlier| runner.release(earlier));
+            (0..id)
+                .filter(|earlier| last_uses[*earlier] == id)
+                .for_each(|earlier| runner.release(earlier));
             Ok(())
         })
     }
@@ -63,9 +81,15 @@ impl<'a> Schedule<'a> {
     fn last_uses(&self) -> Vec<StageId> {
         let mut last_uses: Vec<StageId> = (0..self.needs.len()).collect();
         for (id, needs) in self.needs.iter().enumerate() {
-            let encloses = |end: &StageId| self.job.stages[*end].repeat.is_some_and(|repeat| repeat.anchor < id);
+            let encloses = |end: &StageId| {
+                self.job.stages[*end]
+                    .repeat
+                    .is_some_and(|repeat| repeat.anchor < id)
+            };
             let until = (id..self.needs.len()).rfind(encloses).unwrap_or(id);
-            needs.iter().for_each(|need| last_uses[*need] = last_uses[*need].max(until));
+            needs
+                .iter()
+                .for_each(|need| last_uses[*need] = last_uses[*need].max(until));
         }
         last_uses
     }
@@ -73,17 +97,36 @@ impl<'a> Schedule<'a> {
     fn run_stage(&self, id: StageId, runner: &mut dyn Runner) -> Result<()> {
         let began = Instant::now();
         let outcome = runner.run_stage(id);
-        self.counters[id].microseconds.add(began.elapsed().as_micros() as usize);
-        let is_anchor = self.job.stages.iter().any(|stage| stage.repeat.is_some_and(|repeat| repeat.anchor == id));
-        outcome.and_then(|()| if is_anchor { runner.add_round(id, id) } else { Ok(()) })
+        self.counters[id]
+            .microseconds
+            .add(began.elapsed().as_micros() as usize);
+        let is_anchor = self
+            .job
+            .stages
+            .iter()
+            .any(|stage| stage.repeat.is_some_and(|repeat| repeat.anchor == id));
+        outcome.and_then(|()| {
+            if is_anchor {
+                runner.add_round(id, id)
+            } else {
+                Ok(())
+            }
+        })
     }
 
     /// If a loop ends at this stage, which has just run for the first time, runs its other rounds.
     fn repeat(&self, end: StageId, runner: &mut dyn Runner) -> Result<()> {
-        let Some(anchor) = self.job.stages[end].repeat.map(|repeat| repeat.anchor) else { return Ok(()) };
+        let Some(anchor) = self.job.stages[end].repeat.map(|repeat| repeat.anchor) else {
+            return Ok(());
+        };
         let (mut varying, mut rounds) = (vec![anchor], 0);
         for id in anchor + 1..=end {
-            varying.extend(self.needs[id].iter().any(|need| varying.contains(need)).then_some(id));
+            varying.extend(
+                self.needs[id]
+                    .iter()
+                    .any(|need| varying.contains(need))
+                    .then_some(id),
+            );
         }
         while runner.has_rows(end) {
             if rounds == self.max_rounds {

@@ -42,7 +42,11 @@ pub struct Settler<'a> {
 }
 
 /// Ranges of neighbouring buckets, each within `target` unless it is one bucket.
-pub fn merged(buckets: Range<usize>, target: usize, bytes: impl Fn(Range<usize>) -> usize) -> Vec<Range<usize>> {
+pub fn merged(
+    buckets: Range<usize>,
+    target: usize,
+    bytes: impl Fn(Range<usize>) -> usize,
+) -> Vec<Range<usize>> {
     let (mut ranges, mut total): (Vec<Range<usize>>, _) = (vec![], 0);
     for bucket in buckets {
         let own = bytes(bucket..bucket + 1);
@@ -62,12 +66,15 @@ impl Settler<'_> {
     pub fn target(&self, total: usize, hashed: bool) -> usize {
         let sizes = self.context.sizes();
         let busy = (total / (4 * sizes.tasks)).max(SMALLEST_PARTITION);
-        busy.min(sizes.partition_bytes / if hashed { HASH_SHRINK } else { 1 }).max(1)
+        busy.min(sizes.partition_bytes / if hashed { HASH_SHRINK } else { 1 })
+            .max(1)
     }
 
     pub fn settle(&self, stage: &Stage, whole: Partition) -> Result<Vec<Partition>> {
         let mut partitions = self.partitions(stage, whole)?;
-        partitions.iter_mut().try_for_each(|part| self.cut_into_pieces(stage, part))?;
+        partitions
+            .iter_mut()
+            .try_for_each(|part| self.cut_into_pieces(stage, part))?;
         Ok(partitions)
     }
 
@@ -81,11 +88,18 @@ impl Settler<'_> {
         let orders = match &stage.reduce {
             _ if needed <= sizes.largest_reducer => return Ok(()),
             Some(Reduce::Window(window)) => vec![window::sort_keys(window)],
-            Some(Reduce::Aggregate(grouping)) => pass_orders(grouping)?.into_iter().map(|(key, _)| vec![key]).collect(),
+            Some(Reduce::Aggregate(grouping)) => pass_orders(grouping)?
+                .into_iter()
+                .map(|(key, _)| vec![key])
+                .collect(),
             _ => return Ok(()),
         };
-        let piece_rows = rows.div_ceil(needed.div_ceil(sizes.task_bytes.min(sizes.largest_reducer)) * PIECES_PER_TASK);
-        let pieces = orders.iter().map(|keys| self.pieces(part.clone(), keys, &stage.columns, piece_rows, 0));
+        let piece_rows = rows.div_ceil(
+            needed.div_ceil(sizes.task_bytes.min(sizes.largest_reducer)) * PIECES_PER_TASK,
+        );
+        let pieces = orders
+            .iter()
+            .map(|keys| self.pieces(part.clone(), keys, &stage.columns, piece_rows, 0));
         part.in_pieces = pieces.collect::<Result<_>>()?;
         Ok(())
     }
@@ -100,7 +114,9 @@ impl Settler<'_> {
     ) -> Result<Vec<Partition>> {
         if keys.is_empty() {
             let cut = |run: Partition| {
-                (0..run.rows()).step_by(rows).map(move |start| run.clone().limited(start..start + rows))
+                (0..run.rows())
+                    .step_by(rows)
+                    .map(move |start| run.clone().limited(start..start + rows))
             };
             return Ok(part.into_runs(0).into_iter().flat_map(cut).collect());
         }
@@ -109,7 +125,9 @@ impl Settler<'_> {
         }
         let buckets = part.rows().div_ceil(rows).min(MOST_BUCKETS);
         let whole = self.by_range(part, keys, columns, buckets)?;
-        let pieces = whole.buckets().map(|at| self.pieces(whole.only(at..at + 1), keys, columns, rows, level + 1));
+        let pieces = whole
+            .buckets()
+            .map(|at| self.pieces(whole.only(at..at + 1), keys, columns, rows, level + 1));
         Ok(pieces.collect::<Result<Vec<_>>>()?.concat())
     }
 
@@ -120,37 +138,60 @@ impl Settler<'_> {
         self.note_skew(stage, &whole)?;
         match (&stage.shuffle, &stage.reduce) {
             (_, Some(Reduce::Limit(limit))) => {
-                partitions = whole.limited(limit.offset..limit.reach().unwrap_or(usize::MAX)).into_runs(target);
+                partitions = whole
+                    .limited(limit.offset..limit.reach().unwrap_or(usize::MAX))
+                    .into_runs(target);
             }
-            (Shuffle::None | Shuffle::Broadcast { .. } | Shuffle::Gather, _) | (Shuffle::Hash { .. }, None) => {
+            (Shuffle::None | Shuffle::Broadcast { .. } | Shuffle::Gather, _)
+            | (Shuffle::Hash { .. }, None) => {
                 return Ok(vec![whole]);
             }
             (shuffle, reduce) => {
                 // One bucket for all means that no sample could be had before the rows were stored.
                 let whole = match (shuffle, whole.buckets().len()) {
-                    (Shuffle::Range { keys, partitions, .. }, 1) if self.fixed => {
-                        self.by_range(whole, keys, &stage.columns, *partitions)?
-                    }
+                    (
+                        Shuffle::Range {
+                            keys, partitions, ..
+                        },
+                        1,
+                    ) if self.fixed => self.by_range(whole, keys, &stage.columns, *partitions)?,
                     _ => whole,
                 };
                 let is_fixed = self.fixed || matches!(shuffle, Shuffle::Distribute { .. });
-                let ranges =
-                    merged(
-                        whole.buckets(),
-                        target,
-                        |buckets| if is_fixed { target + 1 } else { whole.only(buckets).bytes() },
-                    );
-                let mut parts: Vec<Partition> = ranges.into_iter().map(|buckets| whole.only(buckets)).collect();
+                let ranges = merged(whole.buckets(), target, |buckets| {
+                    if is_fixed {
+                        target + 1
+                    } else {
+                        whole.only(buckets).bytes()
+                    }
+                });
+                let mut parts: Vec<Partition> = ranges
+                    .into_iter()
+                    .map(|buckets| whole.only(buckets))
+                    .collect();
                 drop(whole);
-                parts.iter_mut().enumerate().for_each(|(reducer, part)| part.reducer = reducer);
+                parts
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(reducer, part)| part.reducer = reducer);
                 for part in parts {
                     match (shuffle, reduce) {
-                        (_, Some(Reduce::Sort(keys, _))) => {
-                            self.split_by_range(part, keys, &stage.columns, target, 0, &mut partitions)?
-                        }
-                        (Shuffle::Hash { keys, .. }, _) => {
-                            self.split_by_hash(part, keys, &stage.columns, target, 1, &mut partitions)?
-                        }
+                        (_, Some(Reduce::Sort(keys, _))) => self.split_by_range(
+                            part,
+                            keys,
+                            &stage.columns,
+                            target,
+                            0,
+                            &mut partitions,
+                        )?,
+                        (Shuffle::Hash { keys, .. }, _) => self.split_by_hash(
+                            part,
+                            keys,
+                            &stage.columns,
+                            target,
+                            1,
+                            &mut partitions,
+                        )?,
                         _ => partitions.push(part),
                     }
                 }
@@ -162,32 +203,66 @@ impl Settler<'_> {
 
     /// Names the key that fills a bucket, if one bucket is far larger than the rest.
     fn note_skew(&self, stage: &Stage, whole: &Partition) -> Result<()> {
-        let (Shuffle::Hash { keys, .. } | Shuffle::Distribute { keys, .. }) = &stage.shuffle else { return Ok(()) };
-        let largest = whole.buckets().map(|at| whole.only(at..at + 1)).max_by_key(Partition::rows).unwrap_or_default();
-        if largest.rows() < SMALLEST_SKEW.max(3 * whole.rows() / whole.buckets().len()) || keys.is_empty() {
+        let (Shuffle::Hash { keys, .. } | Shuffle::Distribute { keys, .. }) = &stage.shuffle else {
+            return Ok(());
+        };
+        let largest = whole
+            .buckets()
+            .map(|at| whole.only(at..at + 1))
+            .max_by_key(Partition::rows)
+            .unwrap_or_default();
+        if largest.rows() < SMALLEST_SKEW.max(3 * whole.rows() / whole.buckets().len())
+            || keys.is_empty()
+        {
             return Ok(());
         }
-        let Some(sample) = largest.limited(0..1_000).into_runs(0).first().map(Partition::load).transpose()?.flatten()
+        let Some(sample) = largest
+            .limited(0..1_000)
+            .into_runs(0)
+            .first()
+            .map(Partition::load)
+            .transpose()?
+            .flatten()
         else {
             return Ok(());
         };
-        let values = Evaluators::new(keys, &stage.columns, &self.context.clock)?.columns(&sample)?;
-        let (numbers, mut counts) = (KeyTable::default().insert(&keys_of(&values)?, sample.rows), vec![0; sample.rows]);
-        numbers.iter().for_each(|number| counts[*number as usize] += 1);
-        *locked(&self.counters.heavy_key) =
-            numbers.iter().position(|number| 2 * counts[*number as usize] > sample.rows).map(|row| {
-                let named = |(key, column): (&Expr, &ArrayRef)| match Speller::new(column, &key.ty, &self.context.clock)
-                {
+        let values =
+            Evaluators::new(keys, &stage.columns, &self.context.clock)?.columns(&sample)?;
+        let (numbers, mut counts) = (
+            KeyTable::default().insert(&keys_of(&values)?, sample.rows),
+            vec![0; sample.rows],
+        );
+        numbers
+            .iter()
+            .for_each(|number| counts[*number as usize] += 1);
+        *locked(&self.counters.heavy_key) = numbers
+            .iter()
+            .position(|number| 2 * counts[*number as usize] > sample.rows)
+            .map(|row| {
+                let named = |(key, column): (&Expr, &ArrayRef)| match Speller::new(
+                    column,
+                    &key.ty,
+                    &self.context.clock,
+                ) {
                     speller if speller.is_null(row) => format!("{key} = NULL"),
                     speller => format!("{key} = {}", speller.text(row)),
                 };
-                keys.iter().zip(&values).map(named).collect::<Vec<_>>().join(", ")
+                keys.iter()
+                    .zip(&values)
+                    .map(named)
+                    .collect::<Vec<_>>()
+                    .join(", ")
             });
         Ok(())
     }
 
     fn is_too_large(&self, bytes: usize, target: usize, level: u64) -> bool {
-        bytes > self.context.sizes().largest_partition.min(target.saturating_mul(4 * HASH_SHRINK))
+        bytes
+            > self
+                .context
+                .sizes()
+                .largest_partition
+                .min(target.saturating_mul(4 * HASH_SHRINK))
             && level <= DEEPEST_LEVEL
     }
 
@@ -200,21 +275,36 @@ impl Settler<'_> {
         let (blocks, reducer) = (Mutex::default(), runs.first().map_or(0, |run| run.reducer));
         let writer = || BlockWriter::new(partitioner, self.context, self.counters, &blocks);
         let per_task = runs.len().div_ceil(4 * self.context.sizes().tasks);
-        runs.into_par_iter().enumerate().with_min_len(per_task).try_for_each_init(writer, |writer, (split, run)| {
-            writer.start(Turn { split, reducer: None })?;
-            run.for_each(self.context, &mut |batch| writer.push(batch))?;
-            writer.end()
-        })?;
+        runs.into_par_iter()
+            .enumerate()
+            .with_min_len(per_task)
+            .try_for_each_init(writer, |writer, (split, run)| {
+                writer.start(Turn {
+                    split,
+                    reducer: None,
+                })?;
+                run.for_each(self.context, &mut |batch| writer.push(batch))?;
+                writer.end()
+            })?;
         let mut whole = Partition::new(std::mem::take(&mut locked(&blocks)), partitioner.buckets);
         whole.reducer = reducer;
         Ok(whole)
     }
 
-    fn by_range(&self, part: Partition, keys: &[SortKey], columns: &[Column], buckets: usize) -> Result<Partition> {
+    fn by_range(
+        &self,
+        part: Partition,
+        keys: &[SortKey],
+        columns: &[Column],
+        buckets: usize,
+    ) -> Result<Partition> {
         let order = Order::new(keys, columns, &self.context.clock)?;
         let (stride, runs) = (sampling::stride(part.rows(), buckets), self.runs(part));
         let sample = sampling::of_runs(&runs, &order, stride, self.context)?;
-        self.scatter(runs, &Partitioner::range(SplitPoints::new(order, sample, buckets)?))
+        self.scatter(
+            runs,
+            &Partitioner::range(SplitPoints::new(order, sample, buckets)?),
+        )
     }
 
     fn split_by_range(
@@ -226,15 +316,32 @@ impl Settler<'_> {
         level: u64,
         out: &mut Vec<Partition>,
     ) -> Result<()> {
-        let (bytes, is_alone) = (part.bytes(), part.buckets().len() == 1 && level == 0 && out.is_empty());
-        if part.rows() < 2 || !(self.is_too_large(bytes, target, level) || is_alone && bytes > 4 * target) {
+        let (bytes, is_alone) = (
+            part.bytes(),
+            part.buckets().len() == 1 && level == 0 && out.is_empty(),
+        );
+        if part.rows() < 2
+            || !(self.is_too_large(bytes, target, level) || is_alone && bytes > 4 * target)
+        {
             out.push(part);
             return Ok(());
         }
-        let whole = self.by_range(part, keys, columns, bytes.div_ceil(target).min(MOST_BUCKETS))?;
-        whole
-            .buckets()
-            .try_for_each(|at| self.split_by_range(whole.only(at..at + 1), keys, columns, target, level + 1, out))
+        let whole = self.by_range(
+            part,
+            keys,
+            columns,
+            bytes.div_ceil(target).min(MOST_BUCKETS),
+        )?;
+        whole.buckets().try_for_each(|at| {
+            self.split_by_range(
+                whole.only(at..at + 1),
+                keys,
+                columns,
+                target,
+                level + 1,
+                out,
+            )
+        })
     }
 
     fn by_hash(&self, part: Partition, partitioner: &Partitioner) -> Result<Partition> {
@@ -256,11 +363,19 @@ impl Settler<'_> {
             return Ok(());
         }
         let buckets = bytes.div_ceil(target).clamp(2, MOST_BUCKETS);
-        let whole =
-            self.by_hash(part, &Partitioner::hash(keys, vec![], level, buckets, columns, &self.context.clock)?)?;
-        for buckets in merged(whole.buckets(), target, |buckets| whole.only(buckets).bytes()) {
+        let whole = self.by_hash(
+            part,
+            &Partitioner::hash(keys, vec![], level, buckets, columns, &self.context.clock)?,
+        )?;
+        for buckets in merged(whole.buckets(), target, |buckets| {
+            whole.only(buckets).bytes()
+        }) {
             let part = whole.only(buckets);
-            let level = if part.bytes() > bytes / 2 { DEEPEST_LEVEL } else { level };
+            let level = if part.bytes() > bytes / 2 {
+                DEEPEST_LEVEL
+            } else {
+                level
+            };
             self.split_by_hash(part, keys, columns, target, level + 1, out)?;
         }
         Ok(())
@@ -275,16 +390,25 @@ impl Settler<'_> {
         level: u64,
         out: &mut Vec<Pair>,
     ) -> Result<()> {
-        let bytes = |buckets: Range<usize>| sides.each_ref().map(|side| side.only(buckets.clone()).bytes());
+        let bytes = |buckets: Range<usize>| {
+            sides
+                .each_ref()
+                .map(|side| side.only(buckets.clone()).bytes())
+        };
         let [left_total, right_total] = bytes(sides[0].buckets());
-        let (target, probe_target) =
-            (self.target(left_total.min(right_total), true), self.target(left_total.max(right_total), false));
+        let (target, probe_target) = (
+            self.target(left_total.min(right_total), true),
+            self.target(left_total.max(right_total), false),
+        );
         let weight = |[left, right]: [usize; 2]| {
-            left.min(right).max((left.max(right) as f64 * target as f64 / probe_target as f64) as usize)
+            left.min(right)
+                .max((left.max(right) as f64 * target as f64 / probe_target as f64) as usize)
         };
         for buckets in merged(sides[0].buckets(), target, |buckets| weight(bytes(buckets))) {
-            let ([left_bytes, right_bytes], [left, right]) =
-                (bytes(buckets.clone()), sides.each_ref().map(|side| side.only(buckets.clone())));
+            let ([left_bytes, right_bytes], [left, right]) = (
+                bytes(buckets.clone()),
+                sides.each_ref().map(|side| side.only(buckets.clone())),
+            );
             let built = left_bytes.min(right_bytes);
             if self.is_too_large(built, target, level) && !join.keys.is_empty() {
                 let buckets = built.div_ceil(target).clamp(2, MOST_BUCKETS);
@@ -292,26 +416,69 @@ impl Settler<'_> {
                     let (keys, strict): (Vec<_>, _) = join
                         .keys
                         .iter()
-                        .map(|key| (if is_left { &key.left } else { &key.right }.clone(), !key.nulls_match))
+                        .map(|key| {
+                            (
+                                if is_left { &key.left } else { &key.right }.clone(),
+                                !key.nulls_match,
+                            )
+                        })
                         .unzip();
-                    let columns = if is_left { left_columns } else { &join.right_columns };
-                    self.by_hash(side, &Partitioner::hash(&keys, strict, level, buckets, columns, &self.context.clock)?)
+                    let columns = if is_left {
+                        left_columns
+                    } else {
+                        &join.right_columns
+                    };
+                    self.by_hash(
+                        side,
+                        &Partitioner::hash(
+                            &keys,
+                            strict,
+                            level,
+                            buckets,
+                            columns,
+                            &self.context.clock,
+                        )?,
+                    )
                 };
-                let level = if level > 1 && built > left_total.min(right_total) / 2 { DEEPEST_LEVEL } else { level };
-                self.pair(join, left_columns, [split(left, true)?, split(right, false)?], level + 1, out)?;
+                let level = if level > 1 && built > left_total.min(right_total) / 2 {
+                    DEEPEST_LEVEL
+                } else {
+                    level
+                };
+                self.pair(
+                    join,
+                    left_columns,
+                    [split(left, true)?, split(right, false)?],
+                    level + 1,
+                    out,
+                )?;
                 continue;
             }
             let only_keys = |swapped| Roles::new(join, left_columns, swapped).builds_only_keys();
-            let swapped = if built > self.context.sizes().largest_partition && only_keys(false) != only_keys(true) {
+            let swapped = if built > self.context.sizes().largest_partition
+                && only_keys(false) != only_keys(true)
+            {
                 only_keys(true)
             } else {
                 left_bytes < right_bytes
             };
-            let (probe, build) = if swapped { (right, left) } else { (left, right) };
+            let (probe, build) = if swapped {
+                (right, left)
+            } else {
+                (left, right)
+            };
             let is_shared = Roles::new(join, left_columns, swapped).can_share_probing()
                 && probe.bytes() > 2 * probe_target.max(built);
-            let probes = if is_shared { probe.into_runs(probe_target.max(built)) } else { vec![probe] };
-            out.extend(probes.into_iter().map(|probe| Pair { probe, build: build.clone(), swapped }));
+            let probes = if is_shared {
+                probe.into_runs(probe_target.max(built))
+            } else {
+                vec![probe]
+            };
+            out.extend(probes.into_iter().map(|probe| Pair {
+                probe,
+                build: build.clone(),
+                swapped,
+            }));
         }
         Ok(())
     }

@@ -25,7 +25,10 @@ pub struct Stored {
 
 impl Stored {
     pub fn new(partitions: Vec<Partition>) -> Stored {
-        Stored { partitions, ..Stored::default() }
+        Stored {
+            partitions,
+            ..Stored::default()
+        }
     }
 }
 
@@ -48,7 +51,9 @@ impl<'a> Outputs<'a> {
     }
 
     pub fn of(&self, stage: StageId) -> Result<&Stored> {
-        self.stages[stage].as_ref().ok_or_else(|| Error::internal(format!("the output of stage {} is gone", stage + 1)))
+        self.stages[stage]
+            .as_ref()
+            .ok_or_else(|| Error::internal(format!("the output of stage {} is gone", stage + 1)))
     }
 }
 
@@ -60,16 +65,28 @@ impl Sides for Outputs<'_> {
             return Ok(table.clone());
         }
         let reserve = |bytes| {
-            let refused = self.context.budget.require(bytes, "the smaller side of a join without equal keys");
-            refused.map_err(|error| super::local::too_big_to_broadcast(self.job, join).unwrap_or(error))
+            let refused = self
+                .context
+                .budget
+                .require(bytes, "the smaller side of a join without equal keys");
+            refused.map_err(|error| {
+                super::local::too_big_to_broadcast(self.job, join).unwrap_or(error)
+            })
         };
-        let built = JoinTable::new(&Roles::new(join, &[], false), &stored.partitions[0], reserve, self.context)?;
+        let built = JoinTable::new(
+            &Roles::new(join, &[], false),
+            &stored.partitions[0],
+            reserve,
+            self.context,
+        )?;
         Ok(table.insert(Arc::new(built)).clone())
     }
 
     fn filter(&self, stage: StageId, key: &Expr) -> Result<Option<Arc<KeyFilter>>> {
         // On a cluster, only small stages are brought to every task.
-        let Some(stored) = &self.stages[stage] else { return Ok(None) };
+        let Some(stored) = &self.stages[stage] else {
+            return Ok(None);
+        };
         let rows = &stored.partitions[0];
         let mut filters = locked(&stored.filters);
         if let Some((_, filter)) = filters.iter().find(|(known, _)| known == key) {
@@ -78,8 +95,13 @@ impl Sides for Outputs<'_> {
         if rows.rows() > MOST_SIFTED_KEYS || rows.bytes() > self.context.sizes().task_bytes / 2 {
             return Ok(None);
         }
-        let (values, mut keys) = (Evaluator::new(key, &self.job.stages[stage].columns, &self.context.clock)?, vec![]);
-        rows.for_each(self.context, &mut |batch| values.column(&batch).map(|column| keys.push(column)))?;
+        let (values, mut keys) = (
+            Evaluator::new(key, &self.job.stages[stage].columns, &self.context.clock)?,
+            vec![],
+        );
+        rows.for_each(self.context, &mut |batch| {
+            values.column(&batch).map(|column| keys.push(column))
+        })?;
         let filter = Arc::new(KeyFilter::new(&keys)?);
         filters.push((key.clone(), filter.clone()));
         Ok(Some(filter))

@@ -63,9 +63,21 @@ impl Task<'_> {
     fn prepare(&self, at: usize) -> Result<Prepared> {
         let (map, output) = (&self.stage.maps[at], self.stage.mapped_columns());
         let (input, steps): (Vec<Column>, _) = match map.shuffled_join(&self.outputs.job.stages) {
-            Some(_) => (Pipeline::wanted(&map.steps, &output).swap_remove(1).into_iter().collect(), &map.steps[1..]),
+            Some(_) => (
+                Pipeline::wanted(&map.steps, &output)
+                    .swap_remove(1)
+                    .into_iter()
+                    .collect(),
+                &map.steps[1..],
+            ),
             None if let Some(scan) = &self.scans[at] => scan.rest(),
-            None => (map.columns.iter().map(|(_, column)| column.clone()).collect(), map.steps.as_slice()),
+            None => (
+                map.columns
+                    .iter()
+                    .map(|(_, column)| column.clone())
+                    .collect(),
+                map.steps.as_slice(),
+            ),
         };
         Ok(Prepared {
             map: at,
@@ -84,12 +96,22 @@ impl Task<'_> {
     ) -> Result<()> {
         let (context, counters) = (self.outputs.context, &self.counters.0[self.counters.1]);
         let start = context.began.elapsed().as_micros() as usize;
-        let reducer = if let Part::Partitions(all) = &split.part { Some(all[0].reducer) } else { None };
+        let reducer = if let Part::Partitions(all) = &split.part {
+            Some(all[0].reducer)
+        } else {
+            None
+        };
         let is_shuffled = |id: usize| !matches!(self.outputs.job.stages[id].shuffle, Shuffle::None);
-        let reducer =
-            reducer.filter(|_| matches!(self.stage.maps[split.map].input, Input::Stage(id) if is_shuffled(id)));
-        sink.start(Turn { split: number, reducer })?;
-        let Prepared { input, pipeline, .. } = match prepared.take().filter(|prepared| prepared.map == split.map) {
+        let reducer = reducer.filter(
+            |_| matches!(self.stage.maps[split.map].input, Input::Stage(id) if is_shuffled(id)),
+        );
+        sink.start(Turn {
+            split: number,
+            reducer,
+        })?;
+        let Prepared {
+            input, pipeline, ..
+        } = match prepared.take().filter(|prepared| prepared.map == split.map) {
             Some(same) => prepared.insert(same),
             None => prepared.insert(self.prepare(split.map)?),
         };
@@ -98,7 +120,11 @@ impl Task<'_> {
             counters.map_output_rows.add(batch.rows);
             given += batch.rows;
             sink.push(batch)?;
-            if given >= wanted { Err(Stop::Enough.into()) } else { Ok(()) }
+            if given >= wanted {
+                Err(Stop::Enough.into())
+            } else {
+                Ok(())
+            }
         };
         let outcome = self.read(split, input, &mut |batch| {
             context.interrupt.check()?;
@@ -113,29 +139,45 @@ impl Task<'_> {
         }
         sink.end()?;
         queue.finished(number, given);
-        let (thread, end) = (rayon::current_thread_index().unwrap_or(0), context.began.elapsed().as_micros() as usize);
+        let (thread, end) = (
+            rayon::current_thread_index().unwrap_or(0),
+            context.began.elapsed().as_micros() as usize,
+        );
         counters.time(SplitTime { thread, start, end });
         Ok(())
     }
 
     fn read(&self, split: Split, input: &[Column], emit: Emit) -> Result<()> {
-        let (map, context, stages) = (&self.stage.maps[split.map], self.outputs.context, &self.outputs.job.stages);
+        let (map, context, stages) = (
+            &self.stage.maps[split.map],
+            self.outputs.context,
+            &self.outputs.job.stages,
+        );
         let positions: Vec<usize> = map.columns.iter().map(|(at, _)| *at).collect();
         let counters = &self.counters.0[self.counters.1];
-        let done =
-            |bytes| [&counters.work_done, &counters.map_input_bytes].into_iter().for_each(|counter| counter.add(bytes));
-        match (split.part, &map.input, &self.scans[split.map], map.shuffled_join(stages)) {
+        let done = |bytes| {
+            [&counters.work_done, &counters.map_input_bytes]
+                .into_iter()
+                .for_each(|counter| counter.add(bytes))
+        };
+        match (
+            split.part,
+            &map.input,
+            &self.scans[split.map],
+            map.shuffled_join(stages),
+        ) {
             (Part::Table(split), _, Some(scan), _) => {
                 let bytes = split.bytes();
                 scan.read(split, emit).map(|()| done(bytes))
             }
-            (Part::Values, Input::Values(rows), ..) => rows.chunks(context.sizes().batch_rows).try_for_each(|rows| {
-                let columns = map
-                    .columns
-                    .iter()
-                    .map(|(at, column)| from_values(rows.iter().map(|row| &row[*at]), &data_type(column.ty())));
-                emit(Batch::new(columns.collect::<Result<_>>()?, rows.len()))
-            }),
+            (Part::Values, Input::Values(rows), ..) => rows
+                .chunks(context.sizes().batch_rows)
+                .try_for_each(|rows| {
+                    let columns = map.columns.iter().map(|(at, column)| {
+                        from_values(rows.iter().map(|row| &row[*at]), &data_type(column.ty()))
+                    });
+                    emit(Batch::new(columns.collect::<Result<_>>()?, rows.len()))
+                }),
             (Part::Pair(pair), Input::Stage(left), _, Some(join)) => {
                 reduce::join(join, &stages[*left].columns, &pair, input, context, emit)
                     .map(|()| done(pair.probe.bytes()))
@@ -143,11 +185,13 @@ impl Task<'_> {
             (Part::Partitions(all), Input::Stage(id) | Input::Rounds { anchor: id, .. }, ..) => {
                 all.into_iter().try_for_each(|partition| {
                     reduce::reduce(&stages[*id], &partition, context, &mut |batch| {
-                        self.counters.0[*id].reduce_output_rows.add(if stages[*id].reduce.is_some() {
-                            batch.rows
-                        } else {
-                            0
-                        });
+                        self.counters.0[*id].reduce_output_rows.add(
+                            if stages[*id].reduce.is_some() {
+                                batch.rows
+                            } else {
+                                0
+                            },
+                        );
                         emit(batch.select(&positions))
                     })
                     .map(|()| done(partition.bytes()))

@@ -34,40 +34,88 @@ pub fn table_functions() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn describe(id: usize, label: &str, profile: Profile) -> Arc<Table> {
-    let Profile { columns, estimated_rows, row_oriented, seekable, dialect } = profile;
-    Arc::new(Table { id, label: label.to_owned(), dialect, columns, estimated_rows, row_oriented, seekable })
+    let Profile {
+        columns,
+        estimated_rows,
+        row_oriented,
+        seekable,
+        dialect,
+    } = profile;
+    Arc::new(Table {
+        id,
+        label: label.to_owned(),
+        dialect,
+        columns,
+        estimated_rows,
+        row_oriented,
+        seekable,
+    })
 }
 
 impl Execution<'_> {
-    pub fn open(&self, key: &str, label: &str, open: impl FnOnce() -> Result<Arc<dyn Source>>) -> Result<Arc<Table>> {
+    pub fn open(
+        &self,
+        key: &str,
+        label: &str,
+        open: impl FnOnce() -> Result<Arc<dyn Source>>,
+    ) -> Result<Arc<Table>> {
         if let Some(known) = self.opened.borrow().iter().find(|opened| opened.key == key) {
             return Ok(known.table.clone());
         }
         let source = open()?;
-        self.state.monitor.update(|report| report.inputs.extend(source.files().iter().map(|file| file.name.clone())));
+        self.state.monitor.update(|report| {
+            report
+                .inputs
+                .extend(source.files().iter().map(|file| file.name.clone()))
+        });
         let mut opened = self.opened.borrow_mut();
         let table = describe(opened.len(), label, source.profile().clone());
-        opened.push(Opened { key: key.to_owned(), source, table: table.clone() });
+        opened.push(Opened {
+            key: key.to_owned(),
+            source,
+            table: table.clone(),
+        });
         Ok(table)
     }
 
-    pub fn options<'o>(&self, written: impl IntoIterator<Item = (&'o str, &'o ast::Expr)>) -> Result<Options> {
+    pub fn options<'o>(
+        &self,
+        written: impl IntoIterator<Item = (&'o str, &'o ast::Expr)>,
+    ) -> Result<Options> {
         let option = |(name, value): (&str, _)| {
-            Ok((name.to_lowercase(), planner::bind_constant(value, &Language::PLAIN, self)?))
+            Ok((
+                name.to_lowercase(),
+                planner::bind_constant(value, &Language::PLAIN, self)?,
+            ))
         };
-        Ok(Options::new(written.into_iter().map(option).collect::<Result<_>>()?))
+        Ok(Options::new(
+            written.into_iter().map(option).collect::<Result<_>>()?,
+        ))
     }
 
     pub fn files_at(&self, location: &str) -> Result<Vec<DataFile>> {
         read::list_if_any(location, &self.state.spools, &self.context(&[], false))
     }
 
-    fn open_paths(&self, paths: &[String], format: Option<FileFormat>, options: Options) -> Result<Arc<dyn Source>> {
+    fn open_paths(
+        &self,
+        paths: &[String],
+        format: Option<FileFormat>,
+        options: Options,
+    ) -> Result<Arc<dyn Source>> {
         if let Some(columns) = paths.first().and_then(|path| self.rehearsed_columns(path)) {
             return Ok(Arc::new(StoredRows::new(&columns, &Default::default())));
         }
-        let files = paths.iter().map(|path| read::list(path, &self.state.spools, &self.context(&[], false)));
-        self.open_files(files.collect::<Result<Vec<_>>>()?.concat(), &paths.join(", "), format, options, None)
+        let files = paths
+            .iter()
+            .map(|path| read::list(path, &self.state.spools, &self.context(&[], false)));
+        self.open_files(
+            files.collect::<Result<Vec<_>>>()?.concat(),
+            &paths.join(", "),
+            format,
+            options,
+            None,
+        )
     }
 
     /// `path` is what the files were found by.
@@ -79,39 +127,72 @@ impl Execution<'_> {
         options: Options,
         declared: Option<Declared>,
     ) -> Result<Arc<dyn Source>> {
-        self.varies.set(self.varies.get() || files.iter().any(DataFile::is_pipe));
-        let format = format.or_else(|| files.is_empty().then(|| FileFormat::of_path(path)).flatten());
-        read::open(files, format, options, declared, &self.context(&[], false)).map_err(|error| error.about(path))
+        self.varies
+            .set(self.varies.get() || files.iter().any(DataFile::is_pipe));
+        let format = format.or_else(|| {
+            files
+                .is_empty()
+                .then(|| FileFormat::of_path(path))
+                .flatten()
+        });
+        read::open(files, format, options, declared, &self.context(&[], false))
+            .map_err(|error| error.about(path))
     }
 
     /// A table's options, without those that are only for writing it.
     pub fn reading_options(&self, definition: &Definition) -> Result<Options> {
         let mut options = self.table_options(definition)?;
-        let _ = (options.count("row_group_size")?, super::copy::file_bytes(&mut options)?);
+        let _ = (
+            options.count("row_group_size")?,
+            super::copy::file_bytes(&mut options)?,
+        );
         Ok(options)
     }
 
     fn open_table(&self, definition: &Definition, location: &String) -> Result<Arc<dyn Source>> {
-        let (stored, partitions) = definition.columns.split_at(definition.columns.len() - definition.partitions);
-        let options = if definition.has_own_format() { self.reading_options(definition)? } else { Options::default() };
+        let (stored, partitions) = definition
+            .columns
+            .split_at(definition.columns.len() - definition.partitions);
+        let options = if definition.has_own_format() {
+            self.reading_options(definition)?
+        } else {
+            Options::default()
+        };
         let files = match &definition.registered {
-            _ if stored.is_empty() => return self.open_paths(std::slice::from_ref(location), None, options),
+            _ if stored.is_empty() => {
+                return self.open_paths(std::slice::from_ref(location), None, options);
+            }
             Some(registered) => self.registered_files(location, registered)?,
             None => self.files_at(location)?,
         };
-        self.open_files(files, location, None, options, Some(Declared { stored, partitions }))
+        self.open_files(
+            files,
+            location,
+            None,
+            options,
+            Some(Declared { stored, partitions }),
+        )
     }
 
     pub fn stored_table(&self, entry: &Entry) -> Result<Arc<Table>> {
         let definition = &entry.definition;
-        let table = self.open(&definition.name.to_lowercase(), &definition.name, || match &entry.storage {
-            Storage::Files(location) => self.open_table(definition, location),
-            Storage::Rows(rows, _) => Ok(Arc::new(StoredRows::new(&definition.typed_columns(), rows))),
-        })?;
+        let table = self.open(
+            &definition.name.to_lowercase(),
+            &definition.name,
+            || match &entry.storage {
+                Storage::Files(location) => self.open_table(definition, location),
+                Storage::Rows(rows, _) => {
+                    Ok(Arc::new(StoredRows::new(&definition.typed_columns(), rows)))
+                }
+            },
+        )?;
         let doubted = |column: &Column| match definition.doubts.get(column.name()) {
-            Some(doubt) => {
-                Column::described(column.name(), column.ty().clone(), Some(doubt.clone()), *column.statistics())
-            }
+            Some(doubt) => Column::described(
+                column.name(),
+                column.ty().clone(),
+                Some(doubt.clone()),
+                *column.statistics(),
+            ),
             None => column.clone(),
         };
         Ok(Arc::new(Table {
@@ -131,8 +212,12 @@ impl Execution<'_> {
                 .as_ref()
                 .filter(|folder| std::env::current_dir().ok().as_ref() != Some(folder))
             {
-                let problem = format!("view \"{name}\" names its files relative to {}", folder.display());
-                return Err(Error::sql(problem).with_hint("run from that folder, or define it with absolute paths"));
+                let problem = format!(
+                    "view \"{name}\" names its files relative to {}",
+                    folder.display()
+                );
+                return Err(Error::sql(problem)
+                    .with_hint("run from that folder, or define it with absolute paths"));
             }
             return Ok(match &entry.definition.query {
                 Some(query) => Relation::View(query.clone(), entry.definition.language.clone()),
@@ -149,30 +234,54 @@ impl Execution<'_> {
         if !(is_known || may_be_path && is_path()) {
             return Err(planner::Error::unknown("table", name, self.state.names()?).into());
         }
-        self.open(name, name, || self.open_paths(&[name.to_owned()], None, Options::default())).map(Relation::Table)
+        self.open(name, name, || {
+            self.open_paths(&[name.to_owned()], None, Options::default())
+        })
+        .map(Relation::Table)
     }
 
     fn call(&self, name: &str, args: &[Expr], given: &[(String, Expr)]) -> Result<Arc<Table>> {
         let key = format!("{name}{args:?}{given:?}");
         if matches!(name, "range" | "generate_series") {
-            let bound =
-                |arg: &Expr| if let Some(Value::Integer(bound)) = arg.as_literal() { Some(*bound) } else { None };
+            let bound = |arg: &Expr| {
+                if let Some(Value::Integer(bound)) = arg.as_literal() {
+                    Some(*bound)
+                } else {
+                    None
+                }
+            };
             let bounds = args
                 .iter()
                 .map(bound)
                 .collect::<Option<Vec<_>>>()
                 .ok_or_else(|| Error::sql(format!("{name} takes no NULL")))?;
-            let label = format!("{name}({})", bounds.iter().map(i64::to_string).collect::<Vec<_>>().join(", "));
+            let label = format!(
+                "{name}({})",
+                bounds
+                    .iter()
+                    .map(i64::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            );
             return self.open(&key, &label, || Ok(Arc::new(Series::new(name, &bounds)?)));
         }
         let unknown = || planner::Error::unknown("table function", name, table_functions());
-        let (_, format) = TABLE_FUNCTIONS.into_iter().find(|(known, _)| *known == name).ok_or_else(unknown)?;
-        let (mut options, paths) =
-            (Options::new(given.to_vec()), args.first().and_then(|paths| texts(paths.as_literal()?)));
+        let (_, format) = TABLE_FUNCTIONS
+            .into_iter()
+            .find(|(known, _)| *known == name)
+            .ok_or_else(unknown)?;
+        let (mut options, paths) = (
+            Options::new(given.to_vec()),
+            args.first().and_then(|paths| texts(paths.as_literal()?)),
+        );
         match (paths, args) {
             (Some(paths), [_] | [_, _]) if args.len() == 1 || format == Some(FileFormat::Log) => {
-                args[1..].iter().for_each(|shape| options.set_default("format", shape.clone()));
-                self.open(&key, &paths.join(", "), || self.open_paths(&paths, format, options))
+                args[1..]
+                    .iter()
+                    .for_each(|shape| options.set_default("format", shape.clone()));
+                self.open(&key, &paths.join(", "), || {
+                    self.open_paths(&paths, format, options)
+                })
             }
             _ => Err(Error::sql(format!(
                 "{name} takes a path or a list of paths, and then options such as name => value"
@@ -186,7 +295,12 @@ impl Catalog for Execution<'_> {
         Ok(self.named(name, may_be_path)?)
     }
 
-    fn table_function(&self, name: &str, args: &[Expr], options: &[(String, Expr)]) -> planner::Result<Arc<Table>> {
+    fn table_function(
+        &self,
+        name: &str,
+        args: &[Expr],
+        options: &[(String, Expr)],
+    ) -> planner::Result<Arc<Table>> {
         Ok(self.call(name, args, options)?)
     }
 
@@ -195,7 +309,9 @@ impl Catalog for Execution<'_> {
         self.varies.set(
             self.varies.get()
                 || name == "now"
-                || overloads.iter().any(|(_, signature)| signature.purity == Purity::Volatile),
+                || overloads
+                    .iter()
+                    .any(|(_, signature)| signature.purity == Purity::Volatile),
         );
         overloads
     }

@@ -38,9 +38,14 @@ impl Rehearsal {
         let is_read = |written: &Path| {
             asked.starts_with(written)
                 || (written.starts_with(&asked) && !asked.exists())
-                || pattern.as_ref().is_some_and(|pattern| pattern.matches_path(written))
+                || pattern
+                    .as_ref()
+                    .is_some_and(|pattern| pattern.matches_path(written))
         };
-        self.files.iter().rfind(|(written, _)| is_read(written)).map(|(_, columns)| columns.clone())
+        self.files
+            .iter()
+            .rfind(|(written, _)| is_read(written))
+            .map(|(_, columns)| columns.clone())
     }
 }
 
@@ -53,30 +58,57 @@ impl Execution<'_> {
         let (folder, expanded) = (target.folder.as_ref(), storage::expanded(target.path)?);
         let path = Path::new(&expanded);
         let mut rehearsal = self.state.rehearsal.iter().map(locked);
-        let Some(mut rehearsal) = rehearsal.next() else { return Ok(()) };
-        let exists = storage::kind(path)? != Kind::Missing || rehearsal.columns_at(target.path).is_some();
+        let Some(mut rehearsal) = rehearsal.next() else {
+            return Ok(());
+        };
+        let exists =
+            storage::kind(path)? != Kind::Missing || rehearsal.columns_at(target.path).is_some();
         let parent = path.parent().filter(|parent| {
-            folder.is_none() && storage::url(path).is_none() && *parent != Path::new("") && !parent.exists()
+            folder.is_none()
+                && storage::url(path).is_none()
+                && *parent != Path::new("")
+                && !parent.exists()
         });
-        if let Some(parent) = parent.filter(|parent| rehearsal.columns_at(&parent.to_string_lossy()).is_none()) {
+        if let Some(parent) =
+            parent.filter(|parent| rehearsal.columns_at(&parent.to_string_lossy()).is_none())
+        {
             return Err(missing_folder(parent));
         }
         Encoder::new(&target.encoding, columns, &self.clock)?;
         if let Some(folder) = folder {
             refuse_conflicts(
                 &path.join(folder.below),
-                &folder.partitions.iter().map(String::as_str).collect::<Vec<_>>(),
+                &folder
+                    .partitions
+                    .iter()
+                    .map(String::as_str)
+                    .collect::<Vec<_>>(),
                 folder.mode,
             )?;
         }
-        let named = folder.and_then(|folder| folder.named.as_ref()).map(|named| path.join(named));
+        let named = folder
+            .and_then(|folder| folder.named.as_ref())
+            .map(|named| path.join(named));
         let action = match folder {
-            Some(Folder { mode: Mode::Append, .. }) => "append to",
-            _ if !exists || named.as_ref().map(storage::kind).transpose()? == Some(Kind::Missing) => "create",
-            Some(Folder { partitions, named: None, .. }) if !partitions.is_empty() => "replace partitions of",
+            Some(Folder {
+                mode: Mode::Append, ..
+            }) => "append to",
+            _ if !exists
+                || named.as_ref().map(storage::kind).transpose()? == Some(Kind::Missing) =>
+            {
+                "create"
+            }
+            Some(Folder {
+                partitions,
+                named: None,
+                ..
+            }) if !partitions.is_empty() => "replace partitions of",
             _ => "replace",
         };
-        rehearsal.note(action, &named.as_deref().unwrap_or(path).display().to_string());
+        rehearsal.note(
+            action,
+            &named.as_deref().unwrap_or(path).display().to_string(),
+        );
         rehearsal.add_file(target.path, columns);
         Ok(())
     }
@@ -84,7 +116,10 @@ impl Execution<'_> {
     pub fn planned_writes(&self) -> Result<Rows> {
         self.text_listing(
             ["action", "target"],
-            self.state.rehearsal.iter().flat_map(|rehearsal| locked(rehearsal).writes.clone()),
+            self.state
+                .rehearsal
+                .iter()
+                .flat_map(|rehearsal| locked(rehearsal).writes.clone()),
         )
     }
 }

@@ -16,7 +16,8 @@ use crate::options::Options;
 use crate::run::{self, Context};
 use crate::storage::{self, Kind};
 use crate::write::{
-    Change, Encoding, Mode, Part, Place, SUCCESS, Staging, Writing, arrange, refuse_conflicts, stage_for,
+    Change, Encoding, Mode, Part, Place, SUCCESS, Staging, Writing, arrange, refuse_conflicts,
+    stage_for,
 };
 use crate::{Error, Result, cluster, settings};
 
@@ -34,7 +35,13 @@ pub struct Folder {
 
 impl Folder {
     pub fn new(mode: Mode) -> Folder {
-        Folder { mode, partitions: vec![], named: None, file_bytes: None, below: "" }
+        Folder {
+            mode,
+            partitions: vec![],
+            named: None,
+            file_bytes: None,
+            below: "",
+        }
     }
 }
 
@@ -45,30 +52,51 @@ pub struct Target<'a> {
 }
 
 pub fn file_bytes(options: &mut Options) -> Result<Option<u64>> {
-    options.take("file_size_bytes|file_size", "a size such as '256MB'", |size, _| match size {
-        Value::Integer(bytes @ 1..) => Some(*bytes as u64),
-        size => settings::bytes(size.as_text()?).ok().filter(|bytes| *bytes > 0).map(|bytes| bytes as u64),
-    })
+    options.take(
+        "file_size_bytes|file_size",
+        "a size such as '256MB'",
+        |size, _| match size {
+            Value::Integer(bytes @ 1..) => Some(*bytes as u64),
+            size => settings::bytes(size.as_text()?)
+                .ok()
+                .filter(|bytes| *bytes > 0)
+                .map(|bytes| bytes as u64),
+        },
+    )
 }
 
 /// The query with its partition columns last, and its rows in their order, so that one file at a time is open.
 fn by_partition(mut query: Query, folder: &Folder) -> Result<Query> {
     for name in &folder.partitions {
-        let unknown = || planner::Error::unknown("column", name, query.output.iter().map(Column::name));
-        let at = query.output.iter().position(|column| same(column.name(), name)).ok_or_else(unknown)?;
+        let unknown =
+            || planner::Error::unknown("column", name, query.output.iter().map(Column::name));
+        let at = query
+            .output
+            .iter()
+            .position(|column| same(column.name(), name))
+            .ok_or_else(unknown)?;
         query.output[at..].rotate_left(1);
     }
     let Some(stored @ 1..) = query.output.len().checked_sub(folder.partitions.len()) else {
-        return Err(Error::sql("every column is a partition column, so the files would hold nothing"));
+        return Err(Error::sql(
+            "every column is a partition column, so the files would hold nothing",
+        ));
     };
-    if let Some(nested) =
-        query.output[stored..].iter().find(|column| matches!(column.ty().layout(), Layout::List | Layout::Struct))
+    if let Some(nested) = query.output[stored..]
+        .iter()
+        .find(|column| matches!(column.ty().layout(), Layout::List | Layout::Struct))
     {
-        return Err(Error::sql(format!("column \"{nested}\" is {}, which cannot name a folder", nested.ty())));
+        return Err(Error::sql(format!(
+            "column \"{nested}\" is {}, which cannot name a folder",
+            nested.ty()
+        )));
     }
     if folder.named.is_none() && stored < query.output.len() {
         query.plan = query.plan.then(Node::Sort(
-            query.output[stored..].iter().map(|column| SortKey::ascending(Expr::from(column))).collect(),
+            query.output[stored..]
+                .iter()
+                .map(|column| SortKey::ascending(Expr::from(column)))
+                .collect(),
         ));
     }
     Ok(query)
@@ -76,8 +104,12 @@ fn by_partition(mut query: Query, folder: &Folder) -> Result<Query> {
 
 /// How many reducers the result's rows come straight from, if the user chose that number.
 fn chosen_reducers(job: &Job) -> Option<usize> {
-    let [map] = job.stages.last()?.maps.as_slice() else { return None };
-    let Input::Stage(input) = map.input else { return None };
+    let [map] = job.stages.last()?.maps.as_slice() else {
+        return None;
+    };
+    let Input::Stage(input) = map.input else {
+        return None;
+    };
     match (&job.stages[input].shuffle, &job.stages[input].reduce) {
         (Shuffle::Distribute { reducers, .. }, _) => Some(*reducers),
         (
@@ -93,23 +125,34 @@ impl Target<'_> {
         staging.clear().map_err(Error::io(self.path))?;
         let (columns, folder) = (job.result_columns(), self.folder.as_ref());
         let partitions = folder.map_or(0, |folder| folder.partitions.len());
-        let named = folder.and_then(|folder| folder.named.clone()).or((partitions == 0).then(String::new));
+        let named = folder
+            .and_then(|folder| folder.named.clone())
+            .or((partitions == 0).then(String::new));
         let reducers = chosen_reducers(job).filter(|_| folder.is_some() && named.is_some());
         let writing = Writing {
             encoding: self.encoding.clone(),
             staging: staging.folder().to_owned(),
             target: self.path.to_owned(),
             partitions,
-            file_bytes: folder.and_then(|folder| folder.file_bytes).unwrap_or(u64::MAX),
+            file_bytes: folder
+                .and_then(|folder| folder.file_bytes)
+                .unwrap_or(u64::MAX),
             by_reducer: reducers.is_some(),
             in_fragments: folder.is_none() && context.cluster.is_some(),
         };
         let parts = match context.cluster {
             Some(cluster) => cluster::write(cluster, job, context, &writing)?,
-            None => writing.stage(columns, context, |destination| run::run(job, context, Some(destination)))?,
+            None => writing.stage(columns, context, |destination| {
+                run::run(job, context, Some(destination))
+            })?,
         };
         let expected = reducers.map_or(vec![None], |count| (0..count).map(Some).collect());
-        let expected = expected.into_iter().filter_map(|reducer| Some(Place { folder: named.clone()?, reducer }));
+        let expected = expected.into_iter().filter_map(|reducer| {
+            Some(Place {
+                folder: named.clone()?,
+                reducer,
+            })
+        });
         let expected = expected.filter(|_| folder.is_none_or(|folder| folder.mode != Mode::Append));
         let mut parts = writing.complete(columns, context, parts, expected)?;
         // Rows that any reducer gave are in files named as a reducer's.
@@ -123,43 +166,84 @@ impl Target<'_> {
 
 impl Execution<'_> {
     pub fn copy(&self, query: &ast::Query, path: &str, options: &syntax::Options) -> Result<()> {
-        let mut options = self.options(options.iter().map(|(name, value)| (name.value.as_str(), value)))?;
+        let mut options = self.options(
+            options
+                .iter()
+                .map(|(name, value)| (name.value.as_str(), value)),
+        )?;
         let partitions = options.texts("partition_by")?.unwrap_or_default();
-        let mode = match [options.switch("overwrite|overwrite_or_ignore")?, options.switch("append")?]
-            .map(|given| given == Some(true))
+        let mode = match [
+            options.switch("overwrite|overwrite_or_ignore")?,
+            options.switch("append")?,
+        ]
+        .map(|given| given == Some(true))
         {
             [true, true] => return Err(Error::sql("say OVERWRITE or APPEND, and not both")),
             [true, _] => Mode::Overwrite,
             [_, true] => Mode::Append,
             _ => Mode::Refuse,
         };
-        let (file_bytes, is_said) =
-            (file_bytes(&mut options)?, options.switch("directory|per_thread_output")? == Some(true));
+        let (file_bytes, is_said) = (
+            file_bytes(&mut options)?,
+            options.switch("directory|per_thread_output")? == Some(true),
+        );
         let kind = storage::kind(storage::expanded(path)?)?;
-        let is_folder =
-            is_said || !partitions.is_empty() || file_bytes.is_some() || path.ends_with('/') || kind == Kind::Folder;
-        let is_folder =
-            is_folder || (mode != Mode::Refuse && FileFormat::of_path(path).is_none() && kind == Kind::Missing);
+        let is_folder = is_said
+            || !partitions.is_empty()
+            || file_bytes.is_some()
+            || path.ends_with('/')
+            || kind == Kind::Folder;
+        let is_folder = is_folder
+            || (mode != Mode::Refuse
+                && FileFormat::of_path(path).is_none()
+                && kind == Kind::Missing);
         if mode == Mode::Append && !is_folder {
-            return Err(Error::sql("APPEND adds files to a folder, and this path is a file")
-                .with_hint("end the path with / to make it a folder"));
+            return Err(
+                Error::sql("APPEND adds files to a folder, and this path is a file")
+                    .with_hint("end the path with / to make it a folder"),
+            );
         }
-        let held = if is_folder { self.format_held(path)? } else { None };
+        let held = if is_folder {
+            self.format_held(path)?
+        } else {
+            None
+        };
         let encoding = Encoding::new(path, held.unwrap_or(FileFormat::Csv), &mut options)?;
         options.finish()?;
-        let keeps_files = mode == Mode::Append || (mode == Mode::Overwrite && !partitions.is_empty());
+        let keeps_files =
+            mode == Mode::Append || (mode == Mode::Overwrite && !partitions.is_empty());
         if keeps_files && held.is_some() && held != FileFormat::of_path(&encoding.extension()) {
-            return Err(Error::sql(format!("{path} holds files of another format, and a mixed folder cannot be read"))
-                .with_hint("leave out FORMAT, or write somewhere else"));
+            return Err(Error::sql(format!(
+                "{path} holds files of another format, and a mixed folder cannot be read"
+            ))
+            .with_hint("leave out FORMAT, or write somewhere else"));
         }
-        let folder = is_folder.then_some(Folder { partitions, file_bytes, ..Folder::new(mode) });
-        self.write(&Target { path, encoding, folder }, None, || self.bind(query)).map(drop)
+        let folder = is_folder.then_some(Folder {
+            partitions,
+            file_bytes,
+            ..Folder::new(mode)
+        });
+        self.write(
+            &Target {
+                path,
+                encoding,
+                folder,
+            },
+            None,
+            || self.bind(query),
+        )
+        .map(drop)
     }
 
     pub fn format_held(&self, folder: &str) -> Result<Option<FileFormat>> {
-        let files =
-            if storage::kind(storage::expanded(folder)?)? == Kind::Folder { self.files_at(folder)? } else { vec![] };
-        Ok(files.first().and_then(|first| FileFormat::of_path(&first.name)))
+        let files = if storage::kind(storage::expanded(folder)?)? == Kind::Folder {
+            self.files_at(folder)?
+        } else {
+            vec![]
+        };
+        Ok(files
+            .first()
+            .and_then(|first| FileFormat::of_path(&first.name)))
     }
 
     /// Locks a path for writing. Under `--check` nothing is locked.
@@ -168,7 +252,10 @@ impl Execution<'_> {
         if self.state.rehearsal.is_some() {
             return Ok(None);
         }
-        if let Some(parent) = path.parent().filter(|_| makes_parents && storage::url(&path).is_none()) {
+        if let Some(parent) = path
+            .parent()
+            .filter(|_| makes_parents && storage::url(&path).is_none())
+        {
             std::fs::create_dir_all(parent).map_err(Error::io(parent))?;
         }
         stage_for(&path, &self.state.settings.temp_dir).map(Some)
@@ -183,32 +270,58 @@ impl Execution<'_> {
         definition: Option<&dyn Fn() -> String>,
         bind: impl Fn() -> Result<Query>,
     ) -> Result<Option<Vec<String>>> {
-        let (staging, folder) = (self.lock(target.path, target.folder.is_some())?, target.folder.as_ref());
-        let bind =
-            || bind().and_then(|query| if let Some(folder) = folder { by_partition(query, folder) } else { Ok(query) });
+        let (staging, folder) = (
+            self.lock(target.path, target.folder.is_some())?,
+            target.folder.as_ref(),
+        );
+        let bind = || {
+            bind().and_then(|query| {
+                if let Some(folder) = folder {
+                    by_partition(query, folder)
+                } else {
+                    Ok(query)
+                }
+            })
+        };
         let Some(staging) = staging else {
             let rows = self.attempts(|| self.result_of(bind()?))?;
             self.publish_rejects()?;
             return self.rehearse_write(target, rows.columns()).map(|()| None);
         };
-        let data = staging.target().join(folder.map_or("", |folder| folder.below));
+        let data = staging
+            .target()
+            .join(folder.map_or("", |folder| folder.below));
         let staged = self.attempts(|| {
             let query = bind()?;
             self.varies.set(self.varies.get() || query.runs_programs());
-            if self.is_finished(&*staging, folder.is_some_and(|folder| folder.mode == Mode::Append))? {
+            if self.is_finished(
+                &*staging,
+                folder.is_some_and(|folder| folder.mode == Mode::Append),
+            )? {
                 return Ok(None);
             }
             if let Some(folder) = folder.filter(|_| definition.is_none()) {
                 refuse_conflicts(
                     &data,
-                    &folder.partitions.iter().map(String::as_str).collect::<Vec<_>>(),
+                    &folder
+                        .partitions
+                        .iter()
+                        .map(String::as_str)
+                        .collect::<Vec<_>>(),
                     folder.mode,
                 )?;
             }
-            self.with_job(query, |job, context| target.stage(job, context, &*staging)).map(Some)
+            self.with_job(query, |job, context| target.stage(job, context, &*staging))
+                .map(Some)
         })?;
-        let mark = || folder.map_or(Ok(()), |_| storage::mark(&data, SUCCESS)).map_err(Error::io(target.path));
-        let Some(parts) = staged else { return mark().map(|()| None) };
+        let mark = || {
+            folder
+                .map_or(Ok(()), |_| storage::mark(&data, SUCCESS))
+                .map_err(Error::io(target.path))
+        };
+        let Some(parts) = staged else {
+            return mark().map(|()| None);
+        };
         let written = parts.iter().map(|part| part.place.folder.clone()).collect();
         self.has_scanned.set(true);
         self.publish_rejects()?;
@@ -216,17 +329,32 @@ impl Execution<'_> {
             self.record(
                 &*staging,
                 || Receipt::of_file(&parts[0].staged),
-                || staging.publish_file(&parts[0].staged).map_err(Error::io(target.path)),
+                || {
+                    staging
+                        .publish_file(&parts[0].staged)
+                        .map_err(Error::io(target.path))
+                },
             )?;
             return Ok(Some(written));
         };
-        let below = |change: Change| Change { folder: Path::new(folder.below).join(&change.folder), ..change };
-        let replaced = if definition.is_some() { staging.folder().join("nothing") } else { data.clone() };
-        let changes: Vec<Change> =
-            arrange(&replaced, parts, &(staging.part_suffix() + &target.encoding.extension()), folder.mode)?
-                .into_iter()
-                .map(below)
-                .collect();
+        let below = |change: Change| Change {
+            folder: Path::new(folder.below).join(&change.folder),
+            ..change
+        };
+        let replaced = if definition.is_some() {
+            staging.folder().join("nothing")
+        } else {
+            data.clone()
+        };
+        let changes: Vec<Change> = arrange(
+            &replaced,
+            parts,
+            &(staging.part_suffix() + &target.encoding.extension()),
+            folder.mode,
+        )?
+        .into_iter()
+        .map(below)
+        .collect();
         match definition {
             Some(definition) => self.publish_definition(&*staging, &definition(), changes)?,
             None => self.publish_changes(&*staging, &changes)?,

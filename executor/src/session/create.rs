@@ -6,7 +6,9 @@ use std::path::Path;
 
 use mrsql_planner::names::same;
 use mrsql_planner::syntax::ast::Ident;
-use mrsql_planner::syntax::{ColumnDefinition, Conflict, CreateTable, Insert, InsertColumns, parse_expr};
+use mrsql_planner::syntax::{
+    ColumnDefinition, Conflict, CreateTable, Insert, InsertColumns, parse_expr,
+};
 use mrsql_planner::{self as planner, Column, Type};
 
 use super::copy::Folder;
@@ -21,21 +23,39 @@ use crate::write::{LocalStaging, Mode};
 use crate::{Error, Result};
 
 /// The table's columns with its partition columns last.
-fn arranged(mut columns: Vec<ColumnDefinition>, partitions: &[(Ident, Option<Type>)]) -> Result<Vec<ColumnDefinition>> {
+fn arranged(
+    mut columns: Vec<ColumnDefinition>,
+    partitions: &[(Ident, Option<Type>)],
+) -> Result<Vec<ColumnDefinition>> {
     for (name, ty) in partitions {
-        match (columns.iter().position(|column| same(&column.name, &name.value)), ty) {
+        match (
+            columns
+                .iter()
+                .position(|column| same(&column.name, &name.value)),
+            ty,
+        ) {
             (Some(at), _) => columns[at..].rotate_left(1),
             (None, Some(ty)) => columns.push(ColumnDefinition::new(&name.value, ty.clone())),
             (None, None) => {
-                return Err(planner::Error::unknown("column", &name.value, columns.iter().map(|column| &column.name))
-                    .at(|| name.span)
-                    .into());
+                return Err(planner::Error::unknown(
+                    "column",
+                    &name.value,
+                    columns.iter().map(|column| &column.name),
+                )
+                .at(|| name.span)
+                .into());
             }
         }
     }
     let mut seen = BTreeSet::new();
-    match columns.iter().find(|column| !seen.insert(column.name.to_lowercase())) {
-        Some(column) => Err(Error::sql(format!("column \"{}\" is declared twice", column.name))),
+    match columns
+        .iter()
+        .find(|column| !seen.insert(column.name.to_lowercase()))
+    {
+        Some(column) => Err(Error::sql(format!(
+            "column \"{}\" is declared twice",
+            column.name
+        ))),
         None => Ok(columns),
     }
 }
@@ -48,7 +68,11 @@ impl Execution<'_> {
             return Ok(warehouse.map(|warehouse| warehouse.folder(&name.value)));
         };
         locked(rehearsal).note(
-            if self.state.entry(&name.value)?.is_some() { "replace" } else { "create" },
+            if self.state.entry(&name.value)?.is_some() {
+                "replace"
+            } else {
+                "create"
+            },
             &warehouse.folder(&name.value),
         );
         Ok(None)
@@ -56,7 +80,12 @@ impl Execution<'_> {
 
     /// Whether `CREATE` goes ahead. A resumed run may find what it made before.
     fn may_create(&self, name: &Ident, conflict: Conflict, temporary: bool) -> Result<bool> {
-        match (self.state.entry(&name.value)?.filter(|entry| !temporary || entry.home.is_none()), conflict) {
+        match (
+            self.state
+                .entry(&name.value)?
+                .filter(|entry| !temporary || entry.home.is_none()),
+            conflict,
+        ) {
             (None, _) | (_, Conflict::Replace) => Ok(true),
             (_, Conflict::Keep) => Ok(false),
             _ if self.was_run_before() => Ok(true),
@@ -66,11 +95,24 @@ impl Execution<'_> {
         }
     }
 
-    pub fn define(&self, definition: Definition, storage: Storage, home: Option<String>) -> Result<Effect> {
-        let Some(staging) = home.map(|home| self.lock(&home, true)).transpose()?.flatten() else {
+    pub fn define(
+        &self,
+        definition: Definition,
+        storage: Storage,
+        home: Option<String>,
+    ) -> Result<Effect> {
+        let Some(staging) = home
+            .map(|home| self.lock(&home, true))
+            .transpose()?
+            .flatten()
+        else {
             return Ok(Effect::Tables(vec![(
                 definition.name.clone(),
-                Some(Entry { definition, storage, home: None }),
+                Some(Entry {
+                    definition,
+                    storage,
+                    home: None,
+                }),
             )]));
         };
         if !self.is_finished(&*staging, false)? {
@@ -79,7 +121,13 @@ impl Execution<'_> {
         Ok(Effect::Tables(vec![(definition.name, None)]))
     }
 
-    pub fn create_view(&self, name: &Ident, query: &str, conflict: Conflict, temporary: bool) -> Result<Effect> {
+    pub fn create_view(
+        &self,
+        name: &Ident,
+        query: &str,
+        conflict: Conflict,
+        temporary: bool,
+    ) -> Result<Effect> {
         if !self.may_create(name, conflict, temporary)? {
             return Ok(Effect::None);
         }
@@ -98,7 +146,11 @@ impl Execution<'_> {
             language,
             ..Definition::default()
         };
-        self.define(definition, Storage::Rows(Partition::default(), String::new()), self.home(name, temporary)?)
+        self.define(
+            definition,
+            Storage::Rows(Partition::default(), String::new()),
+            self.home(name, temporary)?,
+        )
     }
 
     pub fn create_table(&self, table: &CreateTable) -> Result<Effect> {
@@ -123,7 +175,11 @@ impl Execution<'_> {
                 .map(storage::absolute)
                 .transpose()?
                 .map(|path| path.display().to_string()),
-            options: table.options.iter().map(|(name, value)| (name.value.to_lowercase(), value.to_string())).collect(),
+            options: table
+                .options
+                .iter()
+                .map(|(name, value)| (name.value.to_lowercase(), value.to_string()))
+                .collect(),
             registered: (language.is_hive()
                 && !table.partitioned_by.is_empty()
                 && (table.external || table.location.is_some()))
@@ -134,9 +190,17 @@ impl Execution<'_> {
         let complete = |output: &[Column]| {
             let filled = given.filled(output);
             match filled.columns.is_empty() {
-                true if table.location.is_some() => Ok(Definition { partitions: 0, ..filled }),
-                true => Err(Error::sql("a table needs columns, or AS and a query").at(table.name.span)),
-                false => Ok(Definition { columns: arranged(filled.columns.clone(), &table.partitioned_by)?, ..filled }),
+                true if table.location.is_some() => Ok(Definition {
+                    partitions: 0,
+                    ..filled
+                }),
+                true => {
+                    Err(Error::sql("a table needs columns, or AS and a query").at(table.name.span))
+                }
+                false => Ok(Definition {
+                    columns: arranged(filled.columns.clone(), &table.partitioned_by)?,
+                    ..filled
+                }),
             }
         };
         let home = self.home(&table.name, table.temporary)?;
@@ -146,19 +210,34 @@ impl Execution<'_> {
                 .location
                 .clone()
                 .or(definition.registered.as_ref().map(|_| String::new()))
-                .map_or(Storage::Rows(Partition::default(), definition.to_json()), Storage::Files);
+                .map_or(
+                    Storage::Rows(Partition::default(), definition.to_json()),
+                    Storage::Files,
+                );
             self.check_definition(&definition)?;
             return self.define(definition, storage, home);
         };
         let definition = std::cell::RefCell::new(given.clone());
         let bind = || {
             let output = self.bind(query)?.output;
-            let listed = given.filled(&output).columns.into_iter().map(|column| Ident::new(column.name));
-            let columns =
-                if table.columns.is_empty() { InsertColumns::Listed(listed.collect()) } else { InsertColumns::InOrder };
+            let listed = given
+                .filled(&output)
+                .columns
+                .into_iter()
+                .map(|column| Ident::new(column.name));
+            let columns = if table.columns.is_empty() {
+                InsertColumns::Listed(listed.collect())
+            } else {
+                InsertColumns::InOrder
+            };
             definition.replace(complete(&output)?);
-            let insert =
-                Insert { table: table.name.clone(), overwrite: true, partition: vec![], columns, query: query.clone() };
+            let insert = Insert {
+                table: table.name.clone(),
+                overwrite: true,
+                partition: vec![],
+                columns,
+                query: query.clone(),
+            };
             self.checked(
                 planner::bind_insert(&insert, &definition.borrow().columns, &given.language, self)?,
                 &definition.borrow(),
@@ -166,14 +245,30 @@ impl Execution<'_> {
             )
         };
         let folder = Folder {
-            partitions: table.partitioned_by.iter().map(|(name, _)| name.value.clone()).collect(),
+            partitions: table
+                .partitioned_by
+                .iter()
+                .map(|(name, _)| name.value.clone())
+                .collect(),
             ..Folder::new(Mode::Refuse)
         };
         match (&given.location, &home) {
             (Some(location), _) => {
-                let mode = if table.conflict == Conflict::Replace { Mode::Overwrite } else { Mode::Refuse };
-                self.write(&self.target(&given, location, Folder { mode, ..folder })?, None, bind)?;
-                let entry = Entry { definition: definition.take(), storage: Storage::Files(location.clone()), home };
+                let mode = if table.conflict == Conflict::Replace {
+                    Mode::Overwrite
+                } else {
+                    Mode::Refuse
+                };
+                self.write(
+                    &self.target(&given, location, Folder { mode, ..folder })?,
+                    None,
+                    bind,
+                )?;
+                let entry = Entry {
+                    definition: definition.take(),
+                    storage: Storage::Files(location.clone()),
+                    home,
+                };
                 match entry.definition.registered {
                     Some(_) => self.register(self.folders_of(&entry)?, entry),
                     None => self.define(entry.definition, entry.storage, entry.home),
@@ -181,7 +276,14 @@ impl Execution<'_> {
             }
             (None, Some(home)) => {
                 self.write(
-                    &self.target(&given, home, Folder { below: DATA, ..folder })?,
+                    &self.target(
+                        &given,
+                        home,
+                        Folder {
+                            below: DATA,
+                            ..folder
+                        },
+                    )?,
                     Some(&|| definition.borrow().to_json()),
                     bind,
                 )?;
@@ -189,7 +291,11 @@ impl Execution<'_> {
             }
             (None, None) => {
                 let rows = self.attempts(|| self.result_of(bind()?))?;
-                self.define(definition.take(), Storage::Rows(rows.stored, self.digest_of_rows()), None)
+                self.define(
+                    definition.take(),
+                    Storage::Rows(rows.stored, self.digest_of_rows()),
+                    None,
+                )
             }
         }
     }
@@ -203,7 +309,11 @@ impl Execution<'_> {
         } else {
             table.options.clone()
         };
-        let partitioned_by = model.keys().iter().map(|key| (Ident::new(key.name()), None)).collect();
+        let partitioned_by = model
+            .keys()
+            .iter()
+            .map(|key| (Ident::new(key.name()), None))
+            .collect();
         Ok(CreateTable {
             columns: model.columns,
             constraints: model.constraints,
@@ -223,7 +333,12 @@ impl Execution<'_> {
                 home: None,
             })?;
         }
-        self.checked(values(definition.typed_columns(), vec![]), definition, false).map(drop)
+        self.checked(
+            values(definition.typed_columns(), vec![]),
+            definition,
+            false,
+        )
+        .map(drop)
     }
 
     /// `view` says which kind they must be, if any.
@@ -235,8 +350,12 @@ impl Execution<'_> {
             }
             let entry = self.table_named(name)?;
             if let Some(view) = view.filter(|view| entry.definition.query.is_some() != *view) {
-                return Err(Error::sql(format!("\"{}\" is a {}", name.value, if view { "table" } else { "view" }))
-                    .at(name.span));
+                return Err(Error::sql(format!(
+                    "\"{}\" is a {}",
+                    name.value,
+                    if view { "table" } else { "view" }
+                ))
+                .at(name.span));
             }
             entries.push(entry);
         }
@@ -248,6 +367,11 @@ impl Execution<'_> {
                     .map_err(Error::io(home))?,
             }
         }
-        Ok(Effect::Tables(entries.into_iter().map(|entry| (entry.definition.name, None)).collect()))
+        Ok(Effect::Tables(
+            entries
+                .into_iter()
+                .map(|entry| (entry.definition.name, None))
+                .collect(),
+        ))
     }
 }

@@ -47,7 +47,10 @@ pub struct Opened {
 impl<'a> Execution<'a> {
     pub fn new(state: &'a State, pool: &'a Arc<ThreadPool>, sql: &'a str) -> Execution<'a> {
         let (clock, budget) = (
-            Clock { zone: state.settings.timezone, ..Clock::default() },
+            Clock {
+                zone: state.settings.timezone,
+                ..Clock::default()
+            },
             Budget::new(&state.settings, state.reserved.clone()),
         );
         Execution {
@@ -65,7 +68,12 @@ impl<'a> Execution<'a> {
     }
 
     pub fn context<'c>(&'c self, sources: &'c [Arc<dyn Source>], open_ended: bool) -> Context<'c> {
-        let State { settings, interrupt, monitor, .. } = self.state;
+        let State {
+            settings,
+            interrupt,
+            monitor,
+            ..
+        } = self.state;
         Context {
             settings,
             clock: self.clock,
@@ -81,11 +89,18 @@ impl<'a> Execution<'a> {
 
     /// The cluster, unless these tables are all in this process alone.
     fn cluster_for(&self, sources: &[Arc<dyn Source>]) -> Option<&'a dyn Cluster> {
-        self.state.cluster.as_deref().filter(|_| !sources.iter().all(|source| source.is_held_here()))
+        self.state
+            .cluster
+            .as_deref()
+            .filter(|_| !sources.iter().all(|source| source.is_held_here()))
     }
 
     pub fn sources(&self) -> Vec<Arc<dyn Source>> {
-        self.opened.borrow().iter().map(|opened| opened.source.clone()).collect()
+        self.opened
+            .borrow()
+            .iter()
+            .map(|opened| opened.source.clone())
+            .collect()
     }
 
     /// Does the work, and again after each guess that it finds wrong.
@@ -99,14 +114,19 @@ impl<'a> Execution<'a> {
             let all = 0..self.opened.borrow().len();
             let (guess, tables) = match error.kind() {
                 ErrorKind::Stopped(Stop::WrongTypes { table }) => (Guess::Types, *table..table + 1),
-                ErrorKind::Stopped(Stop::WrongBoundary { table }) => (Guess::Boundaries, *table..table + 1),
-                ErrorKind::Sql(planner::ErrorKind::Type(_) | planner::ErrorKind::Doubtful { .. }) => {
-                    (Guess::Types, all)
+                ErrorKind::Stopped(Stop::WrongBoundary { table }) => {
+                    (Guess::Boundaries, *table..table + 1)
                 }
+                ErrorKind::Sql(
+                    planner::ErrorKind::Type(_) | planner::ErrorKind::Doubtful { .. },
+                ) => (Guess::Types, all),
                 ErrorKind::Sql(planner::ErrorKind::Unknown { .. }) => (Guess::Columns, all),
                 _ => return Err(error),
             };
-            if !tables.map(|table| self.revise(table, guess)).try_fold(false, |any, one| Ok::<_, Error>(any | one?))? {
+            if !tables
+                .map(|table| self.revise(table, guess))
+                .try_fold(false, |any, one| Ok::<_, Error>(any | one?))?
+            {
                 return Err(error);
             }
         }
@@ -114,11 +134,17 @@ impl<'a> Execution<'a> {
 
     fn revise(&self, table: usize, guess: Guess) -> Result<bool> {
         let opened = &mut self.opened.borrow_mut()[table];
-        let context =
-            Context { cluster: self.cluster_for(std::slice::from_ref(&opened.source)), ..self.context(&[], false) };
-        let Some(source) = opened.source.revised(guess, &context)? else { return Ok(false) };
-        (opened.table, opened.source) =
-            (super::catalog::describe(table, &opened.table.label, source.profile().clone()), source);
+        let context = Context {
+            cluster: self.cluster_for(std::slice::from_ref(&opened.source)),
+            ..self.context(&[], false)
+        };
+        let Some(source) = opened.source.revised(guess, &context)? else {
+            return Ok(false);
+        };
+        (opened.table, opened.source) = (
+            super::catalog::describe(table, &opened.table.label, source.profile().clone()),
+            source,
+        );
         Ok(true)
     }
 
@@ -134,7 +160,11 @@ impl<'a> Execution<'a> {
     }
 
     /// Compiles the query and hands `run` its job, again with another plan if a join's side proves too big.
-    pub fn with_job<T>(&self, query: Query, mut run: impl FnMut(&Job, &Context) -> Result<T>) -> Result<T> {
+    pub fn with_job<T>(
+        &self,
+        query: Query,
+        mut run: impl FnMut(&Job, &Context) -> Result<T>,
+    ) -> Result<T> {
         let (settings, sizes) = (&self.state.settings, &self.budget.sizes);
         let mut tuning = Tuning {
             rewrites: settings.rewrites,
@@ -152,10 +182,18 @@ impl<'a> Execution<'a> {
         loop {
             let job = planner::compile(query.clone(), self, &tuning);
             if settings.reducers == Some(0) && job.needs_reducers() {
-                return Err(Error::sql("this query needs a shuffle, and reducers = 0 allows only map tasks")
-                    .with_hint("SET reducers = auto"));
+                return Err(Error::sql(
+                    "this query needs a shuffle, and reducers = 0 allows only map tasks",
+                )
+                .with_hint("SET reducers = auto"));
             }
-            match run(&job, &Context { cluster, ..self.context(&self.sources(), query.open_ended) }) {
+            match run(
+                &job,
+                &Context {
+                    cluster,
+                    ..self.context(&self.sources(), query.open_ended)
+                },
+            ) {
                 Err(error)
                     if let Some(Stop::TooBigToBroadcast { join }) = error.stop()
                         && tuning.shuffled_joins.insert(join) => {}
@@ -176,7 +214,14 @@ impl<'a> Execution<'a> {
     pub fn listing(&self, columns: Vec<Column>, rows: Vec<Vec<Value>>) -> Result<Rows> {
         let monitor = Default::default();
         let job = planner::compile(values(columns.clone(), rows), self, &Tuning::default());
-        let stored = run::run(&job, &Context { monitor: &monitor, ..self.context(&[], false) }, None)?;
+        let stored = run::run(
+            &job,
+            &Context {
+                monitor: &monitor,
+                ..self.context(&[], false)
+            },
+            None,
+        )?;
         Ok(Rows::new(columns, stored, self.clock, self.pool.clone()))
     }
 
@@ -198,13 +243,19 @@ impl<'a> Execution<'a> {
 
 /// Runs a job where its context says, and stores its rows here.
 pub fn result(job: &Job, context: &Context) -> Result<Partition> {
-    context.cluster.map_or_else(|| run::run(job, context, None), |cluster| cluster::collect(cluster, job, context))
+    context.cluster.map_or_else(
+        || run::run(job, context, None),
+        |cluster| cluster::collect(cluster, job, context),
+    )
 }
 
 pub fn values(columns: Vec<Column>, rows: Vec<Vec<Value>>) -> Query {
     Query {
         output: columns.clone(),
-        plan: Plan { node: Node::Values { columns, rows }, inputs: vec![] },
+        plan: Plan {
+            node: Node::Values { columns, rows },
+            inputs: vec![],
+        },
         shared: vec![],
         open_ended: false,
     }

@@ -87,7 +87,10 @@ impl Session {
 
     /// How scripts are understood from now on.
     pub fn set_dialect(&mut self, dialect: Dialect) {
-        self.state.language = Language { dialect, ..Language::PLAIN };
+        self.state.language = Language {
+            dialect,
+            ..Language::PLAIN
+        };
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -101,7 +104,9 @@ impl Session {
 
     /// Gives `${name}` a value.
     pub fn set_variable(&mut self, name: &str, value: &str) {
-        self.state.variables.insert(name.to_lowercase(), value.to_owned());
+        self.state
+            .variables
+            .insert(name.to_lowercase(), value.to_owned());
     }
 
     /// From now on, tables and views are kept in this folder.
@@ -122,7 +127,10 @@ impl Session {
 
     /// Gives up all that outlives the process, and leaves the memory to go with it, which is quicker than dropping.
     pub fn abandon(mut self) {
-        drop((self.state.cluster.take(), std::mem::take(&mut self.state.settings.program_files)));
+        drop((
+            self.state.cluster.take(),
+            std::mem::take(&mut self.state.settings.program_files),
+        ));
         std::mem::forget(self);
     }
 
@@ -143,9 +151,15 @@ impl Session {
         let mut faults: Vec<Error> = vec![];
         for statement in statements {
             let refusals = statement.refusals(self.dialect());
-            let failure = self.run_statement(statement).err().filter(|_| refusals.is_empty());
+            let failure = self
+                .run_statement(statement)
+                .err()
+                .filter(|_| refusals.is_empty());
             // What an earlier statement failed to make is missing for that reason alone.
-            faults.extend(failure.filter(|failure| faults.is_empty() || !failure.is_about_something_missing()));
+            faults.extend(
+                failure
+                    .filter(|failure| faults.is_empty() || !failure.is_about_something_missing()),
+            );
             faults.extend(refusals.into_iter().map(Error::from));
         }
         faults
@@ -177,7 +191,11 @@ impl Session {
     /// Runs a script up to its first error, and hands each result to `each`.
     pub fn run(&mut self, script: &str, mut each: impl FnMut(Rows) -> Result<()>) -> Result<()> {
         let statements: Vec<Unparsed> = Script::new(script, self.dialect())?.collect();
-        if let Some(refusal) = statements.iter().flat_map(|statement| statement.refusals(self.dialect())).next() {
+        if let Some(refusal) = statements
+            .iter()
+            .flat_map(|statement| statement.refusals(self.dialect()))
+            .next()
+        {
             return Err(refusal.into());
         }
         for statement in statements {
@@ -199,14 +217,28 @@ impl Session {
 
     /// The columns of a table, a view or a path.
     pub fn columns_of(&mut self, name: &str) -> Result<Vec<Column>> {
-        let (pool, query) = (self.pool()?, parse_query(&format!("FROM {}", quoted(name)))?);
-        pool.install(|| Ok(execution::Execution::new(&self.state, &pool, "").bind(&query)?.output))
+        let (pool, query) = (
+            self.pool()?,
+            parse_query(&format!("FROM {}", quoted(name)))?,
+        );
+        pool.install(|| {
+            Ok(execution::Execution::new(&self.state, &pool, "")
+                .bind(&query)?
+                .output)
+        })
     }
 
     fn pool(&mut self) -> Result<Arc<ThreadPool>> {
-        self.on_memory_limit.inspect(|tell| tell(self.state.settings.memory_limit));
-        let tasks = Budget::new(&self.state.settings, Arc::default()).sizes.tasks;
-        if let Some(pool) = self.pool.clone().filter(|pool| pool.current_num_threads() == tasks) {
+        self.on_memory_limit
+            .inspect(|tell| tell(self.state.settings.memory_limit));
+        let tasks = Budget::new(&self.state.settings, Arc::default())
+            .sizes
+            .tasks;
+        if let Some(pool) = self
+            .pool
+            .clone()
+            .filter(|pool| pool.current_num_threads() == tasks)
+        {
             return Ok(pool);
         }
         Ok(self.pool.insert(thread_pool(tasks)?.into()).clone())
@@ -223,7 +255,9 @@ impl Session {
         let outcome = caught(|| pool.install(run));
         self.state.monitor.update(|report| {
             (report.microseconds, report.error) = (
-                report.began.map_or(0, |began| began.elapsed().as_micros() as usize),
+                report
+                    .began
+                    .map_or(0, |began| began.elapsed().as_micros() as usize),
                 outcome.as_ref().err().map(Error::to_string),
             );
             report.outcome = match report.outcome {

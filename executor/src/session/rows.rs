@@ -28,8 +28,19 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub(super) fn new(columns: Vec<Column>, stored: Partition, clock: Clock, pool: Arc<ThreadPool>) -> Rows {
-        Rows { columns, stored, clock, pool, is_report: false }
+    pub(super) fn new(
+        columns: Vec<Column>,
+        stored: Partition,
+        clock: Clock,
+        pool: Arc<ThreadPool>,
+    ) -> Rows {
+        Rows {
+            columns,
+            stored,
+            clock,
+            pool,
+            is_report: false,
+        }
     }
 
     pub fn columns(&self) -> &[Column] {
@@ -49,7 +60,11 @@ impl Rows {
         self.is_report
     }
 
-    fn map_rows<T>(&self, rows: Range<usize>, of_batch: impl Fn(&Batch) -> Vec<T>) -> Result<Vec<T>> {
+    fn map_rows<T>(
+        &self,
+        rows: Range<usize>,
+        of_batch: impl Fn(&Batch) -> Vec<T>,
+    ) -> Result<Vec<T>> {
         let mut all = vec![];
         for run in self.stored.clone().limited(rows).into_runs(0) {
             all.extend(run.load()?.iter().flat_map(&of_batch));
@@ -67,7 +82,12 @@ impl Rows {
                 .map(|(values, column)| Speller::new(values, column.ty(), &self.clock))
                 .collect();
             (0..batch.rows)
-                .map(|row| cells.iter().map(|cell| (!cell.is_null(row)).then(|| cell.text(row))).collect())
+                .map(|row| {
+                    cells
+                        .iter()
+                        .map(|cell| (!cell.is_null(row)).then(|| cell.text(row)))
+                        .collect()
+                })
                 .collect()
         })
     }
@@ -75,14 +95,32 @@ impl Rows {
     /// The first row as a message shows it.
     pub(super) fn first_row(&self) -> Result<Option<String>> {
         let named = |(column, cell): (&Column, Option<String>)| {
-            format!("{column} = {}", cell.map_or("NULL".to_owned(), |text| crate::error::excerpt(&text)))
+            format!(
+                "{column} = {}",
+                cell.map_or("NULL".to_owned(), |text| crate::error::excerpt(&text))
+            )
         };
-        Ok(self.cells(0..1)?.pop().map(|row| self.columns.iter().zip(row).map(named).collect::<Vec<_>>().join(", ")))
+        Ok(self.cells(0..1)?.pop().map(|row| {
+            self.columns
+                .iter()
+                .zip(row)
+                .map(named)
+                .collect::<Vec<_>>()
+                .join(", ")
+        }))
     }
 
     pub(super) fn values(&self) -> Result<Vec<Vec<Value>>> {
         self.map_rows(0..usize::MAX, |batch| {
-            (0..batch.rows).map(|row| batch.columns.iter().map(|column| value_at(column, row)).collect()).collect()
+            (0..batch.rows)
+                .map(|row| {
+                    batch
+                        .columns
+                        .iter()
+                        .map(|column| value_at(column, row))
+                        .collect()
+                })
+                .collect()
         })
     }
 
@@ -98,20 +136,41 @@ impl Rows {
     /// The rows as Arrow batches, each read when its turn comes.
     pub fn batches(&self) -> impl Iterator<Item = Result<RecordBatch>> {
         let schema = self.schema();
-        self.stored.clone().into_runs(0).into_iter().map(move |run| {
-            let batch = run.load()?.unwrap_or_default();
-            let columns =
-                batch.columns.iter().zip(schema.fields()).map(|(column, field)| export(column, field.data_type()));
-            let rows = RecordBatchOptions::new().with_row_count(Some(batch.rows));
-            Ok(RecordBatch::try_new_with_options(schema.clone(), columns.collect::<Result<_>>()?, &rows)?)
-        })
+        self.stored
+            .clone()
+            .into_runs(0)
+            .into_iter()
+            .map(move |run| {
+                let batch = run.load()?.unwrap_or_default();
+                let columns = batch
+                    .columns
+                    .iter()
+                    .zip(schema.fields())
+                    .map(|(column, field)| export(column, field.data_type()));
+                let rows = RecordBatchOptions::new().with_row_count(Some(batch.rows));
+                Ok(RecordBatch::try_new_with_options(
+                    schema.clone(),
+                    columns.collect::<Result<_>>()?,
+                    &rows,
+                )?)
+            })
     }
 
     /// Writes all the rows. `name` is for messages about `out`.
-    pub fn write(&self, format: &TextFormat, out: &mut (dyn Write + Send), name: &str) -> Result<()> {
+    pub fn write(
+        &self,
+        format: &TextFormat,
+        out: &mut (dyn Write + Send),
+        name: &str,
+    ) -> Result<()> {
         const ROWS_AT_ONCE: usize = 4_096;
-        let encoder = TextEncoder { format, columns: &self.columns, clock: &self.clock };
-        out.write_all(&encoder.opening()?).map_err(Error::io(name))?;
+        let encoder = TextEncoder {
+            format,
+            columns: &self.columns,
+            clock: &self.clock,
+        };
+        out.write_all(&encoder.opening()?)
+            .map_err(Error::io(name))?;
         let (mut pending, mut separator): (Vec<Vec<u8>>, &[u8]) = (vec![], b"");
         let mut write = |pieces: Vec<Vec<u8>>| -> io::Result<()> {
             pieces.iter().try_for_each(|piece| {
@@ -120,12 +179,23 @@ impl Rows {
             })
         };
         for run in self.stored.clone().into_runs(1 << 20) {
-            let parts: Vec<Batch> = run.load()?.unwrap_or_default().chunks(ROWS_AT_ONCE).collect();
-            let encode = || parts.par_chunks(1).map(|part| encoder.rows(part)).collect::<Result<Vec<_>>>();
+            let parts: Vec<Batch> = run
+                .load()?
+                .unwrap_or_default()
+                .chunks(ROWS_AT_ONCE)
+                .collect();
+            let encode = || {
+                parts
+                    .par_chunks(1)
+                    .map(|part| encoder.rows(part))
+                    .collect::<Result<Vec<_>>>()
+            };
             let (written, encoded) = self.pool.join(|| write(pending), encode);
             written.map_err(Error::io(name))?;
             pending = encoded?;
         }
-        write(pending).and_then(|()| out.write_all(encoder.closing())).map_err(Error::io(name))
+        write(pending)
+            .and_then(|()| out.write_all(encoder.closing()))
+            .map_err(Error::io(name))
     }
 }

@@ -26,10 +26,17 @@ impl State {
     pub fn add_program_file(&mut self, path: &str) -> Result<()> {
         let file = crate::storage::absolute(path)?;
         self.settings.program_files.add(path, &file)?;
-        self.cluster.iter().try_for_each(|cluster| cluster.ship(&file))
+        self.cluster
+            .iter()
+            .try_for_each(|cluster| cluster.ship(&file))
     }
 
-    pub fn run(&mut self, statement: &Statement, sql: &str, pool: &Arc<ThreadPool>) -> Result<Option<Rows>> {
+    pub fn run(
+        &mut self,
+        statement: &Statement,
+        sql: &str,
+        pool: &Arc<ThreadPool>,
+    ) -> Result<Option<Rows>> {
         if let Statement::Set { name, value } = statement {
             return self
                 .settings
@@ -61,37 +68,60 @@ impl State {
 impl Execution<'_> {
     pub fn effect_of(&self, statement: &Statement) -> Result<Effect> {
         match statement {
-            Statement::Query(query) => self.attempts(|| self.result_of(self.bind(query)?)).map(Effect::Result),
-            Statement::Explain { analyze, json, statement } => self.explain(statement, *analyze, *json),
+            Statement::Query(query) => self
+                .attempts(|| self.result_of(self.bind(query)?))
+                .map(Effect::Result),
+            Statement::Explain {
+                analyze,
+                json,
+                statement,
+            } => self.explain(statement, *analyze, *json),
             Statement::Describe(query) => self.describe(query).map(Effect::Result),
             Statement::Summarize(query) => self.summarize(query).map(Effect::Result),
             Statement::Show(listing) => self.show(*listing).map(Effect::Result),
-            Statement::Copy { query, path, options } => self.copy(query, path, options).map(|()| Effect::None),
+            Statement::Copy {
+                query,
+                path,
+                options,
+            } => self.copy(query, path, options).map(|()| Effect::None),
             Statement::CreateTable(table) => self.create_table(table),
-            Statement::CreateView { name, query, conflict, temporary } => {
-                self.create_view(name, query, *conflict, *temporary)
-            }
+            Statement::CreateView {
+                name,
+                query,
+                conflict,
+                temporary,
+            } => self.create_view(name, query, *conflict, *temporary),
             Statement::Insert(insert) => self.insert(insert),
-            Statement::Drop { view, names, if_exists } => self.drop(names, Some(*view), *if_exists),
-            Statement::SetVariable { name, value } => {
-                Ok(Effect::Variable(name.value.to_lowercase(), self.text_of(value)?))
+            Statement::Drop {
+                view,
+                names,
+                if_exists,
+            } => self.drop(names, Some(*view), *if_exists),
+            Statement::SetVariable { name, value } => Ok(Effect::Variable(
+                name.value.to_lowercase(),
+                self.text_of(value)?,
+            )),
+            Statement::Assert { query, message } => {
+                self.assert(query, message).map(|()| Effect::None)
             }
-            Statement::Assert { query, message } => self.assert(query, message).map(|()| Effect::None),
             Statement::Hive(statement) => self.hive_effect_of(statement),
             Statement::Set { .. } => Err(Error::sql("SET has no plan")),
         }
     }
 
     fn text_of(&self, value: &ast::Expr) -> Result<String> {
-        let value = self.attempts(|| Ok(planner::bind_constant(value, &self.state.language, self)?))?;
+        let value =
+            self.attempts(|| Ok(planner::bind_constant(value, &self.state.language, self)?))?;
         match value.as_literal() {
             Some(Value::Null) | None if self.state.rehearsal.is_some() => Ok("NULL".to_owned()),
-            Some(Value::Null) | None => {
-                Err(Error::value("a variable cannot be NULL").with_hint("give it a value with coalesce"))
-            }
-            Some(literal) => {
-                Ok(Speller::new(&from_values([literal], &data_type(&value.ty))?, &value.ty, &self.clock).text(0))
-            }
+            Some(Value::Null) | None => Err(Error::value("a variable cannot be NULL")
+                .with_hint("give it a value with coalesce")),
+            Some(literal) => Ok(Speller::new(
+                &from_values([literal], &data_type(&value.ty))?,
+                &value.ty,
+                &self.clock,
+            )
+            .text(0)),
         }
     }
 
@@ -100,7 +130,11 @@ impl Execution<'_> {
         let rows = self.attempts(|| self.result_of(self.bind(query)?))?;
         let is_test = matches!(rows.columns(), [only] if *only.ty() == Type::Boolean);
         let holds = if is_test {
-            !rows.is_empty() && rows.values()?.iter().all(|row| row[0] == Value::Boolean(true))
+            !rows.is_empty()
+                && rows
+                    .values()?
+                    .iter()
+                    .all(|row| row[0] == Value::Boolean(true))
         } else {
             rows.is_empty()
         };
@@ -108,7 +142,12 @@ impl Execution<'_> {
             return Ok(());
         }
         let error = Error::value(format!("assertion failed: {message}"));
-        let Some(first) = rows.first_row()?.filter(|_| !is_test) else { return Err(error) };
-        Err(error.with_hint(format!("the query should give no rows, and gives {}; the first has {first}", rows.len())))
+        let Some(first) = rows.first_row()?.filter(|_| !is_test) else {
+            return Err(error);
+        };
+        Err(error.with_hint(format!(
+            "the query should give no rows, and gives {}; the first has {first}",
+            rows.len()
+        )))
     }
 }

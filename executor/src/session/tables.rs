@@ -53,12 +53,16 @@ pub enum Storage {
 
 impl Definition {
     pub fn typed_columns(&self) -> Vec<Column> {
-        self.columns.iter().map(|column| Column::new(&column.name, column.ty.clone())).collect()
+        self.columns
+            .iter()
+            .map(|column| Column::new(&column.name, column.ty.clone()))
+            .collect()
     }
 
     /// The partition columns.
     pub fn keys(&self) -> Vec<Column> {
-        self.typed_columns().split_off(self.columns.len() - self.partitions)
+        self.typed_columns()
+            .split_off(self.columns.len() - self.partitions)
     }
 
     /// Whether the options describe the table's files. A Hive table whose files are ours is kept as Parquet, and its
@@ -74,7 +78,11 @@ impl Definition {
             let stored = |column: &Column| {
                 ColumnDefinition::new(
                     column.name(),
-                    if *column.ty() == Type::Null { Type::Text } else { column.ty().clone() },
+                    if *column.ty() == Type::Null {
+                        Type::Text
+                    } else {
+                        column.ty().clone()
+                    },
                 )
             };
             filled.columns = output.iter().map(stored).collect();
@@ -108,9 +116,20 @@ impl State {
     }
 
     pub fn names(&self) -> Result<BTreeSet<String>> {
-        let kept = self.warehouse.as_ref().map_or(Ok(vec![]), |warehouse| warehouse.names())?;
-        let own = self.tables.values().flatten().map(|entry| entry.definition.name.clone());
-        Ok(kept.into_iter().filter(|name| !self.tables.contains_key(&name.to_lowercase())).chain(own).collect())
+        let kept = self
+            .warehouse
+            .as_ref()
+            .map_or(Ok(vec![]), |warehouse| warehouse.names())?;
+        let own = self
+            .tables
+            .values()
+            .flatten()
+            .map(|entry| entry.definition.name.clone());
+        Ok(kept
+            .into_iter()
+            .filter(|name| !self.tables.contains_key(&name.to_lowercase()))
+            .chain(own)
+            .collect())
     }
 }
 
@@ -118,13 +137,26 @@ impl Execution<'_> {
     pub fn table_named(&self, name: &Ident) -> Result<Entry> {
         match self.state.entry(&name.value)? {
             Some(entry) => Ok(entry),
-            None => Err(planner::Error::unknown("table", &name.value, self.state.names()?).at(|| name.span).into()),
+            None => Err(
+                planner::Error::unknown("table", &name.value, self.state.names()?)
+                    .at(|| name.span)
+                    .into(),
+            ),
         }
     }
 
     pub fn table_options(&self, definition: &Definition) -> Result<Options> {
-        let values =
-            definition.options.iter().map(|(_, value)| parse_expr(value)).collect::<planner::Result<Vec<_>>>()?;
-        self.options(definition.options.iter().map(|(name, _)| name.as_str()).zip(&values))
+        let values = definition
+            .options
+            .iter()
+            .map(|(_, value)| parse_expr(value))
+            .collect::<planner::Result<Vec<_>>>()?;
+        self.options(
+            definition
+                .options
+                .iter()
+                .map(|(name, _)| name.as_str())
+                .zip(&values),
+        )
     }
 }

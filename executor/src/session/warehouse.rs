@@ -64,9 +64,18 @@ fn spelled(ty: &Type) -> String {
         Type::List(element) => format!("{}[]", spelled(element)),
         Type::Map(key, value) => format!("MAP({}, {})", spelled(key), spelled(value)),
         Type::Struct(fields) => {
-            let name = |at: usize, name: &str| if name.is_empty() { format!("v{}", at + 1) } else { quoted(name) };
-            let fields: Vec<String> =
-                fields.iter().enumerate().map(|(at, (own, ty))| format!("{} {}", name(at, own), spelled(ty))).collect();
+            let name = |at: usize, name: &str| {
+                if name.is_empty() {
+                    format!("v{}", at + 1)
+                } else {
+                    quoted(name)
+                }
+            };
+            let fields: Vec<String> = fields
+                .iter()
+                .enumerate()
+                .map(|(at, (own, ty))| format!("{} {}", name(at, own), spelled(ty)))
+                .collect();
             format!("STRUCT({})", fields.join(", "))
         }
         plain => plain.to_string(),
@@ -81,8 +90,17 @@ impl Definition {
             default: default.clone(),
             doubt: self.doubts.get(name).cloned(),
         };
-        let Definition { name, query, read_from, partitions, location, options, language, registered, .. } =
-            self.clone();
+        let Definition {
+            name,
+            query,
+            read_from,
+            partitions,
+            location,
+            options,
+            language,
+            registered,
+            ..
+        } = self.clone();
         let mut stored = Stored {
             version: VERSION,
             name,
@@ -96,17 +114,24 @@ impl Definition {
             registered,
             ..Stored::default()
         };
-        self.constraints.iter().cloned().for_each(|constraint| match constraint {
-            Constraint::Check(condition) => stored.checks.push(condition),
-            Constraint::Unique(columns) => stored.unique.push(columns),
-        });
+        self.constraints
+            .iter()
+            .cloned()
+            .for_each(|constraint| match constraint {
+                Constraint::Check(condition) => stored.checks.push(condition),
+                Constraint::Unique(columns) => stored.unique.push(columns),
+            });
         format!("{:#}\n", serde_json::json!(stored))
     }
 
     fn from_json(text: &str) -> std::result::Result<Definition, String> {
-        let any: serde_json::Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
+        let any: serde_json::Value =
+            serde_json::from_str(text).map_err(|error| error.to_string())?;
         if any["version"] != VERSION {
-            return Err(format!("its format version is {}, and this mrsql reads version {VERSION}", any["version"]));
+            return Err(format!(
+                "its format version is {}, and this mrsql reads version {VERSION}",
+                any["version"]
+            ));
         }
         let Stored {
             name,
@@ -122,10 +147,16 @@ impl Definition {
             registered,
             ..
         } = serde_json::from_value(any).map_err(|error| error.to_string())?;
-        let doubts: BTreeMap<_, _> =
-            columns.iter().filter_map(|column| Some((column.name.clone(), column.doubt.clone()?))).collect();
+        let doubts: BTreeMap<_, _> = columns
+            .iter()
+            .filter_map(|column| Some((column.name.clone(), column.doubt.clone()?)))
+            .collect();
         let column = |column: StoredColumn| {
-            parse_type(&column.r#type).map(|ty| ColumnDefinition { name: column.name, ty, default: column.default })
+            parse_type(&column.r#type).map(|ty| ColumnDefinition {
+                name: column.name,
+                ty,
+                default: column.default,
+            })
         };
         let columns = columns
             .into_iter()
@@ -135,8 +166,11 @@ impl Definition {
         if partitions > columns.len() {
             return Err("it has more partition columns than columns".to_owned());
         }
-        let constraints =
-            checks.into_iter().map(Constraint::Check).chain(unique.into_iter().map(Constraint::Unique)).collect();
+        let constraints = checks
+            .into_iter()
+            .map(Constraint::Check)
+            .chain(unique.into_iter().map(Constraint::Unique))
+            .collect();
         Ok(Definition {
             name,
             query,
@@ -156,17 +190,24 @@ impl Definition {
 impl Warehouse {
     pub fn new(folder: &Path) -> Result<Warehouse> {
         if storage::url(folder).is_some() {
-            return Err(Error::sql("the warehouse must be a local or mounted folder")
-                .with_hint("give its tables a LOCATION on S3 or HDFS"));
+            return Err(
+                Error::sql("the warehouse must be a local or mounted folder")
+                    .with_hint("give its tables a LOCATION on S3 or HDFS"),
+            );
         }
-        std::path::absolute(folder).map(Warehouse).map_err(Error::io(folder))
+        std::path::absolute(folder)
+            .map(Warehouse)
+            .map_err(Error::io(folder))
     }
 
     pub fn folder(&self, name: &str) -> String {
         let name = utf8_percent_encode(&name.to_lowercase(), NON_ALPHANUMERIC).to_string();
         // A folder whose name starts with an underscore is taken for a marker.
         let (first, rest) = name.split_at(name.len().min(1));
-        self.0.join(first.to_owned() + &rest.replace("%5F", "_")).display().to_string()
+        self.0
+            .join(first.to_owned() + &rest.replace("%5F", "_"))
+            .display()
+            .to_string()
     }
 
     fn read(&self, folder: &Path) -> Result<Option<Definition>> {
@@ -189,8 +230,17 @@ impl Warehouse {
     pub fn entry(&self, name: &str) -> Result<Option<Entry>> {
         let folder = self.folder(name);
         Ok(self.read(Path::new(&folder))?.map(|definition| {
-            let storage = Storage::Files(definition.location.clone().unwrap_or_else(|| format!("{folder}/{DATA}")));
-            Entry { definition, storage, home: Some(folder) }
+            let storage = Storage::Files(
+                definition
+                    .location
+                    .clone()
+                    .unwrap_or_else(|| format!("{folder}/{DATA}")),
+            );
+            Entry {
+                definition,
+                storage,
+                home: Some(folder),
+            }
         }))
     }
 
@@ -209,18 +259,35 @@ impl Warehouse {
 
 impl Execution<'_> {
     /// Replaces a table's folder by one with this definition and these files.
-    pub fn publish_definition(&self, staging: &dyn Staging, definition: &str, data: Vec<Change>) -> Result<()> {
+    pub fn publish_definition(
+        &self,
+        staging: &dyn Staging,
+        definition: &str,
+        data: Vec<Change>,
+    ) -> Result<()> {
         if fs::read_dir(staging.target()).is_ok_and(|mut held| held.next().is_some())
             && !staging.target().join(DEFINITION).exists()
         {
-            return Err(Error::resources(format!("{} is in the way, and is not a table", staging.target().display())));
+            return Err(Error::resources(format!(
+                "{} is in the way, and is not a table",
+                staging.target().display()
+            )));
         }
         let staged = staging.folder().join("definition.tmp");
         fs::write(&staged, definition).map_err(Error::io(staging.target()))?;
         let files = data.into_iter().flat_map(|Change { folder, files, .. }| {
-            files.into_iter().map(move |(name, staged)| (folder.join(name), staged))
+            files
+                .into_iter()
+                .map(move |(name, staged)| (folder.join(name), staged))
         });
         let files = files.chain([(DEFINITION.into(), staged)]).collect();
-        self.publish_changes(staging, &[Change { folder: PathBuf::new(), files, keeps_files: false }])
+        self.publish_changes(
+            staging,
+            &[Change {
+                folder: PathBuf::new(),
+                files,
+                keeps_files: false,
+            }],
+        )
     }
 }

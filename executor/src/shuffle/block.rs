@@ -34,7 +34,10 @@ impl Block {
         match &self.contents {
             _ if self.rows_in(buckets) == 0 => Ok(vec![]),
             Contents::Held { rows, .. } => {
-                Ok(vec![rows.slice(self.starts[buckets.start] as usize, self.rows_in(buckets))])
+                Ok(vec![rows.slice(
+                    self.starts[buckets.start] as usize,
+                    self.rows_in(buckets),
+                )])
             }
             Contents::Spilled(spilled) => spilled.read(buckets),
         }

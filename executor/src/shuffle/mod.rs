@@ -18,7 +18,10 @@ pub use store::Store;
 pub use writer::BlockWriter;
 
 /// The positions of the items in the order of their buckets, and where each bucket starts among them.
-pub fn counting_sort(buckets: impl ExactSizeIterator<Item = usize> + Clone, count: usize) -> (Vec<u32>, Vec<u32>) {
+pub fn counting_sort(
+    buckets: impl ExactSizeIterator<Item = usize> + Clone,
+    count: usize,
+) -> (Vec<u32>, Vec<u32>) {
     // Each bucket's start is kept one place late, so that filling the bucket leaves the next one's start there.
     let (mut order, mut starts) = (vec![0; buckets.len()], vec![0_u32; count + 2]);
     buckets.clone().for_each(|bucket| starts[bucket + 2] += 1);

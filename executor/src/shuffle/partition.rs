@@ -43,18 +43,28 @@ impl Partition {
     /// The rows of several whole partitions that have one bucket each, in turn.
     pub fn chained<'a>(parts: impl IntoIterator<Item = &'a Partition>) -> Partition {
         Partition {
-            blocks: parts.into_iter().flat_map(|part| part.blocks.iter().cloned()).collect(),
+            blocks: parts
+                .into_iter()
+                .flat_map(|part| part.blocks.iter().cloned())
+                .collect(),
             ..Partition::default()
         }
     }
 
     pub fn rows(&self) -> usize {
-        let all: usize = self.blocks.iter().map(|block| block.rows_in(&self.buckets)).sum();
+        let all: usize = self
+            .blocks
+            .iter()
+            .map(|block| block.rows_in(&self.buckets))
+            .sum();
         all.min(self.window.end).saturating_sub(self.window.start)
     }
 
     pub fn bytes(&self) -> usize {
-        self.blocks.iter().map(|block| block.bytes_in(&self.buckets)).sum()
+        self.blocks
+            .iter()
+            .map(|block| block.bytes_in(&self.buckets))
+            .sum()
     }
 
     pub fn buckets(&self) -> Range<usize> {
@@ -62,7 +72,10 @@ impl Partition {
     }
 
     pub fn only(&self, buckets: Range<usize>) -> Partition {
-        Partition { buckets, ..self.clone() }
+        Partition {
+            buckets,
+            ..self.clone()
+        }
     }
 
     pub fn limited(self, window: Range<usize>) -> Partition {
@@ -74,9 +87,13 @@ impl Partition {
         let (mut runs, mut run, mut run_bytes, mut run_start, mut row) = (vec![], vec![], 0, 0, 0);
         for (at, block) in self.blocks.iter().enumerate() {
             run.extend((block.rows_in(&self.buckets) > 0).then(|| block.clone()));
-            (run_bytes, row) = (run_bytes + block.bytes_in(&self.buckets), row + block.rows_in(&self.buckets));
+            (run_bytes, row) = (
+                run_bytes + block.bytes_in(&self.buckets),
+                row + block.rows_in(&self.buckets),
+            );
             if run_bytes >= bytes || at + 1 == self.blocks.len() {
-                let window = self.window.start.saturating_sub(run_start)..self.window.end.saturating_sub(run_start);
+                let window = self.window.start.saturating_sub(run_start)
+                    ..self.window.end.saturating_sub(run_start);
                 runs.push(Partition {
                     blocks: run.drain(..).collect(),
                     window,
@@ -95,11 +112,17 @@ impl Partition {
         let mut row = 0;
         for block in self.blocks.iter() {
             for piece in block.read(&self.buckets)? {
-                let (start, end) =
-                    (self.window.start.saturating_sub(row), self.window.end.saturating_sub(row).min(piece.rows));
+                let (start, end) = (
+                    self.window.start.saturating_sub(row),
+                    self.window.end.saturating_sub(row).min(piece.rows),
+                );
                 row += piece.rows;
                 if start < end {
-                    emit(if end - start == piece.rows { piece } else { piece.slice(start, end - start) })?;
+                    emit(if end - start == piece.rows {
+                        piece
+                    } else {
+                        piece.slice(start, end - start)
+                    })?;
                 }
             }
         }
@@ -112,7 +135,9 @@ impl Partition {
         let (mut small, mut small_rows) = (vec![], 0);
         let mut give = |pieces: &mut Vec<Batch>| {
             context.interrupt.check()?;
-            Batch::concat(&std::mem::take(pieces))?.chunks(batch_rows).try_for_each(&mut *emit)
+            Batch::concat(&std::mem::take(pieces))?
+                .chunks(batch_rows)
+                .try_for_each(&mut *emit)
         };
         self.for_each_piece(&mut |piece| {
             if small_rows + piece.rows > batch_rows / 2 {
@@ -133,6 +158,8 @@ impl Partition {
             pieces.push(piece);
             Ok(())
         })?;
-        (!pieces.is_empty()).then(|| Batch::concat(&pieces)).transpose()
+        (!pieces.is_empty())
+            .then(|| Batch::concat(&pieces))
+            .transpose()
     }
 }

@@ -34,7 +34,11 @@ enum Rule {
 }
 
 impl Partitioner {
-    pub const SINGLE: Partitioner = Partitioner { buckets: 1, first_split: 0, rule: Rule::Single };
+    pub const SINGLE: Partitioner = Partitioner {
+        buckets: 1,
+        first_split: 0,
+        rule: Rule::Single,
+    };
 
     pub fn hash(
         keys: &[Expr],
@@ -47,31 +51,58 @@ impl Partitioner {
         Ok(Partitioner {
             buckets,
             first_split: 0,
-            rule: Rule::Hash { keys: Evaluators::new(keys, columns, clock)?, level, strict },
+            rule: Rule::Hash {
+                keys: Evaluators::new(keys, columns, clock)?,
+                level,
+                strict,
+            },
         })
     }
 
-    pub fn distribute(keys: &[Expr], buckets: usize, columns: &[Column], clock: &Clock) -> Result<Partitioner> {
+    pub fn distribute(
+        keys: &[Expr],
+        buckets: usize,
+        columns: &[Column],
+        clock: &Clock,
+    ) -> Result<Partitioner> {
         match keys {
-            [] => Ok(Partitioner { buckets, first_split: 0, rule: Rule::BySplit }),
-            [key] if key.ty.is_integer() => {
-                Ok(Partitioner { buckets, first_split: 0, rule: Rule::Modulo(Evaluators::new(keys, columns, clock)?) })
-            }
+            [] => Ok(Partitioner {
+                buckets,
+                first_split: 0,
+                rule: Rule::BySplit,
+            }),
+            [key] if key.ty.is_integer() => Ok(Partitioner {
+                buckets,
+                first_split: 0,
+                rule: Rule::Modulo(Evaluators::new(keys, columns, clock)?),
+            }),
             _ => Partitioner::hash(keys, vec![], 0, buckets, columns, clock),
         }
     }
 
     pub fn range(points: SplitPoints) -> Partitioner {
-        Partitioner { buckets: points.buckets(), first_split: 0, rule: Rule::Range(Arc::new(points)) }
+        Partitioner {
+            buckets: points.buckets(),
+            first_split: 0,
+            rule: Rule::Range(Arc::new(points)),
+        }
     }
 
     /// For a task whose split 0 is this one of the whole stage.
     pub fn counting_from(self, first_split: usize) -> Partitioner {
-        Partitioner { first_split, ..self }
+        Partitioner {
+            first_split,
+            ..self
+        }
     }
 
     /// Adds the buckets of a batch that starts at this row of this split.
-    pub fn assign(&self, batch: &Batch, (split, first_row): (usize, usize), out: &mut Vec<u16>) -> Result<()> {
+    pub fn assign(
+        &self,
+        batch: &Batch,
+        (split, first_row): (usize, usize),
+        out: &mut Vec<u16>,
+    ) -> Result<()> {
         let (first, split) = (out.len(), self.first_split + split);
         match &self.rule {
             Rule::Single => {}
@@ -83,18 +114,30 @@ impl Partitioner {
                         .map(|key| key.unwrap_or(0).rem_euclid(self.buckets as i64) as u16),
                 );
             }
-            Rule::Hash { keys, level, strict } => {
+            Rule::Hash {
+                keys,
+                level,
+                strict,
+            } => {
                 let columns = keys.columns(batch)?;
                 let bucket = |hash: u64| {
-                    (((if *level == 0 { hash } else { mix(hash ^ level) } >> 32) * self.buckets as u64) >> 32) as u16
+                    (((if *level == 0 { hash } else { mix(hash ^ level) } >> 32)
+                        * self.buckets as u64)
+                        >> 32) as u16
                 };
-                out.extend(hashes(&keys_of(&columns)?, batch.rows).into_iter().map(bucket));
-                for nulls in
-                    columns.iter().zip(strict).filter_map(|(column, strict)| column.nulls().filter(|_| *strict))
+                out.extend(
+                    hashes(&keys_of(&columns)?, batch.rows)
+                        .into_iter()
+                        .map(bucket),
+                );
+                for nulls in columns
+                    .iter()
+                    .zip(strict)
+                    .filter_map(|(column, strict)| column.nulls().filter(|_| *strict))
                 {
-                    (!nulls.inner())
-                        .set_indices()
-                        .for_each(|row| out[first + row] = ((split + first_row + row) % self.buckets) as u16);
+                    (!nulls.inner()).set_indices().for_each(|row| {
+                        out[first + row] = ((split + first_row + row) % self.buckets) as u16
+                    });
                 }
             }
         }

@@ -17,24 +17,44 @@ pub struct Store<'a> {
 
 impl<'a> Store<'a> {
     pub fn new(context: &'a Context, counters: &'a StageCounters) -> Store<'a> {
-        Store { context, counters, spiller: None }
+        Store {
+            context,
+            counters,
+            spiller: None,
+        }
     }
 
     /// A block of one bucket.
     pub fn block(&mut self, order: (usize, usize), rows: Batch) -> Result<Block> {
         let (bytes, starts) = (rows.bytes().max(rows.rows), vec![0, rows.rows as u32]);
         let contents = self.keep(rows, &starts, self.context.budget.store(bytes))?;
-        Ok(Block { order, starts, bytes, contents })
+        Ok(Block {
+            order,
+            starts,
+            bytes,
+            contents,
+        })
     }
 
-    pub(super) fn keep(&mut self, rows: Batch, starts: &[u32], memory: Option<Reservation>) -> Result<Contents> {
+    pub(super) fn keep(
+        &mut self,
+        rows: Batch,
+        starts: &[u32],
+        memory: Option<Reservation>,
+    ) -> Result<Contents> {
         if let Some(memory) = memory {
-            return Ok(Contents::Held { rows, _memory: memory });
+            return Ok(Contents::Held {
+                rows,
+                _memory: memory,
+            });
         }
         let settings = self.context.settings;
         let spiller = match &mut self.spiller {
             Some(spiller) => spiller,
-            none => none.insert(Spiller::new(&settings.temp_dir, settings.spill_compression)?),
+            none => none.insert(Spiller::new(
+                &settings.temp_dir,
+                settings.spill_compression,
+            )?),
         };
         let (spilled, written) = spiller.write(&rows, starts)?;
         self.counters.spill_rows.add(rows.rows);

@@ -41,7 +41,10 @@ impl<'a> BlockWriter<'a> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let (batches, bytes) = (std::mem::take(&mut self.batches), std::mem::take(&mut self.bytes));
+        let (batches, bytes) = (
+            std::mem::take(&mut self.batches),
+            std::mem::take(&mut self.bytes),
+        );
         if batches.is_empty() {
             return Ok(());
         }
@@ -51,14 +54,21 @@ impl<'a> BlockWriter<'a> {
             let starts = vec![0, rows.rows as u32];
             (rows, starts)
         } else {
-            let (order, starts) =
-                counting_sort(self.buckets.iter().map(|bucket| usize::from(*bucket)), self.partitioner.buckets);
+            let (order, starts) = counting_sort(
+                self.buckets.iter().map(|bucket| usize::from(*bucket)),
+                self.partitioner.buckets,
+            );
             (reordered(batches, order, memory.is_some())?, starts)
         };
         self.buckets.clear();
         let contents = self.store.keep(rows, &starts, memory)?;
         self.blocks += 1;
-        locked(self.done).push(Block { order: (self.position.0, self.blocks), starts, bytes, contents });
+        locked(self.done).push(Block {
+            order: (self.position.0, self.blocks),
+            starts,
+            bytes,
+            contents,
+        });
         Ok(())
     }
 }
@@ -68,9 +78,16 @@ impl<'a> BlockWriter<'a> {
 fn reordered(mut batches: Vec<Batch>, order: Vec<u32>, stays: bool) -> Result<Batch> {
     let (order, mut columns) = (indices(order), vec![]);
     while !batches[0].columns.is_empty() {
-        let parts: Vec<_> = batches.iter_mut().filter_map(|batch| batch.columns.pop()).collect();
+        let parts: Vec<_> = batches
+            .iter_mut()
+            .filter_map(|batch| batch.columns.pop())
+            .collect();
         let column = column::take(&column::concat(&parts)?, &order)?;
-        columns.push(if stays { column::compact(&column) } else { column });
+        columns.push(if stays {
+            column::compact(&column)
+        } else {
+            column
+        });
     }
     columns.reverse();
     Ok(Batch::new(columns, order.len()))
@@ -83,7 +100,8 @@ impl Sink for BlockWriter<'_> {
     }
 
     fn push(&mut self, batch: Batch) -> Result<()> {
-        self.partitioner.assign(&batch, self.position, &mut self.buckets)?;
+        self.partitioner
+            .assign(&batch, self.position, &mut self.buckets)?;
         self.position.1 += batch.rows;
         let (batch, bytes) = batch.for_holding();
         // Rows without columns still take a place in the order.
@@ -91,7 +109,11 @@ impl Sink for BlockWriter<'_> {
         self.batches.push(batch);
         // A lone bucket gains nothing from a large block, and its reader must hold all of it.
         let shrink = if self.partitioner.buckets == 1 { 4 } else { 1 };
-        if self.bytes >= self.store.context.sizes().block_bytes / shrink { self.flush() } else { Ok(()) }
+        if self.bytes >= self.store.context.sizes().block_bytes / shrink {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     fn end(&mut self) -> Result<()> {

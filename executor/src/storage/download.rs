@@ -44,29 +44,58 @@ impl Download {
     /// Reading fails once the file no longer has this tag.
     pub fn new(url: &str, tag: Option<String>, size: u64) -> io::Result<Download> {
         let (store, path) = locate(url)?;
-        Ok(Download { store, path, tag, end: size, is_eager: false, windows: Mutex::default() })
+        Ok(Download {
+            store,
+            path,
+            tag,
+            end: size,
+            is_eager: false,
+            windows: Mutex::default(),
+        })
     }
 
     /// Another reader of the file, which will read up to `end` and no further.
     pub fn until(&self, end: u64) -> Download {
         let (store, path, tag) = (self.store.clone(), self.path.clone(), self.tag.clone());
-        Download { store, path, tag, end, is_eager: true, windows: Mutex::default() }
+        Download {
+            store,
+            path,
+            tag,
+            end,
+            is_eager: true,
+            windows: Mutex::default(),
+        }
     }
 
     fn request(&self, start: u64, length: u64) -> Window {
         let range = start..self.end.min(start + length.min(LARGEST_RANGE));
-        let options =
-            GetOptions { range: Some(range.clone().into()), if_match: self.tag.clone(), ..Default::default() };
+        let options = GetOptions {
+            range: Some(range.clone().into()),
+            if_match: self.tag.clone(),
+            ..Default::default()
+        };
         let (store, path) = (self.store.clone(), self.path.clone());
-        let request = RUNTIME.spawn(async move { store.get_opts(&path, options).await?.bytes().await });
-        Window { range, request, bytes: None }
+        let request =
+            RUNTIME.spawn(async move { store.get_opts(&path, options).await?.bytes().await });
+        Window {
+            range,
+            request,
+            bytes: None,
+        }
     }
 
     pub fn read_at(&self, buffer: &mut [u8], at: u64) -> io::Result<usize> {
         let mut windows = locked(&self.windows);
-        let reach = windows.front().zip(windows.back()).map(|(first, last)| first.range.start..=last.range.end);
+        let reach = windows
+            .front()
+            .zip(windows.back())
+            .map(|(first, last)| first.range.start..=last.range.end);
         if reach.is_none_or(|reach| !reach.contains(&at)) {
-            let length = if self.is_eager { LARGEST_RANGE } else { SMALLEST_RANGE.max(buffer.len() as u64) };
+            let length = if self.is_eager {
+                LARGEST_RANGE
+            } else {
+                SMALLEST_RANGE.max(buffer.len() as u64)
+            };
             *windows = [self.request(at, length)].into();
         }
         // One window that has been passed stays, since a buffered reader looks ahead and then goes back.
@@ -74,16 +103,28 @@ impl Download {
             windows.pop_front();
         }
         let current = usize::from(windows[0].range.end <= at);
-        while let Some(last) = windows.back().map(|last| last.range.clone()).filter(|last| last.end < self.end)
+        while let Some(last) = windows
+            .back()
+            .map(|last| last.range.clone())
+            .filter(|last| last.end < self.end)
             && (self.is_eager || current > 0)
             && windows.len() <= current + RANGES_AHEAD
         {
             windows.push_back(self.request(last.end, 2 * (last.end - last.start)));
         }
-        let Some(Window { range, request, bytes }) = windows.get_mut(current) else { return Ok(0) };
+        let Some(Window {
+            range,
+            request,
+            bytes,
+        }) = windows.get_mut(current)
+        else {
+            return Ok(0);
+        };
         if bytes.is_none() {
-            let fetched =
-                RUNTIME.block_on(request).map_err(io::Error::other).and_then(|fetched| fetched.map_err(explained));
+            let fetched = RUNTIME
+                .block_on(request)
+                .map_err(io::Error::other)
+                .and_then(|fetched| fetched.map_err(explained));
             match fetched {
                 Ok(fetched) => *bytes = Some(fetched),
                 Err(error) => {
@@ -92,7 +133,10 @@ impl Download {
                 }
             }
         }
-        let mut rest = bytes.as_ref().and_then(|bytes| bytes.get((at - range.start) as usize..)).unwrap_or_default();
+        let mut rest = bytes
+            .as_ref()
+            .and_then(|bytes| bytes.get((at - range.start) as usize..))
+            .unwrap_or_default();
         io::Read::read(&mut rest, buffer)
     }
 }
@@ -119,7 +163,12 @@ mod tests {
         let contents: Vec<u8> = (0..20_000_000_u32).map(|at| (at % 251) as u8).collect();
         remote::serve_from_memory("s3://download");
         remote::put(url, contents.clone()).unwrap();
-        let lazy = Download::new(url, remote::head(url).unwrap().unwrap().tag, contents.len() as u64).unwrap();
+        let lazy = Download::new(
+            url,
+            remote::head(url).unwrap().unwrap().tag,
+            contents.len() as u64,
+        )
+        .unwrap();
         for download in [&lazy.until(lazy.end), &lazy] {
             let mut at = 0_usize;
             for _ in 0..2_000 {
@@ -134,6 +183,12 @@ mod tests {
             }
         }
         remote::put(url, contents).unwrap();
-        assert!(lazy.until(10).read_at(&mut [0], 0).unwrap_err().to_string().contains("replaced"));
+        assert!(
+            lazy.until(10)
+                .read_at(&mut [0], 0)
+                .unwrap_err()
+                .to_string()
+                .contains("replaced")
+        );
     }
 }

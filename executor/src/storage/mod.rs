@@ -19,24 +19,36 @@ const SCHEMES: [&str; 3] = ["s3", "s3a", "hdfs"];
 
 /// The path as a URL, unless it is on this machine.
 pub fn url<P: AsRef<Path> + ?Sized>(path: &P) -> Option<&str> {
-    path.as_ref().to_str().filter(|path| path.split_once("://").is_some_and(|(scheme, _)| SCHEMES.contains(&scheme)))
+    path.as_ref().to_str().filter(|path| {
+        path.split_once("://")
+            .is_some_and(|(scheme, _)| SCHEMES.contains(&scheme))
+    })
 }
 
 /// The path with `~` and `file://` worked out.
 pub fn expanded(path: &str) -> Result<String> {
     let path = path
         .strip_prefix("file://")
-        .or_else(|| path.strip_prefix("file:").filter(|rest| rest.starts_with('/')))
+        .or_else(|| {
+            path.strip_prefix("file:")
+                .filter(|rest| rest.starts_with('/'))
+        })
         .unwrap_or(path);
-    match path.split_once("://").filter(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())) {
+    match path
+        .split_once("://")
+        .filter(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+    {
         Some((scheme, rest))
-            if rest
-                .split('/')
-                .next()
-                .is_some_and(|host| host.contains(if scheme == "hdfs" { &['@'][..] } else { &['@', ':'] }))
-                && rest.contains('@') =>
+            if rest.split('/').next().is_some_and(|host| {
+                host.contains(if scheme == "hdfs" {
+                    &['@'][..]
+                } else {
+                    &['@', ':']
+                })
+            }) && rest.contains('@') =>
         {
-            Err(Error::sql("a path cannot hold credentials").with_hint("put them in the environment"))
+            Err(Error::sql("a path cannot hold credentials")
+                .with_hint("put them in the environment"))
         }
         Some((scheme, _)) if !SCHEMES.contains(&scheme) => {
             Err(Error::sql(format!("mrsql cannot reach {scheme}:// paths"))
@@ -46,18 +58,26 @@ pub fn expanded(path: &str) -> Result<String> {
         _ => Ok(path
             .strip_prefix("~/")
             .zip(std::env::home_dir())
-            .map_or(path.to_owned(), |(rest, home)| home.join(rest).display().to_string())),
+            .map_or(path.to_owned(), |(rest, home)| {
+                home.join(rest).display().to_string()
+            })),
     }
 }
 
 pub fn absolute(path: &str) -> Result<PathBuf> {
     let path = expanded(path)?;
-    if url(&path).is_some() { Ok(path.into()) } else { std::path::absolute(&path).map_err(Error::io(&path)) }
+    if url(&path).is_some() {
+        Ok(path.into())
+    } else {
+        std::path::absolute(&path).map_err(Error::io(&path))
+    }
 }
 
 /// The one spelling of a path that exists.
 pub fn canonical(path: &str) -> Option<PathBuf> {
-    url(path).map(PathBuf::from).or_else(|| fs::canonicalize(path).ok())
+    url(path)
+        .map(PathBuf::from)
+        .or_else(|| fs::canonicalize(path).ok())
 }
 
 /// Names that jobs give to their markers and to what they have not finished.
@@ -81,7 +101,9 @@ pub fn kind(path: impl AsRef<Path>) -> Result<Kind> {
     Ok(match url(path) {
         Some(url) if remote::head(url).map_err(Error::io(path))?.is_some() => Kind::File,
         Some(_) if !entries(path)?.is_empty() => Kind::Folder,
-        None if let Ok(found) = fs::metadata(path) => [Kind::File, Kind::Folder][usize::from(found.is_dir())],
+        None if let Ok(found) = fs::metadata(path) => {
+            [Kind::File, Kind::Folder][usize::from(found.is_dir())]
+        }
         _ => Kind::Missing,
     })
 }
@@ -90,17 +112,30 @@ pub fn kind(path: impl AsRef<Path>) -> Result<Kind> {
 pub fn entries(folder: &Path) -> Result<Vec<(String, bool)>> {
     if let Some(url) = url(folder) {
         let (files, folders) = remote::children(url).map_err(Error::io(folder))?;
-        let all = files.into_iter().map(|file| (file.url, false)).chain(folders.into_iter().map(|url| (url, true)));
-        return Ok(all.map(|(url, is_folder)| (remote::split_name(&url).1.to_owned(), is_folder)).collect());
+        let all = files
+            .into_iter()
+            .map(|file| (file.url, false))
+            .chain(folders.into_iter().map(|url| (url, true)));
+        return Ok(all
+            .map(|(url, is_folder)| (remote::split_name(&url).1.to_owned(), is_folder))
+            .collect());
     }
     let listing = match fs::read_dir(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(vec![]),
         listing => listing.map_err(Error::io(folder))?,
     };
     let entry = |entry: io::Result<fs::DirEntry>| {
-        entry.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path().is_dir()))
+        entry.map(|entry| {
+            (
+                entry.file_name().to_string_lossy().into_owned(),
+                entry.path().is_dir(),
+            )
+        })
     };
-    listing.map(entry).collect::<io::Result<_>>().map_err(Error::io(folder))
+    listing
+        .map(entry)
+        .collect::<io::Result<_>>()
+        .map_err(Error::io(folder))
 }
 
 /// Leaves an empty file in a folder, which need not exist.

@@ -9,7 +9,9 @@ use futures::{StreamExt, TryStreamExt};
 use hdfs_native_object_store::HdfsObjectStoreBuilder;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::path::Path;
-use object_store::{ClientConfigKey, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
+use object_store::{
+    ClientConfigKey, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, RetryConfig,
+};
 use tokio::runtime::Runtime;
 
 use super::{Download, StagedFile};
@@ -40,16 +42,26 @@ pub fn split_root(url: &str) -> (&str, &str) {
 
 /// The URL of the folder, and the name in it.
 pub fn split_name(url: &str) -> (&str, &str) {
-    url.trim_end_matches('/').rsplit_once('/').unwrap_or((url, ""))
+    url.trim_end_matches('/')
+        .rsplit_once('/')
+        .unwrap_or((url, ""))
 }
 
 fn connect(root: &str) -> object_store::Result<Arc<dyn ObjectStore>> {
     match root {
         "hdfs://" => return Ok(Arc::new(HdfsObjectStoreBuilder::new().build()?)),
-        _ if root.starts_with("hdfs") => return Ok(Arc::new(HdfsObjectStoreBuilder::new().with_url(root).build()?)),
+        _ if root.starts_with("hdfs") => {
+            return Ok(Arc::new(
+                HdfsObjectStoreBuilder::new().with_url(root).build()?,
+            ));
+        }
         _ => {}
     }
-    let retry = RetryConfig { max_retries: 6, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() };
+    let retry = RetryConfig {
+        max_retries: 6,
+        retry_timeout: Duration::from_secs(60),
+        ..RetryConfig::default()
+    };
     let builder = AmazonS3Builder::from_env().with_url(root).with_retry(retry);
     // The library's own limit is too short for the copy of a large file.
     let timeout = std::env::var("AWS_TIMEOUT").unwrap_or("10m".to_owned());
@@ -66,14 +78,19 @@ pub(super) fn locate(url: &str) -> io::Result<(Arc<dyn ObjectStore>, Path)> {
     if !stores.contains_key(root) {
         stores.insert(root.to_owned(), connect(root).map_err(described)?);
     }
-    Ok((stores[root].clone(), Path::parse(path).map_err(io::Error::other)?))
+    Ok((
+        stores[root].clone(),
+        Path::parse(path).map_err(io::Error::other)?,
+    ))
 }
 
 /// The gist of a failure. The body of S3's answer can quote the request, with its key and its token.
 pub(super) fn described(error: impl std::error::Error) -> io::Error {
     let text = error.to_string();
     let tagged = |tag: &str| Some(text.split_once(&format!("<{tag}>"))?.1.split_once('<')?.0);
-    let cause = std::iter::successors(error.source(), |cause| cause.source()).last().map(ToString::to_string);
+    let cause = std::iter::successors(error.source(), |cause| cause.source())
+        .last()
+        .map(ToString::to_string);
     io::Error::other(match (tagged("Code"), tagged("Message"), cause) {
         (Some(code), message, _) => format!("{code}: {}", message.unwrap_or_default()),
         (.., Some(cause)) if !text.contains(&cause) => format!("{text}: {cause}"),
@@ -112,15 +129,28 @@ pub fn head(url: &str) -> io::Result<Option<Found>> {
 /// Every file below a folder, however deep.
 pub fn descendants(folder: &str) -> io::Result<Vec<Found>> {
     let (store, path) = locate(folder)?;
-    wait(async { store.list(Some(&path)).map_ok(|object| found(folder, object)).try_collect().await })
+    wait(async {
+        store
+            .list(Some(&path))
+            .map_ok(|object| found(folder, object))
+            .try_collect()
+            .await
+    })
 }
 
 /// The files in a folder, and the URLs of its folders.
 pub fn children(folder: &str) -> io::Result<(Vec<Found>, Vec<String>)> {
     let (store, path) = locate(folder)?;
     let listing = wait(store.list_with_delimiter(Some(&path)))?;
-    let folders = listing.common_prefixes.iter().map(|below| format!("{}/{below}", split_root(folder).0)).collect();
-    let files = listing.objects.into_iter().filter(|object| object.location != path);
+    let folders = listing
+        .common_prefixes
+        .iter()
+        .map(|below| format!("{}/{below}", split_root(folder).0))
+        .collect();
+    let files = listing
+        .objects
+        .into_iter()
+        .filter(|object| object.location != path);
     Ok((files.map(|object| found(folder, object)).collect(), folders))
 }
 
@@ -147,34 +177,67 @@ pub fn put_if_absent(url: &str, contents: Vec<u8>) -> io::Result<()> {
 pub fn each<T: Sync>(items: &[T], call: impl Fn(&T) -> io::Result<()> + Sync) -> io::Result<()> {
     std::thread::scope(|scope| {
         let shares = items.chunks(items.len().div_ceil(REQUESTS_AT_ONCE).max(1));
-        let threads: Vec<_> = shares.map(|share| scope.spawn(|| share.iter().try_for_each(&call))).collect();
-        threads.into_iter().try_for_each(|thread| thread.join().map_err(|_| io::Error::other("a request panicked"))?)
+        let threads: Vec<_> = shares
+            .map(|share| scope.spawn(|| share.iter().try_for_each(&call)))
+            .collect();
+        threads.into_iter().try_for_each(|thread| {
+            thread
+                .join()
+                .map_err(|_| io::Error::other("a request panicked"))?
+        })
     })
 }
 
 /// The files are in one bucket, or under one name node. Those that are missing are no failure.
 pub fn delete(urls: &[String]) -> io::Result<()> {
-    let Some(first) = urls.first() else { return Ok(()) };
-    let paths = urls.iter().map(|url| Ok(locate(url)?.1)).collect::<io::Result<Vec<_>>>()?;
-    let (store, paths) = (locate(first)?.0, futures::stream::iter(paths).map(Ok).boxed());
-    wait(async { store.delete_stream(paths).map(unless_missing).try_collect::<Vec<_>>().await }).map(drop)
+    let Some(first) = urls.first() else {
+        return Ok(());
+    };
+    let paths = urls
+        .iter()
+        .map(|url| Ok(locate(url)?.1))
+        .collect::<io::Result<Vec<_>>>()?;
+    let (store, paths) = (
+        locate(first)?.0,
+        futures::stream::iter(paths).map(Ok).boxed(),
+    );
+    wait(async {
+        store
+            .delete_stream(paths)
+            .map(unless_missing)
+            .try_collect::<Vec<_>>()
+            .await
+    })
+    .map(drop)
 }
 
 /// Removes a folder and those above it, short of `top`, for as long as they are empty. S3 has no folders.
 pub fn prune(folder: &str, top: &str) {
     let mut upwards = std::iter::successors(Some(folder), |folder| Some(split_name(folder).0));
     upwards.find(|folder| {
-        !folder.starts_with("hdfs") || folder.len() <= top.len() || delete(&[folder.to_string()]).is_err()
+        !folder.starts_with("hdfs")
+            || folder.len() <= top.len()
+            || delete(&[folder.to_string()]).is_err()
     });
 }
 
 /// Puts a file in another's place in one step. S3 does so by copying it.
 pub fn rename(from: &str, to: &str) -> io::Result<()> {
     let ((store, old), (_, new)) = (locate(from)?, locate(to)?);
-    match if from.starts_with("s3") { head(from)? } else { None } {
+    match if from.starts_with("s3") {
+        head(from)?
+    } else {
+        None
+    } {
         Some(large) if large.size > LARGEST_COPY => {
-            let (source, mut copy) = (Download::new(from, large.tag, large.size)?, StagedFile::create(to.as_ref())?);
-            io::copy(&mut crate::read::Bytes::remote(source, large.size), &mut copy)?;
+            let (source, mut copy) = (
+                Download::new(from, large.tag, large.size)?,
+                StagedFile::create(to.as_ref())?,
+            );
+            io::copy(
+                &mut crate::read::Bytes::remote(source, large.size),
+                &mut copy,
+            )?;
             copy.finish().and_then(|()| delete(&[from.to_owned()]))
         }
         _ => wait(store.rename(&old, &new)),
@@ -184,7 +247,8 @@ pub fn rename(from: &str, to: &str) -> io::Result<()> {
 #[cfg(test)]
 pub fn serve_from_memory(root: &str) {
     let store: Arc<dyn ObjectStore> = Arc::new(object_store::memory::InMemory::new());
-    locked(&STORES).extend([root.to_owned(), root.replace("s3:", "s3a:")].map(|root| (root, store.clone())));
+    locked(&STORES)
+        .extend([root.to_owned(), root.replace("s3:", "s3a:")].map(|root| (root, store.clone())));
 }
 
 #[cfg(test)]
@@ -193,6 +257,9 @@ mod tests {
     fn a_failure_does_not_quote_the_request() {
         let body = "403: <Error><Code>SignatureDoesNotMatch</Code><Message>Check your key</Message>\
             <AWSAccessKeyId>AKIA1</AWSAccessKeyId><CanonicalRequest>x-amz-security-token:t0ken</CanonicalRequest></Error>";
-        assert_eq!(super::described(std::io::Error::other(body)).to_string(), "SignatureDoesNotMatch: Check your key");
+        assert_eq!(
+            super::described(std::io::Error::other(body)).to_string(),
+            "SignatureDoesNotMatch: Check your key"
+        );
     }
 }

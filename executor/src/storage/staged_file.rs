@@ -32,9 +32,14 @@ impl StagedFile {
     pub fn create(path: &Path) -> io::Result<StagedFile> {
         let outlet = match super::url(path).map(locate).transpose()? {
             Some((store, path)) => Outlet::Upload(
-                BufWriter::with_capacity(store, path, PART_BYTES).with_max_concurrency(PARTS_AT_ONCE).into(),
+                BufWriter::with_capacity(store, path, PART_BYTES)
+                    .with_max_concurrency(PARTS_AT_ONCE)
+                    .into(),
             ),
-            None => Outlet::Local { file: File::create(path)?, started: 0 },
+            None => Outlet::Local {
+                file: File::create(path)?,
+                started: 0,
+            },
         };
         Ok(StagedFile { outlet, written: 0 })
     }
@@ -67,7 +72,9 @@ impl Write for StagedFile {
                     *started = self.written;
                 }
             }
-            Outlet::Upload(upload) => RUNTIME.block_on(upload.put(bytes.to_vec().into())).map_err(described)?,
+            Outlet::Upload(upload) => RUNTIME
+                .block_on(upload.put(bytes.to_vec().into()))
+                .map_err(described)?,
             Outlet::Finished => return Ok(0),
         }
         Ok(bytes.len())

@@ -52,5 +52,8 @@ pub fn stage_for(path: &Path, temp_dir: &Path) -> Result<Box<dyn Staging>> {
 pub(super) fn staging_name(target: &Path) -> String {
     let name = target.file_name().unwrap_or_default();
     let start: String = name.to_string_lossy().chars().take(60).collect();
-    format!(".{start}.{:08x}.staging", crc32fast::hash(name.as_encoded_bytes()))
+    format!(
+        ".{start}.{:08x}.staging",
+        crc32fast::hash(name.as_encoded_bytes())
+    )
 }

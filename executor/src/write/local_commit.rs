@@ -40,8 +40,13 @@ fn sync(path: &Path) -> io::Result<()> {
 /// Puts `new` in the place of `old`, which ends up at `new` or, where the file system cannot exchange, at `aside`.
 fn exchange(new: &Path, old: &Path, aside: &Path) -> io::Result<()> {
     match rustix::fs::renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE) {
-        Err(Errno::NOENT) => old.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(new, old)),
-        Err(Errno::INVAL | Errno::NOTSUP | Errno::NOSYS) => fs::rename(old, aside).and_then(|()| fs::rename(new, old)),
+        Err(Errno::NOENT) => old
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::rename(new, old)),
+        Err(Errno::INVAL | Errno::NOTSUP | Errno::NOSYS) => {
+            fs::rename(old, aside).and_then(|()| fs::rename(new, old))
+        }
         outcome => Ok(outcome?),
     }
 }
@@ -61,7 +66,10 @@ fn link_contents(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 pub fn missing_folder(folder: &Path) -> Error {
-    Error::resources(format!("cannot write into {}, since there is no such folder", folder.display()))
+    Error::resources(format!(
+        "cannot write into {}, since there is no such folder",
+        folder.display()
+    ))
 }
 
 impl LocalStaging {
@@ -69,11 +77,22 @@ impl LocalStaging {
     pub fn new(path: &Path, temp_dir: &Path) -> Result<LocalStaging> {
         let is_stream = path.starts_with("/dev") && !path.starts_with("/dev/shm")
             || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir());
-        let real = if is_stream { Ok(path.to_owned()) } else { fs::canonicalize(path) };
-        let target: PathBuf =
-            real.or_else(|_| std::path::absolute(path)).map_err(Error::io(path))?.components().collect();
+        let real = if is_stream {
+            Ok(path.to_owned())
+        } else {
+            fs::canonicalize(path)
+        };
+        let target: PathBuf = real
+            .or_else(|_| std::path::absolute(path))
+            .map_err(Error::io(path))?
+            .components()
+            .collect();
         let folder = match is_stream {
-            true => temp_dir.join(format!(".mrsql-{}-{:x}.staging", std::process::id(), fastrand::u64(..))),
+            true => temp_dir.join(format!(
+                ".mrsql-{}-{:x}.staging",
+                std::process::id(),
+                fastrand::u64(..)
+            )),
             false => target.with_file_name(staging_name(&target)),
         };
         if let Some(parent) = folder.parent().filter(|parent| !parent.exists()) {
@@ -81,7 +100,13 @@ impl LocalStaging {
         }
         let lock = loop {
             fs::create_dir(&folder)
-                .or_else(|error| if error.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })
+                .or_else(|error| {
+                    if error.kind() == ErrorKind::AlreadyExists {
+                        Ok(())
+                    } else {
+                        Err(error)
+                    }
+                })
                 .map_err(Error::io(path))?;
             let lock = match File::open(&folder) {
                 Err(error) if error.kind() == ErrorKind::NotFound => continue,
@@ -96,11 +121,18 @@ impl LocalStaging {
                 }
                 Err(fs::TryLockError::Error(error)) => return Err(Error::io(&folder)(error)),
                 // The last holder may have removed the folder since it was opened.
-                Ok(()) if lock.metadata().ok().map(|own| own.ino()) == inode(&folder) => break lock,
+                Ok(()) if lock.metadata().ok().map(|own| own.ino()) == inode(&folder) => {
+                    break lock;
+                }
                 Ok(()) => {}
             }
         };
-        let staging = LocalStaging { target, folder, is_stream, _lock: lock };
+        let staging = LocalStaging {
+            target,
+            folder,
+            is_stream,
+            _lock: lock,
+        };
         staging.clear().map_err(Error::io(path))?;
         Ok(staging)
     }
@@ -150,14 +182,19 @@ impl Staging for LocalStaging {
     /// Undoes a commit that did not finish, and removes all that is staged.
     fn clear(&self) -> io::Result<()> {
         if let Ok(journal) = fs::read(self.folder.join(JOURNAL)) {
-            for (at, (folder, new)) in serde_json::from_slice::<Journal>(&journal)?.into_iter().enumerate() {
+            for (at, (folder, new)) in serde_json::from_slice::<Journal>(&journal)?
+                .into_iter()
+                .enumerate()
+            {
                 let (path, undone) = (self.below(&folder), self.numbered("undone", at));
                 let old = ["new", "old"]
                     .map(|kind| self.numbered(kind, at))
                     .into_iter()
                     .find(|staged| inode(staged).is_some_and(|own| own != new));
                 match (inode(&path), old) {
-                    (now, Some(old)) if now.is_none_or(|now| now == new) => exchange(&old, &path, &undone)?,
+                    (now, Some(old)) if now.is_none_or(|now| now == new) => {
+                        exchange(&old, &path, &undone)?
+                    }
                     (Some(now), None) if now == new => fs::rename(&path, &undone)?,
                     _ => {}
                 }
@@ -172,13 +209,21 @@ impl Staging for LocalStaging {
         }
         fs::read_dir(&self.folder)?.try_for_each(|entry| {
             let entry = entry?;
-            if entry.file_type()?.is_dir() { fs::remove_dir_all(entry.path()) } else { fs::remove_file(entry.path()) }
+            if entry.file_type()?.is_dir() {
+                fs::remove_dir_all(entry.path())
+            } else {
+                fs::remove_file(entry.path())
+            }
         })
     }
 
     fn publish_file(&self, staged: &Path) -> io::Result<()> {
         if self.is_stream {
-            return io::copy(&mut File::open(staged)?, &mut File::options().append(true).open(&self.target)?).map(drop);
+            return io::copy(
+                &mut File::open(staged)?,
+                &mut File::options().append(true).open(&self.target)?,
+            )
+            .map(drop);
         }
         if let Ok(old) = fs::metadata(&self.target) {
             fs::set_permissions(staged, old.permissions())?;
@@ -189,10 +234,16 @@ impl Staging for LocalStaging {
     }
 
     fn publish_folders(&self, changes: &[Change], proceed: &dyn Fn() -> Result<()>) -> Result<()> {
-        let step = |work: &dyn Fn() -> io::Result<()>| proceed().and_then(|()| work().map_err(Error::io(&self.target)));
-        let journal =
-            changes.par_iter().enumerate().map(|(at, change)| Ok((change.folder.clone(), self.build(at, change)?)));
-        let journal: Journal = journal.collect::<io::Result<_>>().map_err(Error::io(&self.target))?;
+        let step = |work: &dyn Fn() -> io::Result<()>| {
+            proceed().and_then(|()| work().map_err(Error::io(&self.target)))
+        };
+        let journal = changes
+            .par_iter()
+            .enumerate()
+            .map(|(at, change)| Ok((change.folder.clone(), self.build(at, change)?)));
+        let journal: Journal = journal
+            .collect::<io::Result<_>>()
+            .map_err(Error::io(&self.target))?;
         let draft = self.folder.join("draft");
         step(&|| fs::write(&draft, serde_json::to_vec(&journal)?).and_then(|()| sync(&draft)))?;
         step(&|| fs::rename(&draft, self.folder.join(JOURNAL)).and_then(|()| sync(&self.folder)))?;
@@ -200,7 +251,12 @@ impl Staging for LocalStaging {
         for (at, change) in changes.iter().enumerate() {
             let path = self.below(&change.folder);
             step(&|| exchange(&self.numbered("new", at), &path, &self.numbered("old", at)))?;
-            parents.extend(path.ancestors().skip(1).take(change.folder.components().count() + 1).map(Path::to_owned));
+            parents.extend(
+                path.ancestors()
+                    .skip(1)
+                    .take(change.folder.components().count() + 1)
+                    .map(Path::to_owned),
+            );
         }
         parents.sort();
         parents.dedup();
@@ -224,9 +280,16 @@ mod tests {
     use super::*;
 
     fn contents(folder: &Path) -> BTreeMap<String, String> {
-        let files = glob::glob(&format!("{}/**/part*", folder.display())).unwrap().map(|file| file.unwrap());
+        let files = glob::glob(&format!("{}/**/part*", folder.display()))
+            .unwrap()
+            .map(|file| file.unwrap());
         files
-            .map(|file| (file.strip_prefix(folder).unwrap().display().to_string(), fs::read_to_string(file).unwrap()))
+            .map(|file| {
+                (
+                    file.strip_prefix(folder).unwrap().display().to_string(),
+                    fs::read_to_string(file).unwrap(),
+                )
+            })
             .collect()
     }
 
@@ -241,15 +304,27 @@ mod tests {
             }
         };
         let steps = Cell::new(0);
-        let proceed = || if steps.replace(steps.get() + 1) == last { Err(Error::resources("stopped")) } else { Ok(()) };
-        staging.publish_folders(&days.iter().enumerate().map(change).collect::<Vec<_>>(), &proceed)
+        let proceed = || {
+            if steps.replace(steps.get() + 1) == last {
+                Err(Error::resources("stopped"))
+            } else {
+                Ok(())
+            }
+        };
+        staging.publish_folders(
+            &days.iter().enumerate().map(change).collect::<Vec<_>>(),
+            &proceed,
+        )
     }
 
     #[test]
     fn a_commit_that_stops_at_any_step_is_undone() {
         let days = [("m=1/d=1", false), ("m=1/d=2", true), ("m=2/d=1", false)];
         let pairs = |pairs: &[(&str, &str)]| {
-            pairs.iter().map(|(day, text)| (format!("{day}/part-{text}"), text.to_string())).collect::<BTreeMap<_, _>>()
+            pairs
+                .iter()
+                .map(|(day, text)| (format!("{day}/part-{text}"), text.to_string()))
+                .collect::<BTreeMap<_, _>>()
         };
         let old = pairs(&[("m=1/d=1", "old"), ("m=1/d=2", "old"), ("m=1/d=3", "old")]);
         let new = pairs(&[
@@ -263,7 +338,13 @@ mod tests {
             let scratch = tempfile::tempdir().unwrap();
             let target = scratch.path().join("out");
             let lock = || LocalStaging::new(&target, scratch.path()).unwrap();
-            write(&lock(), &[("m=1/d=1", false), ("m=1/d=2", false), ("m=1/d=3", false)], "old", usize::MAX).unwrap();
+            write(
+                &lock(),
+                &[("m=1/d=1", false), ("m=1/d=2", false), ("m=1/d=3", false)],
+                "old",
+                usize::MAX,
+            )
+            .unwrap();
             let staging = lock();
             assert!(write(&staging, &days, "new", last).is_err());
             if is_killed {
@@ -271,7 +352,10 @@ mod tests {
                 std::mem::forget(staging);
                 for day in ["m=1/d=1", "m=1/d=2", "m=1/d=3", "m=2/d=1"] {
                     let of_day = |all: &BTreeMap<String, String>| {
-                        all.keys().filter(|file| file.starts_with(day)).cloned().collect::<Vec<_>>()
+                        all.keys()
+                            .filter(|file| file.starts_with(day))
+                            .cloned()
+                            .collect::<Vec<_>>()
                     };
                     assert!(
                         [of_day(&old), of_day(&new)].contains(&of_day(&contents(&target))),

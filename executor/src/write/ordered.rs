@@ -72,7 +72,8 @@ impl<'a> OrderedWriter<'a> {
             Encoding::Parquet { group_rows, .. } => (*group_rows, sizes.task_bytes / 8),
         };
         let (most_held, files) = (sizes.tasks * (sizes.task_bytes / 4), Mutex::new(files));
-        let group_bytes = group_bytes.min(usize::try_from(locked(&files).file_bytes()).unwrap_or(usize::MAX));
+        let group_bytes =
+            group_bytes.min(usize::try_from(locked(&files).file_bytes()).unwrap_or(usize::MAX));
         OrderedWriter {
             encoder,
             partitions,
@@ -92,7 +93,10 @@ impl<'a> OrderedWriter<'a> {
         let mut state = locked(&self.state);
         state.close_group();
         self.work(state, 0)?;
-        Ok(self.files.into_inner().unwrap_or_else(PoisonError::into_inner))
+        Ok(self
+            .files
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner))
     }
 
     fn admit(&self, state: &mut State, mut rows: Group) {
@@ -103,9 +107,13 @@ impl<'a> OrderedWriter<'a> {
             let batch = rows.batches.remove(0);
             let count = batch.rows.min(self.group_rows - state.open.rows);
             let (bytes, open) = (rows.bytes * count / batch.rows, &mut state.open);
-            (rows.rows, rows.bytes, rows.batches) =
-                (batch.rows - count, rows.bytes - bytes, vec![batch.slice(count, batch.rows - count)]);
-            (open.place, open.rows, open.bytes) = (rows.place.clone(), open.rows + count, open.bytes + bytes);
+            (rows.rows, rows.bytes, rows.batches) = (
+                batch.rows - count,
+                rows.bytes - bytes,
+                vec![batch.slice(count, batch.rows - count)],
+            );
+            (open.place, open.rows, open.bytes) =
+                (rows.place.clone(), open.rows + count, open.bytes + bytes);
             open.batches.push(batch.slice(0, count));
             if open.rows >= self.group_rows || open.bytes >= self.group_bytes {
                 state.close_group();
@@ -137,7 +145,10 @@ impl<'a> OrderedWriter<'a> {
                 && (split > state.turn || state.taken > state.appended)
                 && state.failed.is_none()
             {
-                state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state = self
+                    .changed
+                    .wait(state)
+                    .unwrap_or_else(PoisonError::into_inner);
             } else {
                 return Ok(());
             }
@@ -146,7 +157,9 @@ impl<'a> OrderedWriter<'a> {
 
     /// The batch's runs of rows for one folder.
     fn runs(&self, mut batch: Batch, reducer: Option<usize>) -> Result<Vec<Group>> {
-        let keys = batch.columns.split_off(batch.columns.len() - self.partitions.len());
+        let keys = batch
+            .columns
+            .split_off(batch.columns.len() - self.partitions.len());
         let ranges = if keys.is_empty() {
             std::iter::once(0..batch.rows).collect()
         } else {
@@ -154,8 +167,16 @@ impl<'a> OrderedWriter<'a> {
         };
         let group = |rows: std::ops::Range<usize>| {
             let (own, bytes) = batch.slice(rows.start, rows.len()).for_holding();
-            let place = Place { folder: folder_name(self.partitions, &keys, rows.start, self.clock), reducer };
-            Group { place, batches: vec![own], rows: rows.len(), bytes }
+            let place = Place {
+                folder: folder_name(self.partitions, &keys, rows.start, self.clock),
+                reducer,
+            };
+            Group {
+                place,
+                batches: vec![own],
+                rows: rows.len(),
+                bytes,
+            }
         };
         Ok(ranges.into_iter().map(group).collect())
     }
@@ -163,13 +184,17 @@ impl<'a> OrderedWriter<'a> {
 
 impl State {
     fn close_group(&mut self) {
-        self.full.extend(Some(std::mem::take(&mut self.open)).filter(|group| group.rows > 0));
+        self.full
+            .extend(Some(std::mem::take(&mut self.open)).filter(|group| group.rows > 0));
     }
 }
 
 impl Destination for OrderedWriter<'_> {
     fn sink(&self) -> Box<dyn Sink + '_> {
-        Box::new(TaskSink { writer: self, turn: None })
+        Box::new(TaskSink {
+            writer: self,
+            turn: None,
+        })
     }
 }
 
@@ -186,7 +211,9 @@ impl Sink for TaskSink<'_, '_> {
     }
 
     fn push(&mut self, batch: Batch) -> Result<()> {
-        let (writer, Some(Turn { split, reducer })) = (self.writer, self.turn) else { return Ok(()) };
+        let (writer, Some(Turn { split, reducer })) = (self.writer, self.turn) else {
+            return Ok(());
+        };
         let runs = writer.runs(batch, reducer.filter(|_| writer.by_reducer))?;
         let mut state = locked(&writer.state);
         for run in runs {
@@ -201,12 +228,15 @@ impl Sink for TaskSink<'_, '_> {
     }
 
     fn end(&mut self) -> Result<()> {
-        let (writer, Some(Turn { split, .. })) = (self.writer, self.turn) else { return Ok(()) };
+        let (writer, Some(Turn { split, .. })) = (self.writer, self.turn) else {
+            return Ok(());
+        };
         let mut state = locked(&writer.state);
         state.early.entry(split).or_default().1 = true;
         while let (turn, true) = (state.turn, state.early.contains_key(&state.turn)) {
             let (runs, has_ended) = state.early.remove(&turn).unwrap_or_default();
-            runs.into_iter().for_each(|run| writer.admit(&mut state, run));
+            runs.into_iter()
+                .for_each(|run| writer.admit(&mut state, run));
             state.turn += usize::from(has_ended);
         }
         writer.work(state, split).map(|()| self.turn = None)

@@ -32,7 +32,10 @@ impl OutputFile {
 
     pub fn publish(self) -> Result<()> {
         let staged = self.staging.folder().join(STAGED);
-        self.file.finish().and_then(|()| self.staging.publish_file(&staged)).map_err(Error::io(&self.path))
+        self.file
+            .finish()
+            .and_then(|()| self.staging.publish_file(&staged))
+            .map_err(Error::io(&self.path))
     }
 }
 

@@ -50,8 +50,14 @@ pub struct ParquetEncoder {
 }
 
 /// Appends the row groups of a file with the same columns, without decoding them.
-pub fn copy_row_groups<W: Write + Send>(from: &Bytes, to: &mut SerializedFileWriter<W>) -> parquet::errors::Result<()> {
-    for group in ParquetMetaDataReader::new().parse_and_finish(from)?.row_groups() {
+pub fn copy_row_groups<W: Write + Send>(
+    from: &Bytes,
+    to: &mut SerializedFileWriter<W>,
+) -> parquet::errors::Result<()> {
+    for group in ParquetMetaDataReader::new()
+        .parse_and_finish(from)?
+        .row_groups()
+    {
         let mut copy = to.next_row_group()?;
         for chunk in group.columns() {
             let closed = ColumnCloseResult {
@@ -84,17 +90,28 @@ fn repeats<'a>(parts: impl Iterator<Item = &'a ArrayRef>, rows: usize) -> Result
             .map(|row| row as u32)
             .collect();
         sampled += chosen.len();
-        seen.extend(hashes(&keys_of(&[take(part, &indices(chosen.clone()))?])?, chosen.len()));
+        seen.extend(hashes(
+            &keys_of(&[take(part, &indices(chosen.clone()))?])?,
+            chosen.len(),
+        ));
     }
     Ok(5 * seen.len() < 4 * sampled)
 }
 
 impl ParquetEncoder {
     pub fn new(columns: &[Column], codec: Compression) -> Result<ParquetEncoder> {
-        let mut names: Vec<String> = columns.iter().map(|column| column.name().to_owned()).collect();
+        let mut names: Vec<String> = columns
+            .iter()
+            .map(|column| column.name().to_owned())
+            .collect();
         planner::names::make_unique(&mut names, 1);
-        if let Some(column) = columns.iter().find(|column| column.ty().to_string().contains("INTERVAL")) {
-            let error = Error::sql(format!("column \"{column}\" is an interval, which Parquet cannot hold exactly"));
+        if let Some(column) = columns
+            .iter()
+            .find(|column| column.ty().to_string().contains("INTERVAL"))
+        {
+            let error = Error::sql(format!(
+                "column \"{column}\" is an interval, which Parquet cannot hold exactly"
+            ));
             return Err(error.with_hint("write epoch(...) of it, or cast it to VARCHAR"));
         }
         let fields: Vec<Field> = names
@@ -103,9 +120,17 @@ impl ParquetEncoder {
             .map(|(name, column)| Field::new(name, arrow_type(column.ty()), true))
             .collect();
         let arrow = Arc::new(Schema::new(fields));
-        let stored =
-            ArrowSchemaConverter::new().with_coerce_types(true).convert(&arrow).map_err(refused)?.root_schema_ptr();
-        Ok(ParquetEncoder { columns: columns.to_vec(), arrow, stored, codec })
+        let stored = ArrowSchemaConverter::new()
+            .with_coerce_types(true)
+            .convert(&arrow)
+            .map_err(refused)?
+            .root_schema_ptr();
+        Ok(ParquetEncoder {
+            columns: columns.to_vec(),
+            arrow,
+            stored,
+            codec,
+        })
     }
 
     fn properties(&self) -> WriterPropertiesBuilder {
@@ -118,21 +143,35 @@ impl ParquetEncoder {
             .set_created_by(concat!("mrsql version ", env!("CARGO_PKG_VERSION")).to_owned())
     }
 
-    pub fn file<W: Write + Send>(&self, out: W) -> parquet::errors::Result<SerializedFileWriter<W>> {
+    pub fn file<W: Write + Send>(
+        &self,
+        out: W,
+    ) -> parquet::errors::Result<SerializedFileWriter<W>> {
         SerializedFileWriter::new(out, self.stored.clone(), self.properties().build().into())
     }
 
     pub fn row_group(&self, batches: &[Batch]) -> Result<Vec<ArrowColumnChunk>> {
-        let (mut properties, rows) = (self.properties(), batches.iter().map(|batch| batch.rows).sum());
+        let (mut properties, rows) = (
+            self.properties(),
+            batches.iter().map(|batch| batch.rows).sum(),
+        );
         let parts = |at: usize| batches.iter().map(move |batch| &batch.columns[at]);
         for (at, (field, column)) in self.arrow.fields().iter().zip(&self.columns).enumerate() {
-            if !matches!(column.ty().layout(), Layout::List | Layout::Struct) && !repeats(parts(at), rows)? {
-                properties =
-                    properties.set_column_dictionary_enabled(ColumnPath::new(vec![field.name().clone()]), false);
+            if !matches!(column.ty().layout(), Layout::List | Layout::Struct)
+                && !repeats(parts(at), rows)?
+            {
+                properties = properties.set_column_dictionary_enabled(
+                    ColumnPath::new(vec![field.name().clone()]),
+                    false,
+                );
             }
         }
-        let file = SerializedFileWriter::new(std::io::sink(), self.stored.clone(), properties.build().into())
-            .map_err(refused)?;
+        let file = SerializedFileWriter::new(
+            std::io::sink(),
+            self.stored.clone(),
+            properties.build().into(),
+        )
+        .map_err(refused)?;
         let writers = ArrowRowGroupWriterFactory::try_new(&file, self.arrow.clone())
             .and_then(|factory| factory.create_column_writers(0))
             .map_err(refused)?;
@@ -140,9 +179,13 @@ impl ParquetEncoder {
         for (at, field) in self.arrow.fields().iter().enumerate() {
             let mut own = vec![];
             for part in parts(at) {
-                let leaves = compute_leaves(field, &export(part, field.data_type())?).map_err(refused)?;
+                let leaves =
+                    compute_leaves(field, &export(part, field.data_type())?).map_err(refused)?;
                 own.extend(writers.by_ref().take(leaves.len() - own.len()));
-                own.iter_mut().zip(&leaves).try_for_each(|(writer, leaf)| writer.write(leaf)).map_err(refused)?;
+                own.iter_mut()
+                    .zip(&leaves)
+                    .try_for_each(|(writer, leaf)| writer.write(leaf))
+                    .map_err(refused)?;
             }
             for writer in own {
                 chunks.push(writer.close().map_err(refused)?);

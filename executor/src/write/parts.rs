@@ -46,18 +46,33 @@ pub enum Encoded {
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(encoding: &'a Encoding, columns: &'a [Column], clock: &'a Clock) -> Result<Encoder<'a>> {
+    pub fn new(
+        encoding: &'a Encoding,
+        columns: &'a [Column],
+        clock: &'a Clock,
+    ) -> Result<Encoder<'a>> {
         Ok(match encoding {
-            Encoding::Text(format, compression) => Encoder::Text(TextEncoder { format, columns, clock }, *compression),
-            Encoding::Parquet { codec: name, .. } => Encoder::Parquet(ParquetEncoder::new(columns, codec(name)?)?),
+            Encoding::Text(format, compression) => Encoder::Text(
+                TextEncoder {
+                    format,
+                    columns,
+                    clock,
+                },
+                *compression,
+            ),
+            Encoding::Parquet { codec: name, .. } => {
+                Encoder::Parquet(ParquetEncoder::new(columns, codec(name)?)?)
+            }
         })
     }
 
     pub fn encode(&self, batches: &[Batch]) -> Result<Encoded> {
         Ok(match self {
-            Encoder::Text(text, compression) => {
-                Encoded::Text(compression.compress(text.rows(batches)?).map_err(Error::internal)?)
-            }
+            Encoder::Text(text, compression) => Encoded::Text(
+                compression
+                    .compress(text.rows(batches)?)
+                    .map_err(Error::internal)?,
+            ),
             Encoder::Parquet(parquet) => Encoded::RowGroup(parquet.row_group(batches)?),
         })
     }
@@ -85,15 +100,31 @@ pub struct PartFiles<'a> {
 
 fn io_error(error: ParquetError) -> io::Error {
     match error {
-        ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |cause| *cause),
+        ParquetError::External(cause) => cause
+            .downcast()
+            .map_or_else(io::Error::other, |cause| *cause),
         other => io::Error::other(other),
     }
 }
 
 impl<'a> PartFiles<'a> {
-    pub fn new(encoder: &'a Encoder<'a>, staging: &'a Path, target: &'a str, file_bytes: u64) -> Self {
+    pub fn new(
+        encoder: &'a Encoder<'a>,
+        staging: &'a Path,
+        target: &'a str,
+        file_bytes: u64,
+    ) -> Self {
         let prefix = RandomState::new().hash_one(());
-        PartFiles { encoder, staging, target, file_bytes, are_fragments: false, prefix, parts: vec![], open: None }
+        PartFiles {
+            encoder,
+            staging,
+            target,
+            file_bytes,
+            are_fragments: false,
+            prefix,
+            parts: vec![],
+            open: None,
+        }
     }
 
     pub fn file_bytes(&self) -> u64 {
@@ -110,13 +141,25 @@ impl<'a> PartFiles<'a> {
     }
 
     fn start(&mut self, place: &Place) -> Result<Open> {
-        let staged = self.staging.join(format!("{:x}-{}.tmp", self.prefix, self.parts.len()));
+        let staged = self
+            .staging
+            .join(format!("{:x}-{}.tmp", self.prefix, self.parts.len()));
         let mut out = StagedFile::create(&staged).map_err(Error::io(self.target))?;
-        self.parts.push(Part { place: place.clone(), staged });
+        self.parts.push(Part {
+            place: place.clone(),
+            staged,
+        });
         match self.encoder {
-            Encoder::Text(..) if self.are_fragments => Ok(Open::Text { out, has_rows: false }),
+            Encoder::Text(..) if self.are_fragments => Ok(Open::Text {
+                out,
+                has_rows: false,
+            }),
             Encoder::Text(text, _) => {
-                self.write_mark(&mut out, &text.opening()?).map(|()| Open::Text { out, has_rows: false })
+                self.write_mark(&mut out, &text.opening()?)
+                    .map(|()| Open::Text {
+                        out,
+                        has_rows: false,
+                    })
             }
             Encoder::Parquet(parquet) => parquet
                 .file(BufWriter::with_capacity(1 << 18, out))
@@ -129,12 +172,13 @@ impl<'a> PartFiles<'a> {
     fn close(&self, open: Option<Open>) -> Result<()> {
         match (open, self.encoder) {
             (Some(Open::Text { out, .. }), _) if self.are_fragments => out.finish(),
-            (Some(Open::Text { mut out, .. }), Encoder::Text(text, _)) => {
-                self.write_mark(&mut out, text.closing()).and_then(|()| out.finish())
-            }
-            (Some(Open::Parquet(file)), _) => {
-                file.into_inner().map_err(io_error).and_then(|out| out.into_inner()?.finish())
-            }
+            (Some(Open::Text { mut out, .. }), Encoder::Text(text, _)) => self
+                .write_mark(&mut out, text.closing())
+                .and_then(|()| out.finish()),
+            (Some(Open::Parquet(file)), _) => file
+                .into_inner()
+                .map_err(io_error)
+                .and_then(|out| out.into_inner()?.finish()),
             _ => Ok(()),
         }
         .map_err(Error::io(self.target))
@@ -147,14 +191,19 @@ impl<'a> PartFiles<'a> {
         };
         let mut open = match self.open.take() {
             Some(open)
-                if self.parts.last().is_some_and(|last| last.place == *place) && size(&open) < self.file_bytes =>
+                if self.parts.last().is_some_and(|last| last.place == *place)
+                    && size(&open) < self.file_bytes =>
             {
                 open
             }
             other => self.close(other).and_then(|()| self.start(place))?,
         };
         let separate = |out: &mut StagedFile, has_rows: &mut bool, text: &TextEncoder| {
-            if std::mem::replace(has_rows, true) { self.write_mark(out, text.separator()) } else { Ok(()) }
+            if std::mem::replace(has_rows, true) {
+                self.write_mark(out, text.separator())
+            } else {
+                Ok(())
+            }
         };
         let appended = match (&mut open, encoded, self.encoder) {
             (Open::Text { out, has_rows }, Encoded::Text(bytes), Encoder::Text(text, _)) => {
@@ -165,7 +214,9 @@ impl<'a> PartFiles<'a> {
                     .and_then(|()| io::copy(&mut BufReader::with_capacity(1 << 20, bytes), out))
                     .map(drop)
             }
-            (Open::Parquet(file), Encoded::Fragment(bytes), _) => copy_row_groups(&bytes, file).map_err(io_error),
+            (Open::Parquet(file), Encoded::Fragment(bytes), _) => {
+                copy_row_groups(&bytes, file).map_err(io_error)
+            }
             (Open::Parquet(file), Encoded::RowGroup(chunks), _) => file
                 .next_row_group()
                 .and_then(|mut group| {
@@ -197,11 +248,16 @@ impl<'a> PartFiles<'a> {
         let open = self.open.take();
         self.close(open)?;
         let has_part = |place: &Place| {
-            self.parts
-                .iter()
-                .any(|part| part.place.folder == place.folder && (place.reducer.is_none() || part.place == *place))
+            self.parts.iter().any(|part| {
+                part.place.folder == place.folder
+                    && (place.reducer.is_none() || part.place == *place)
+            })
         };
-        for place in expected.into_iter().filter(|place| !has_part(place)).collect::<Vec<_>>() {
+        for place in expected
+            .into_iter()
+            .filter(|place| !has_part(place))
+            .collect::<Vec<_>>()
+        {
             let open = self.start(&place)?;
             self.close(Some(open))?;
         }

@@ -24,9 +24,14 @@ impl RemoteStaging {
     pub fn new(url: &str) -> Result<RemoteStaging> {
         let target = url.trim_end_matches('/').to_owned();
         if split_root(url).1.trim_matches('/').is_empty() {
-            return Err(Error::sql(format!("cannot write to the root of {url}")).with_hint("name a folder below it"));
+            return Err(Error::sql(format!("cannot write to the root of {url}"))
+                .with_hint("name a folder below it"));
         }
-        let runs = format!("{}/{}", split_name(&target).0, staging_name(target.as_ref()));
+        let runs = format!(
+            "{}/{}",
+            split_name(&target).0,
+            staging_name(target.as_ref())
+        );
         let run = Run(format!("{runs}/{:08x}", fastrand::u32(..)));
         run.start().map_err(Error::io(url))?;
         let staging = RemoteStaging { target, run };
@@ -42,7 +47,12 @@ impl RemoteStaging {
         let (mut old, mut moves, success) = (vec![], vec![], format!("{}/{SUCCESS}", self.target));
         for change in changes {
             let folder = self.target().join(&change.folder);
-            moves.extend(change.files.iter().map(|(name, staged)| (url_of(staged.clone()), url_of(folder.join(name)))));
+            moves.extend(
+                change
+                    .files
+                    .iter()
+                    .map(|(name, staged)| (url_of(staged.clone()), url_of(folder.join(name)))),
+            );
             if !change.keeps_files {
                 old.extend(
                     remote::descendants(&url_of(folder))?
@@ -83,16 +93,34 @@ impl Staging for RemoteStaging {
 
     fn publish_folders(&self, changes: &[Change], proceed: &dyn Fn() -> Result<()>) -> Result<()> {
         let failed = Error::io(&self.target);
-        let step = |work: &dyn Fn() -> io::Result<()>| proceed().and_then(|()| work().map_err(&failed));
-        let (journal, moves) = self.run.check().and_then(|()| self.journal(changes)).map_err(&failed)?;
-        let undecided =
-            |outcome: io::Result<()>| self.run.check().and(outcome).inspect_err(|_| drop(self.run.withdraw(&journal)));
+        let step =
+            |work: &dyn Fn() -> io::Result<()>| proceed().and_then(|()| work().map_err(&failed));
+        let (journal, moves) = self
+            .run
+            .check()
+            .and_then(|()| self.journal(changes))
+            .map_err(&failed)?;
+        let undecided = |outcome: io::Result<()>| {
+            self.run
+                .check()
+                .and(outcome)
+                .inspect_err(|_| drop(self.run.withdraw(&journal)))
+        };
         step(&|| undecided(self.run.announce(&journal)))?;
-        step(&|| undecided(remote::each(&moves, |(staged, new)| remote::rename(staged, new))))?;
+        step(&|| {
+            undecided(remote::each(&moves, |(staged, new)| {
+                remote::rename(staged, new)
+            }))
+        })?;
         proceed()?;
-        let is_unknown = "the commit may have gone through: look, or run the script again with --resume";
-        self.run.commit(&journal).map_err(|error| failed(error).with_hint(is_unknown))?;
-        self.run.clear_away().map_err(|error| failed(error).with_hint("the new files count, but old ones are left"))
+        let is_unknown =
+            "the commit may have gone through: look, or run the script again with --resume";
+        self.run
+            .commit(&journal)
+            .map_err(|error| failed(error).with_hint(is_unknown))?;
+        self.run
+            .clear_away()
+            .map_err(|error| failed(error).with_hint("the new files count, but old ones are left"))
     }
 }
 
@@ -110,12 +138,20 @@ mod tests {
     use crate::storage::remote_files;
 
     /// Replaces day 1 and appends to day 2. `meanwhile` is called with the number of each step.
-    fn write(staging: &RemoteStaging, text: &str, meanwhile: &dyn Fn(usize) -> Result<()>) -> Result<()> {
+    fn write(
+        staging: &RemoteStaging,
+        text: &str,
+        meanwhile: &dyn Fn(usize) -> Result<()>,
+    ) -> Result<()> {
         let change = |(day, keeps_files): (&str, bool)| {
             let staged = staging.folder().join(format!("{day}.tmp"));
             remote::put(&url_of(staged.clone()), text.into()).unwrap();
             let name = format!("part-0{}", staging.part_suffix());
-            Change { folder: day.into(), files: vec![(name.into(), staged)], keeps_files }
+            Change {
+                folder: day.into(),
+                files: vec![(name.into(), staged)],
+                keeps_files,
+            }
         };
         let steps = Cell::new(0);
         staging.publish_folders(&[("d=1", false), ("d=2", true)].map(change), &|| {
@@ -134,7 +170,12 @@ mod tests {
 
     fn with_old_data(root: &str) -> String {
         remote::serve_from_memory(root);
-        write(&RemoteStaging::new(&format!("{root}/out")).unwrap(), "old", &|_| Ok(())).unwrap();
+        write(
+            &RemoteStaging::new(&format!("{root}/out")).unwrap(),
+            "old",
+            &|_| Ok(()),
+        )
+        .unwrap();
         format!("{root}/out")
     }
 
@@ -144,13 +185,24 @@ mod tests {
             let target = with_old_data("s3://killed");
             let staging = RemoteStaging::new(&target).unwrap();
             assert!(
-                write(&staging, "new", &|step| if step == last { Err(Error::resources("")) } else { Ok(()) }).is_err()
+                write(&staging, "new", &|step| if step == last {
+                    Err(Error::resources(""))
+                } else {
+                    Ok(())
+                })
+                .is_err()
             );
             std::mem::forget(staging);
             assert_eq!(texts(remote_files(&target).unwrap()), ["old", "old"]);
-            assert_eq!(texts(remote_files("s3a://killed/out").unwrap()), ["old", "old"]);
+            assert_eq!(
+                texts(remote_files("s3a://killed/out").unwrap()),
+                ["old", "old"]
+            );
             drop(RemoteStaging::new(&target).unwrap());
-            assert_eq!(texts(remote::descendants("s3://killed").unwrap()), ["", "old", "old"]);
+            assert_eq!(
+                texts(remote::descendants("s3://killed").unwrap()),
+                ["", "old", "old"]
+            );
         }
     }
 
@@ -170,20 +222,35 @@ mod tests {
         assert!(write(&staging, "new", &die).is_err());
         std::mem::forget(staging);
         assert_eq!(texts(remote_files(&target).unwrap()), ["new", "new", "old"]);
-        assert_eq!(texts(remote_files(&format!("{target}/d=1/part*")).unwrap()), ["new"]);
+        assert_eq!(
+            texts(remote_files(&format!("{target}/d=1/part*")).unwrap()),
+            ["new"]
+        );
         drop(RemoteStaging::new(&target).unwrap());
-        assert_eq!(texts(remote::descendants("s3://decided").unwrap()), ["", "new", "new", "old"]);
+        assert_eq!(
+            texts(remote::descendants("s3://decided").unwrap()),
+            ["", "new", "new", "old"]
+        );
     }
 
     #[test]
     fn a_writer_that_is_overtaken_at_any_step_fails_and_leaves_nothing() {
         for at in 0..3 {
             let target = with_old_data("s3://raced");
-            let overtake =
-                |step| if step == at { write(&RemoteStaging::new(&target)?, "later", &|_| Ok(())) } else { Ok(()) };
-            let error = write(&RemoteStaging::new(&target).unwrap(), "earlier", &overtake).unwrap_err();
+            let overtake = |step| {
+                if step == at {
+                    write(&RemoteStaging::new(&target)?, "later", &|_| Ok(()))
+                } else {
+                    Ok(())
+                }
+            };
+            let error =
+                write(&RemoteStaging::new(&target).unwrap(), "earlier", &overtake).unwrap_err();
             assert!(error.to_string().contains("a later run"), "{error}");
-            assert_eq!(texts(remote::descendants("s3://raced").unwrap()), ["", "later", "later", "old"]);
+            assert_eq!(
+                texts(remote::descendants("s3://raced").unwrap()),
+                ["", "later", "later", "old"]
+            );
         }
     }
 }

@@ -26,7 +26,11 @@ pub struct Writing {
 
 impl Writing {
     fn encoder<'a>(&'a self, columns: &'a [Column], context: &'a Context) -> Result<Encoder<'a>> {
-        Encoder::new(&self.encoding, &columns[..columns.len() - self.partitions], &context.clock)
+        Encoder::new(
+            &self.encoding,
+            &columns[..columns.len() - self.partitions],
+            &context.clock,
+        )
     }
 
     /// Stages the rows that `run` gives its destination.
@@ -36,10 +40,20 @@ impl Writing {
         context: &Context,
         run: impl FnOnce(&dyn Destination) -> Result<T>,
     ) -> Result<Vec<Part>> {
-        let (encoder, partitions) = (self.encoder(columns, context)?, &columns[columns.len() - self.partitions..]);
+        let (encoder, partitions) = (
+            self.encoder(columns, context)?,
+            &columns[columns.len() - self.partitions..],
+        );
         let mut files = PartFiles::new(&encoder, &self.staging, &self.target, self.file_bytes);
         files.are_fragments = self.in_fragments;
-        let writer = OrderedWriter::new(&self.encoding, &encoder, files, partitions, self.by_reducer, context);
+        let writer = OrderedWriter::new(
+            &self.encoding,
+            &encoder,
+            files,
+            partitions,
+            self.by_reducer,
+            context,
+        );
         run(&writer)?;
         writer.finish()?.finish([])
     }
@@ -56,7 +70,11 @@ impl Writing {
         let mut files = PartFiles::new(&encoder, &self.staging, &self.target, self.file_bytes);
         for part in parts {
             context.interrupt.check()?;
-            if self.in_fragments { files.append_fragment(&part.staged)? } else { files.adopt(part) }
+            if self.in_fragments {
+                files.append_fragment(&part.staged)?
+            } else {
+                files.adopt(part)
+            }
         }
         files.finish(expected)
     }

@@ -28,8 +28,16 @@ impl Deferred {
 
 impl Binder<'_> {
     pub fn defer(&mut self, node: Node, subquery: Option<Plan>) -> Result<()> {
-        let provides = node.defined().into_iter().chain(subquery.iter().flat_map(Plan::columns)).collect();
-        let deferred = Deferred { node, subquery, provides };
+        let provides = node
+            .defined()
+            .into_iter()
+            .chain(subquery.iter().flat_map(Plan::columns))
+            .collect();
+        let deferred = Deferred {
+            node,
+            subquery,
+            provides,
+        };
         self.refuse_lambda_parameters(&deferred.uses())?;
         if self.frame().deferred.len() >= MAX_DEFERRED {
             return Err(Error::invalid(format!(
@@ -42,10 +50,14 @@ impl Binder<'_> {
 
     pub fn refuse_lambda_parameters(&self, used: &ColumnSet) -> Result<()> {
         let is_parameter = |(name, local): &&(String, Expr)| {
-            local.as_column().is_some_and(|column| used.contains(column) && column.name() == lambda_name(name))
+            local
+                .as_column()
+                .is_some_and(|column| used.contains(column) && column.name() == lambda_name(name))
         };
         match self.locals.iter().find(is_parameter) {
-            Some((name, _)) => Err(Error::invalid(format!("lambda parameter \"{name}\" cannot be used here"))),
+            Some((name, _)) => Err(Error::invalid(format!(
+                "lambda parameter \"{name}\" cannot be used here"
+            ))),
             None => Ok(()),
         }
     }
@@ -64,8 +76,14 @@ impl Binder<'_> {
 
     /// The columns that the deferred operators of some kind will make.
     pub fn deferred_columns(&mut self, is_kind: impl Fn(&Node) -> bool) -> ColumnSet {
-        let chosen = self.frame().deferred.iter().filter(|deferred| is_kind(&deferred.node));
-        chosen.flat_map(|deferred| deferred.provides.iter().cloned()).collect()
+        let chosen = self
+            .frame()
+            .deferred
+            .iter()
+            .filter(|deferred| is_kind(&deferred.node));
+        chosen
+            .flat_map(|deferred| deferred.provides.iter().cloned())
+            .collect()
     }
 
     /// `columns`, and all that the deferred operators which make them use.
@@ -84,12 +102,20 @@ impl Binder<'_> {
         let is_wanted = |deferred: &mut Deferred| !deferred.provides.is_disjoint(&wanted);
         let mut waiting: Vec<Deferred> = self.frame().deferred.extract_if(.., is_wanted).collect();
         while !waiting.is_empty() {
-            let unmade: ColumnSet = waiting.iter().flat_map(|deferred| deferred.provides.iter().cloned()).collect();
-            let is_ready = |deferred: &Deferred| (&deferred.uses() - &deferred.provides).is_disjoint(&unmade);
+            let unmade: ColumnSet = waiting
+                .iter()
+                .flat_map(|deferred| deferred.provides.iter().cloned())
+                .collect();
+            let is_ready =
+                |deferred: &Deferred| (&deferred.uses() - &deferred.provides).is_disjoint(&unmade);
             // The lists of one SELECT are unnested side by side, so they wait for each other.
             let is_unnest = |deferred: &Deferred| matches!(deferred.node, Node::Unnest(_));
-            let unnesting = !waiting.iter().any(|deferred| !is_unnest(deferred) && is_ready(deferred));
-            let ready = waiting.extract_if(.., |deferred| is_unnest(deferred) == unnesting && is_ready(deferred));
+            let unnesting = !waiting
+                .iter()
+                .any(|deferred| !is_unnest(deferred) && is_ready(deferred));
+            let ready = waiting.extract_if(.., |deferred| {
+                is_unnest(deferred) == unnesting && is_ready(deferred)
+            });
             for Deferred { node, subquery, .. } in merged(ready.collect()) {
                 plan = match (node, subquery) {
                     (Node::Join { kind, conditions }, Some(subquery)) => {
@@ -105,9 +131,13 @@ impl Binder<'_> {
     /// Filters by a condition. Its plain terms come first, so that subqueries run for fewer rows.
     pub fn filter(&mut self, plan: Plan, condition: Expr) -> Result<Plan> {
         let unmade = self.deferred_columns(|_| true);
-        let (late, early): (Vec<Expr>, Vec<Expr>) =
-            condition.conjuncts().into_iter().partition(|term| term.uses_any(&unmade));
-        Ok(self.attach(plan.filter(early), columns_of(&late))?.filter(late))
+        let (late, early): (Vec<Expr>, Vec<Expr>) = condition
+            .conjuncts()
+            .into_iter()
+            .partition(|term| term.uses_any(&unmade));
+        Ok(self
+            .attach(plan.filter(early), columns_of(&late))?
+            .filter(late))
     }
 }
 
@@ -120,17 +150,21 @@ pub fn lambda_name(parameter: &str) -> String {
 fn merged(independent: Vec<Deferred>) -> Vec<Deferred> {
     let mut merged: Vec<Deferred> = vec![];
     for mut next in independent {
-        let absorbed = merged.iter_mut().any(|earlier| match (&mut earlier.node, &mut next.node) {
-            (Node::Unnest(all), Node::Unnest(more)) => {
-                all.append(more);
-                true
-            }
-            (Node::Window(all), Node::Window(more)) if all.partition == more.partition && all.order == more.order => {
-                all.calls.append(&mut more.calls);
-                true
-            }
-            _ => false,
-        });
+        let absorbed = merged
+            .iter_mut()
+            .any(|earlier| match (&mut earlier.node, &mut next.node) {
+                (Node::Unnest(all), Node::Unnest(more)) => {
+                    all.append(more);
+                    true
+                }
+                (Node::Window(all), Node::Window(more))
+                    if all.partition == more.partition && all.order == more.order =>
+                {
+                    all.calls.append(&mut more.calls);
+                    true
+                }
+                _ => false,
+            });
         if !absorbed {
             merged.push(next);
         }
@@ -141,6 +175,9 @@ fn merged(independent: Vec<Deferred>) -> Vec<Deferred> {
 /// Shows a deferred operator's column under the alias that the user gave it.
 pub fn rename(deferred: &mut [Deferred], renamed: &Column) {
     for Deferred { node, .. } in deferred {
-        node.named_mut().into_iter().filter(|column| *column == renamed).for_each(|column| *column = renamed.clone());
+        node.named_mut()
+            .into_iter()
+            .filter(|column| *column == renamed)
+            .for_each(|column| *column = renamed.clone());
     }
 }

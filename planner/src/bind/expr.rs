@@ -9,7 +9,8 @@ use crate::{Error, Expr, Result, Type, Value};
 
 impl Binder<'_> {
     pub fn expr(&mut self, expr: &Sql) -> Result<Expr> {
-        self.nested(|binder| binder.unplaced_expr(expr)).map_err(|error| error.at(|| expr.span()))
+        self.nested(|binder| binder.unplaced_expr(expr))
+            .map_err(|error| error.at(|| expr.span()))
     }
 
     pub fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Sql>) -> Result<Vec<Expr>> {
@@ -28,12 +29,22 @@ impl Binder<'_> {
 
     /// Binds SQL text of our own, in which these names stand for bound expressions.
     pub fn formula(&mut self, text: &str, parameters: Vec<(&str, Expr)>) -> Result<Expr> {
-        let parameters = parameters.into_iter().map(|(name, value)| (name.to_owned(), self.reusable(value))).collect();
-        let bind = |binder: &mut Self| binder.with_locals(parameters, |binder| binder.expr(&parse_expr(text)?));
-        self.speaking(Language::PLAIN, bind).map_err(Error::unplaced)
+        let parameters = parameters
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), self.reusable(value)))
+            .collect();
+        let bind = |binder: &mut Self| {
+            binder.with_locals(parameters, |binder| binder.expr(&parse_expr(text)?))
+        };
+        self.speaking(Language::PLAIN, bind)
+            .map_err(Error::unplaced)
     }
 
-    pub fn with_locals<T>(&mut self, locals: Vec<(String, Expr)>, bind: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_locals<T>(
+        &mut self,
+        locals: Vec<(String, Expr)>,
+        bind: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let enclosing = self.locals.len();
         self.locals.extend(locals);
         let bound = bind(self);
@@ -41,7 +52,11 @@ impl Binder<'_> {
         bound
     }
 
-    fn apply<'e>(&mut self, function: &str, args: impl IntoIterator<Item = &'e Sql>) -> Result<Expr> {
+    fn apply<'e>(
+        &mut self,
+        function: &str,
+        args: impl IntoIterator<Item = &'e Sql>,
+    ) -> Result<Expr> {
         let args = self.exprs(args)?;
         self.call(function, args)
     }
@@ -57,56 +72,141 @@ impl Binder<'_> {
             Sql::Interval(interval) => self.interval(interval),
             Sql::TypedString(typed) => {
                 let text = self.literal(&typed.value.value)?;
-                self.speaking(Language::PLAIN, |binder| binder.coerce(text, &resolve_type(&typed.data_type)?))
+                self.speaking(Language::PLAIN, |binder| {
+                    binder.coerce(text, &resolve_type(&typed.data_type)?)
+                })
             }
-            Sql::Cast { kind, expr, data_type, format: None } => {
+            Sql::Cast {
+                kind,
+                expr,
+                data_type,
+                format: None,
+            } => {
                 let op = if matches!(kind, ast::CastKind::TryCast | ast::CastKind::SafeCast) {
                     Op::TryCast
                 } else {
                     Op::Cast
                 };
                 let value = self.expr(expr)?;
-                match (self.cast_with(op.clone(), value, &resolve_type(data_type)?)?, data_type) {
-                    (text, ast::DataType::Uuid) => self.call("_uuid", vec![text, Expr::boolean(op == Op::Cast)]),
+                match (
+                    self.cast_with(op.clone(), value, &resolve_type(data_type)?)?,
+                    data_type,
+                ) {
+                    (text, ast::DataType::Uuid) => {
+                        self.call("_uuid", vec![text, Expr::boolean(op == Op::Cast)])
+                    }
                     (cast, _) => Ok(cast),
                 }
             }
             Sql::BinaryOp { left, op, right } => self.binary(left, op, right),
             Sql::UnaryOp { op, expr } => self.unary(op, expr),
-            Sql::IsNull(value) | Sql::IsUnknown(value) => self.expr(value).map(|value| self.fold(value.is_null())),
+            Sql::IsNull(value) | Sql::IsUnknown(value) => {
+                self.expr(value).map(|value| self.fold(value.is_null()))
+            }
             Sql::IsNotNull(value) | Sql::IsNotUnknown(value) => {
                 self.expr(value).map(|value| !self.fold(value.is_null()))
             }
-            Sql::IsTrue(value) | Sql::IsNotTrue(value) | Sql::IsFalse(value) | Sql::IsNotFalse(value) => {
-                let value = negate(matches!(expr, Sql::IsFalse(_) | Sql::IsNotFalse(_)), self.boolean(value)?);
+            Sql::IsTrue(value)
+            | Sql::IsNotTrue(value)
+            | Sql::IsFalse(value)
+            | Sql::IsNotFalse(value) => {
+                let value = negate(
+                    matches!(expr, Sql::IsFalse(_) | Sql::IsNotFalse(_)),
+                    self.boolean(value)?,
+                );
                 let holds = self.fold(value.or_else(Expr::boolean(false)));
-                Ok(negate(matches!(expr, Sql::IsNotTrue(_) | Sql::IsNotFalse(_)), holds))
+                Ok(negate(
+                    matches!(expr, Sql::IsNotTrue(_) | Sql::IsNotFalse(_)),
+                    holds,
+                ))
             }
-            Sql::IsDistinctFrom(left, right) => Ok(!self.comparison(left, Comparison::NotDistinct, right)?),
-            Sql::IsNotDistinctFrom(left, right) => self.comparison(left, Comparison::NotDistinct, right),
-            Sql::Between { expr, negated, low, high } => Ok(negate(*negated, self.between(expr, low, high)?)),
-            Sql::In { expr, target, negated, .. } => Ok(negate(*negated, self.membership(expr, target)?)),
-            Sql::Like { negated, any: false, expr, pattern, escape_char } => Ok(negate(
+            Sql::IsDistinctFrom(left, right) => {
+                Ok(!self.comparison(left, Comparison::NotDistinct, right)?)
+            }
+            Sql::IsNotDistinctFrom(left, right) => {
+                self.comparison(left, Comparison::NotDistinct, right)
+            }
+            Sql::Between {
+                expr,
+                negated,
+                low,
+                high,
+            } => Ok(negate(*negated, self.between(expr, low, high)?)),
+            Sql::In {
+                expr,
+                target,
+                negated,
+                ..
+            } => Ok(negate(*negated, self.membership(expr, target)?)),
+            Sql::Like {
+                negated,
+                any: false,
+                expr,
+                pattern,
+                escape_char,
+            } => Ok(negate(
                 *negated,
-                self.apply("like", [expr, pattern].into_iter().chain(escape_char).map(Box::as_ref))?,
+                self.apply(
+                    "like",
+                    [expr, pattern]
+                        .into_iter()
+                        .chain(escape_char)
+                        .map(Box::as_ref),
+                )?,
             )),
-            Sql::ILike { negated, any: false, expr, pattern, escape_char } => Ok(negate(
+            Sql::ILike {
+                negated,
+                any: false,
+                expr,
+                pattern,
+                escape_char,
+            } => Ok(negate(
                 *negated,
-                self.apply("ilike", [expr, pattern].into_iter().chain(escape_char).map(Box::as_ref))?,
+                self.apply(
+                    "ilike",
+                    [expr, pattern]
+                        .into_iter()
+                        .chain(escape_char)
+                        .map(Box::as_ref),
+                )?,
             )),
-            Sql::SimilarTo { negated, expr, pattern, escape_char: None } => {
-                Ok(negate(*negated, self.apply("regexp_full_match", [&**expr, pattern])?))
-            }
-            Sql::RLike { negated, expr, pattern, .. } => {
-                Ok(negate(*negated, self.apply("regexp_matches", [&**expr, pattern])?))
-            }
-            Sql::AnyOp { left, compare_op, right, .. } => self.quantified(left, compare_op, right, false),
-            Sql::AllOp { left, compare_op, right } => self.quantified(left, compare_op, right, true),
+            Sql::SimilarTo {
+                negated,
+                expr,
+                pattern,
+                escape_char: None,
+            } => Ok(negate(
+                *negated,
+                self.apply("regexp_full_match", [&**expr, pattern])?,
+            )),
+            Sql::RLike {
+                negated,
+                expr,
+                pattern,
+                ..
+            } => Ok(negate(
+                *negated,
+                self.apply("regexp_matches", [&**expr, pattern])?,
+            )),
+            Sql::AnyOp {
+                left,
+                compare_op,
+                right,
+                ..
+            } => self.quantified(left, compare_op, right, false),
+            Sql::AllOp {
+                left,
+                compare_op,
+                right,
+            } => self.quantified(left, compare_op, right, true),
             Sql::Exists { subquery, negated } => Ok(negate(*negated, self.exists(subquery)?)),
             Sql::Subquery(query) => self.scalar_subquery(query),
-            Sql::Case { operand, conditions, else_result, .. } => {
-                self.case(operand.as_deref(), conditions, else_result.as_deref())
-            }
+            Sql::Case {
+                operand,
+                conditions,
+                else_result,
+                ..
+            } => self.case(operand.as_deref(), conditions, else_result.as_deref()),
             Sql::Function(function) => self.function(function),
             _ => self.special_form(expr),
         }
@@ -115,49 +215,87 @@ impl Binder<'_> {
     /// The functions that have syntax of their own.
     fn special_form(&mut self, expr: &Sql) -> Result<Expr> {
         match expr {
-            Sql::AtTimeZone { timestamp, time_zone } => self.apply("timezone", [&**time_zone, timestamp]),
+            Sql::AtTimeZone {
+                timestamp,
+                time_zone,
+            } => self.apply("timezone", [&**time_zone, timestamp]),
             Sql::Extract { field, expr, .. } => {
                 let part = Expr::text(field.to_string().trim_matches('\''));
                 let value = self.expr(expr)?;
                 self.call("date_part", vec![part, value])
             }
-            Sql::Ceil { expr, field: ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime) } => {
-                self.apply("ceil", [&**expr])
-            }
-            Sql::Floor { expr, field: ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime) } => {
-                self.apply("floor", [&**expr])
-            }
+            Sql::Ceil {
+                expr,
+                field: ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime),
+            } => self.apply("ceil", [&**expr]),
+            Sql::Floor {
+                expr,
+                field: ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime),
+            } => self.apply("floor", [&**expr]),
             Sql::Position { expr, r#in } => self.apply("strpos", [&**r#in, expr]),
-            Sql::Substring { expr, substring_from, substring_for, .. } => {
+            Sql::Substring {
+                expr,
+                substring_from,
+                substring_for,
+                ..
+            } => {
                 let first = Sql::value(ast::Value::Number("1".into(), false));
                 let from = substring_from.as_deref().unwrap_or(&first);
-                self.apply("substr", [&**expr, from].into_iter().chain(substring_for.as_deref()))
+                self.apply(
+                    "substr",
+                    [&**expr, from].into_iter().chain(substring_for.as_deref()),
+                )
             }
-            Sql::Trim { trim_where, trim_what, expr, trim_characters } => {
+            Sql::Trim {
+                trim_where,
+                trim_what,
+                expr,
+                trim_characters,
+            } => {
                 let function = match trim_where {
                     Some(ast::TrimWhereField::Leading) => "ltrim",
                     Some(ast::TrimWhereField::Trailing) => "rtrim",
                     _ => "trim",
                 };
-                let characters = trim_what.as_deref().into_iter().chain(trim_characters.iter().flatten());
+                let characters = trim_what
+                    .as_deref()
+                    .into_iter()
+                    .chain(trim_characters.iter().flatten());
                 self.apply(function, [&**expr].into_iter().chain(characters))
             }
-            Sql::Overlay { expr, overlay_what, overlay_from, overlay_for } => self
-                .apply("overlay", [expr, overlay_what, overlay_from].into_iter().chain(overlay_for).map(Box::as_ref)),
+            Sql::Overlay {
+                expr,
+                overlay_what,
+                overlay_from,
+                overlay_for,
+            } => self.apply(
+                "overlay",
+                [expr, overlay_what, overlay_from]
+                    .into_iter()
+                    .chain(overlay_for)
+                    .map(Box::as_ref),
+            ),
             Sql::Array(array) => self.apply("list_value", &array.elem),
             Sql::Tuple(values) => self.apply("row", values),
             Sql::Dictionary(fields) => {
-                let fields = fields.iter().map(|field| Ok((field.key.value.clone(), self.expr(&field.value)?)));
+                let fields = fields
+                    .iter()
+                    .map(|field| Ok((field.key.value.clone(), self.expr(&field.value)?)));
                 let fields = fields.collect::<Result<_>>()?;
                 self.structure(fields)
             }
             Sql::Map(map) => {
                 let keys = self.apply("list_value", map.entries.iter().map(|entry| &*entry.key))?;
-                let values = self.apply("list_value", map.entries.iter().map(|entry| &*entry.value))?;
+                let values =
+                    self.apply("list_value", map.entries.iter().map(|entry| &*entry.value))?;
                 self.call("map", vec![keys, values])
             }
-            Sql::Lambda(_) => Err(Error::invalid("a lambda must follow a list, as in list_transform(l, x -> x + 1)")),
-            Sql::Collate { .. } => Err(Error::unsupported("COLLATE").hint("to ignore letter case, use lower(...)")),
+            Sql::Lambda(_) => Err(Error::invalid(
+                "a lambda must follow a list, as in list_transform(l, x -> x + 1)",
+            )),
+            Sql::Collate { .. } => {
+                Err(Error::unsupported("COLLATE").hint("to ignore letter case, use lower(...)"))
+            }
             other => Err(Error::unsupported(format!("\"{other}\""))),
         }
     }
@@ -165,7 +303,12 @@ impl Binder<'_> {
     pub fn structure(&mut self, fields: Vec<(String, Expr)>) -> Result<Expr> {
         let (mut names, values): (Vec<String>, Vec<Expr>) = fields.into_iter().unzip();
         crate::names::make_unique(&mut names, 1);
-        let ty = Type::Struct(names.into_iter().zip(values.iter().map(|value| value.ty.clone())).collect());
+        let ty = Type::Struct(
+            names
+                .into_iter()
+                .zip(values.iter().map(|value| value.ty.clone()))
+                .collect(),
+        );
         let row = self.call("row", values)?;
         self.speaking(Language::PLAIN, |binder| binder.cast(row, &ty))
     }
@@ -178,7 +321,10 @@ impl Binder<'_> {
         };
         let (mut value, chain) = match root {
             Sql::Identifier(first) => {
-                let parts: Vec<ast::Ident> = [first.clone()].into_iter().chain(chain.iter().map_while(field)).collect();
+                let parts: Vec<ast::Ident> = [first.clone()]
+                    .into_iter()
+                    .chain(chain.iter().map_while(field))
+                    .collect();
                 (self.identifier(&parts)?, &chain[parts.len() - 1..])
             }
             _ => (self.expr(root)?, chain),
@@ -187,7 +333,11 @@ impl Binder<'_> {
             value = match step {
                 _ if let Some(name) = field(step) => self.field(value, &name)?,
                 ast::AccessExpr::Dot(Sql::Function(method)) => {
-                    let rest = self.exprs(super::call::arguments(method)?.into_iter().map(|(_, arg)| arg))?;
+                    let rest = self.exprs(
+                        super::call::arguments(method)?
+                            .into_iter()
+                            .map(|(_, arg)| arg),
+                    )?;
                     self.call(&super::dotted(&method.name), [vec![value], rest].concat())?
                 }
                 ast::AccessExpr::Subscript(ast::Subscript::Index { index }) => {
@@ -199,9 +349,17 @@ impl Binder<'_> {
                     let index = self.expr(index)?;
                     self.call(function, vec![value, index])?
                 }
-                ast::AccessExpr::Subscript(ast::Subscript::Slice { lower_bound, upper_bound, stride: None }) => {
-                    let from = lower_bound.as_ref().map_or(Ok(Expr::integer(1)), |bound| self.expr(bound))?;
-                    let to = upper_bound.as_ref().map_or(Ok(Expr::integer(-1)), |bound| self.expr(bound))?;
+                ast::AccessExpr::Subscript(ast::Subscript::Slice {
+                    lower_bound,
+                    upper_bound,
+                    stride: None,
+                }) => {
+                    let from = lower_bound
+                        .as_ref()
+                        .map_or(Ok(Expr::integer(1)), |bound| self.expr(bound))?;
+                    let to = upper_bound
+                        .as_ref()
+                        .map_or(Ok(Expr::integer(-1)), |bound| self.expr(bound))?;
                     self.call("list_slice", vec![value, from, to])?
                 }
                 other => return Err(Error::unsupported(format!("\"{other}\""))),
@@ -210,8 +368,15 @@ impl Binder<'_> {
         Ok(value)
     }
 
-    fn case(&mut self, operand: Option<&Sql>, branches: &[ast::CaseWhen], otherwise: Option<&Sql>) -> Result<Expr> {
-        let operand = operand.map(|operand| self.expr(operand).map(|bound| self.reusable(bound))).transpose()?;
+    fn case(
+        &mut self,
+        operand: Option<&Sql>,
+        branches: &[ast::CaseWhen],
+        otherwise: Option<&Sql>,
+    ) -> Result<Expr> {
+        let operand = operand
+            .map(|operand| self.expr(operand).map(|bound| self.reusable(bound)))
+            .transpose()?;
         let mut conditions = vec![];
         for branch in branches {
             conditions.push(match &operand {
@@ -223,10 +388,17 @@ impl Binder<'_> {
             });
         }
         let mut results = self.exprs(branches.iter().map(|branch| &branch.result))?;
-        results.push(otherwise.map_or(Ok(Expr::literal(Value::Null, Type::Null)), |result| self.expr(result))?);
+        results.push(
+            otherwise.map_or(Ok(Expr::literal(Value::Null, Type::Null)), |result| {
+                self.expr(result)
+            })?,
+        );
         let (results, ty) = self.unify(results)?;
         let mut conditions = conditions.into_iter();
-        let args = results.into_iter().flat_map(|result| conditions.next().into_iter().chain([result])).collect();
+        let args = results
+            .into_iter()
+            .flat_map(|result| conditions.next().into_iter().chain([result]))
+            .collect();
         Ok(self.fold(Expr::new(Op::Case, args, ty)))
     }
 }

@@ -83,8 +83,16 @@ impl<'a> Binder<'a> {
     }
 
     fn finish(&self, relation: Relation) -> Query {
-        let output = relation.visible().map(|named| named.column.shown_as(&named.name)).collect();
-        Query { plan: relation.plan, output, shared: self.shared.clone(), open_ended: self.open_ended }
+        let output = relation
+            .visible()
+            .map(|named| named.column.shown_as(&named.name))
+            .collect();
+        Query {
+            plan: relation.plan,
+            output,
+            shared: self.shared.clone(),
+            open_ended: self.open_ended,
+        }
     }
 
     /// Runs `bind` one level deeper, within the limit that keeps the stack safe.
@@ -113,14 +121,25 @@ impl<'a> Binder<'a> {
         let place = |error: Error| error.at(|| ast::Spanned::span(expr));
         let (ty, column) = (bound.ty.clone(), bound.to_column("value"));
         if bound.columns().is_empty() {
-            return Ok(Expr::literal(self.catalog.evaluate(&bound).map_err(place)?, ty));
+            return Ok(Expr::literal(
+                self.catalog.evaluate(&bound).map_err(place)?,
+                ty,
+            ));
         }
         let plan = plan.compute(vec![(column.clone(), bound)]);
         if !plan.outer_columns().is_empty() {
             return Err(place(Error::invalid("this must be a constant")));
         }
-        let rows = self.catalog.rows(self.finish(Relation::of(plan, &[column])))?;
-        Ok(Expr::literal(rows.into_iter().flatten().next().unwrap_or(crate::Value::Null), ty))
+        let rows = self
+            .catalog
+            .rows(self.finish(Relation::of(plan, &[column])))?;
+        Ok(Expr::literal(
+            rows.into_iter()
+                .flatten()
+                .next()
+                .unwrap_or(crate::Value::Null),
+            ty,
+        ))
     }
 
     /// A constant that counts something. NULL gives `None`.
@@ -129,15 +148,20 @@ impl<'a> Binder<'a> {
         match self.cast(bound, &crate::Type::BigInt)?.as_literal() {
             Some(crate::Value::Null) => Ok(None),
             Some(crate::Value::Integer(count @ 0..)) => Ok(Some(*count as usize)),
-            _ => {
-                Err(Error::invalid(format!("{what} must be a whole number, 0 or more")).at(|| ast::Spanned::span(expr)))
-            }
+            _ => Err(
+                Error::invalid(format!("{what} must be a whole number, 0 or more"))
+                    .at(|| ast::Spanned::span(expr)),
+            ),
         }
     }
 }
 
 /// A name of several parts as one.
 fn dotted(name: &ast::ObjectName) -> String {
-    let parts: Vec<&str> = name.0.iter().filter_map(|part| Some(part.as_ident()?.value.as_str())).collect();
+    let parts: Vec<&str> = name
+        .0
+        .iter()
+        .filter_map(|part| Some(part.as_ident()?.value.as_str()))
+        .collect();
     parts.join(".")
 }

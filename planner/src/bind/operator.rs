@@ -46,7 +46,13 @@ fn function_of(operator: &Infix) -> Option<(&'static str, bool)> {
         Infix::PGILikeMatch | Infix::PGNotILikeMatch => "ilike",
         _ => return None,
     };
-    Some((function, matches!(operator, Infix::PGRegexNotMatch | Infix::PGNotLikeMatch | Infix::PGNotILikeMatch)))
+    Some((
+        function,
+        matches!(
+            operator,
+            Infix::PGRegexNotMatch | Infix::PGNotLikeMatch | Infix::PGNotILikeMatch
+        ),
+    ))
 }
 
 fn is_exact_fraction(args: &[Expr]) -> bool {
@@ -61,19 +67,32 @@ impl Binder<'_> {
         if let Some(comparison) = comparison_of(operator) {
             return self.comparison(left, comparison, right);
         }
-        let (function, negated) = function_of(operator).ok_or_else(|| Error::unsupported(format!("\"{operator}\"")))?;
+        let (function, negated) =
+            function_of(operator).ok_or_else(|| Error::unsupported(format!("\"{operator}\"")))?;
         let mut args = self.exprs([left, right])?;
         let result = match operator {
             Infix::StringConcat if self.language.is_hive() => self.hive_call("concat", args)?,
             Infix::Plus | Infix::Minus
-                if self.language.is_hive() && [&args[0].ty, &args[1].ty] == [&Type::Date, &Type::Interval] =>
+                if self.language.is_hive()
+                    && [&args[0].ty, &args[1].ty] == [&Type::Date, &Type::Interval] =>
             {
-                let span = if *operator == Infix::Minus { self.call("-", args.split_off(1))? } else { args.remove(1) };
+                let span = if *operator == Infix::Minus {
+                    self.call("-", args.split_off(1))?
+                } else {
+                    args.remove(1)
+                };
                 self.call("_day_plus", vec![args.remove(0), span])?
             }
             Infix::Multiply if self.language.is_hive() && is_exact_fraction(&args) => {
                 let digits: u8 = args.iter().filter_map(|arg| Some(arg.ty.digits()?.0)).sum();
-                self.call(if digits < Type::MAX_PRECISION { "_product" } else { "_wide_product" }, args)?
+                self.call(
+                    if digits < Type::MAX_PRECISION {
+                        "_product"
+                    } else {
+                        "_wide_product"
+                    },
+                    args,
+                )?
             }
             Infix::BitwiseXor if self.language.is_hive() => self.call("xor", args)?,
             _ => self.call(function, args)?,
@@ -86,12 +105,18 @@ impl Binder<'_> {
         let (mut unvisited, mut terms) = (vec![right, left], vec![]);
         while let Some(term) = unvisited.pop() {
             match term {
-                Sql::BinaryOp { left, op, right } if op == operator => unvisited.extend([&**right, left]),
+                Sql::BinaryOp { left, op, right } if op == operator => {
+                    unvisited.extend([&**right, left])
+                }
                 Sql::Nested(inner) => unvisited.push(inner),
                 _ => terms.push(self.boolean(term)?),
             }
         }
-        Ok(self.fold(if *operator == Infix::And { Expr::all(terms) } else { Expr::any(terms) }))
+        Ok(self.fold(if *operator == Infix::And {
+            Expr::all(terms)
+        } else {
+            Expr::any(terms)
+        }))
     }
 
     pub fn comparison(&mut self, left: &Sql, comparison: Comparison, right: &Sql) -> Result<Expr> {
@@ -102,7 +127,13 @@ impl Binder<'_> {
     pub fn unary(&mut self, operator: &Prefix, operand: &Sql) -> Result<Expr> {
         let function = match (operator, operand) {
             (Prefix::Not, _) => return self.boolean(operand).map(|operand| self.fold(!operand)),
-            (Prefix::Minus, Sql::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, long), .. })) => {
+            (
+                Prefix::Minus,
+                Sql::Value(ast::ValueWithSpan {
+                    value: ast::Value::Number(digits, long),
+                    ..
+                }),
+            ) => {
                 return self.literal(&ast::Value::Number(format!("-{digits}"), *long));
             }
             (Prefix::Minus, _) => "-",
@@ -125,7 +156,9 @@ impl Binder<'_> {
     pub fn membership(&mut self, value: &Sql, target: &ast::InTarget) -> Result<Expr> {
         let value = self.expr(value)?;
         let items = match target {
-            ast::InTarget::Subquery(query) => return self.any_of_subquery(value, Comparison::Equal, query),
+            ast::InTarget::Subquery(query) => {
+                return self.any_of_subquery(value, Comparison::Equal, query);
+            }
             ast::InTarget::List(items) => self.exprs(items)?,
             other => return Err(Error::unsupported(format!("IN {other}"))),
         };
@@ -157,7 +190,11 @@ impl Binder<'_> {
                 self.catalog.evaluate(&item)
             });
             let values = converted.collect::<Result<_>>()?;
-            terms.push(self.fold(Expr::new(Op::In(values), vec![self.coerce(value.clone(), &ty)?], Type::Boolean)));
+            terms.push(self.fold(Expr::new(
+                Op::In(values),
+                vec![self.coerce(value.clone(), &ty)?],
+                Type::Boolean,
+            )));
         }
         for item in items {
             terms.push(self.compare(value.clone(), Comparison::Equal, item)?);

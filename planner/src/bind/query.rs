@@ -15,9 +15,15 @@ impl Binder<'_> {
             query.with.iter().try_for_each(|with| binder.with(with))?;
             let relation = match query.body.as_ref() {
                 SetExpr::Select(select) => binder.select(select, query.order_by.as_ref())?,
-                body => binder.body(body).and_then(|body| binder.ordered(body, query.order_by.as_ref()))?,
+                body => binder
+                    .body(body)
+                    .and_then(|body| binder.ordered(body, query.order_by.as_ref()))?,
             };
-            let plan = binder.limit(query)?.map(Node::Limit).into_iter().fold(relation.plan, Plan::then);
+            let plan = binder
+                .limit(query)?
+                .map(Node::Limit)
+                .into_iter()
+                .fold(relation.plan, Plan::then);
             Ok(Relation { plan, ..relation })
         });
         self.ctes.truncate(visible_ctes);
@@ -36,10 +42,15 @@ impl Binder<'_> {
 
     /// Sorts by the columns of a finished result.
     fn ordered(&mut self, relation: Relation, order_by: Option<&ast::OrderBy>) -> Result<Relation> {
-        let Some(order_by) = order_by else { return Ok(relation) };
+        let Some(order_by) = order_by else {
+            return Ok(relation);
+        };
         let Relation { plan, names } = relation;
         let plan = self.in_frame(Frame::over(&names), |binder| {
-            let items: Vec<_> = names.iter().map(|named| (named.name.clone(), Expr::from(&named.column))).collect();
+            let items: Vec<_> = names
+                .iter()
+                .map(|named| (named.name.clone(), Expr::from(&named.column)))
+                .collect();
             let keys = binder.order_by(order_by, &items)?;
             let used = columns_of(keys.iter().map(|key| &key.expr));
             binder.refuse_computed_later(used.clone(), "to order a UNION")?;
@@ -53,15 +64,17 @@ impl Binder<'_> {
             Some(ast::LimitClause::LimitOffset { limit, offset, .. }) => {
                 (limit.as_ref(), offset.as_ref().map(|o| &o.value))
             }
-            Some(ast::LimitClause::OffsetCommaLimit { offset, limit }) => (Some(limit), Some(offset)),
+            Some(ast::LimitClause::OffsetCommaLimit { offset, limit }) => {
+                (Some(limit), Some(offset))
+            }
             None => (None, None),
         };
-        let mut evaluate = |expr: Option<&ast::Expr>, what| expr.map_or(Ok(None), |expr| self.count(expr, what));
+        let mut evaluate =
+            |expr: Option<&ast::Expr>, what| expr.map_or(Ok(None), |expr| self.count(expr, what));
         let count = match &query.fetch {
             Some(fetch) if fetch.with_ties || fetch.percent => {
-                return Err(
-                    Error::unsupported(format!("\"{fetch}\"")).hint("use QUALIFY with rank() or percent_rank()")
-                );
+                return Err(Error::unsupported(format!("\"{fetch}\""))
+                    .hint("use QUALIFY with rank() or percent_rank()"));
             }
             Some(fetch) => evaluate(fetch.quantity.as_ref(), "FETCH")?.or(Some(1)),
             None => evaluate(count, "LIMIT")?,
@@ -77,7 +90,10 @@ impl Binder<'_> {
             let mut rows = vec![];
             for row in values.rows.iter().map(|row| &row.content) {
                 if row.len() != width {
-                    let error = Error::invalid(format!("this row has {} values, and the first has {width}", row.len()));
+                    let error = Error::invalid(format!(
+                        "this row has {} values, and the first has {width}",
+                        row.len()
+                    ));
                     return Err(error.at(|| crate::Span::union_iter(row.iter().map(Spanned::span))));
                 }
                 rows.push(binder.exprs(row)?);
@@ -85,26 +101,55 @@ impl Binder<'_> {
             let mut columns = vec![];
             for at in 0..width {
                 let declared = types.and_then(|types| types.get(at)).cloned();
-                let ty = declared.map_or_else(|| binder.common_type(rows.iter().map(|row| &row[at])), Ok)?;
+                let ty = declared
+                    .map_or_else(|| binder.common_type(rows.iter().map(|row| &row[at])), Ok)?;
                 for (row, written) in rows.iter_mut().zip(&values.rows) {
                     let cell = std::mem::replace(&mut row[at], Expr::boolean(false));
-                    row[at] = binder.coerce(cell, &ty).map_err(|error| error.at(|| written.content[at].span()))?;
+                    row[at] = binder
+                        .coerce(cell, &ty)
+                        .map_err(|error| error.at(|| written.content[at].span()))?;
                 }
                 columns.push(Column::new(format!("col{at}"), ty));
             }
             let plan = binder.rows_of(rows, &columns)?;
-            Ok(Relation { plan, names: columns.into_iter().map(|c| Named::new(c.name(), c.clone())).collect() })
+            Ok(Relation {
+                plan,
+                names: columns
+                    .into_iter()
+                    .map(|c| Named::new(c.name(), c.clone()))
+                    .collect(),
+            })
         })
     }
 
     fn rows_of(&mut self, rows: Vec<Vec<Expr>>, columns: &[Column]) -> Result<Plan> {
-        if rows.iter().flatten().all(|cell| cell.as_literal().is_some()) {
-            let value = |cell: Expr| if let Op::Literal(value) = cell.op { Some(value) } else { None };
-            let rows = rows.into_iter().map(|row| row.into_iter().filter_map(value).collect()).collect();
-            return Ok(Node::Values { columns: columns.to_vec(), rows }.into());
+        if rows
+            .iter()
+            .flatten()
+            .all(|cell| cell.as_literal().is_some())
+        {
+            let value = |cell: Expr| {
+                if let Op::Literal(value) = cell.op {
+                    Some(value)
+                } else {
+                    None
+                }
+            };
+            let rows = rows
+                .into_iter()
+                .map(|row| row.into_iter().filter_map(value).collect())
+                .collect();
+            return Ok(Node::Values {
+                columns: columns.to_vec(),
+                rows,
+            }
+            .into());
         }
         let used = columns_of(rows.iter().flatten());
         self.refuse_computed_later(used.clone(), "in VALUES")?;
-        Ok(self.attach(Plan::default(), used)?.then(Node::Expand { columns: columns.to_vec(), variants: rows }))
+        Ok(self.attach(Plan::default(), used)?.then(Node::Expand {
+            columns: columns.to_vec(),
+            variants: rows,
+        }))
     }
 }

@@ -17,7 +17,10 @@ pub type Item = (String, Expr);
 pub fn name_of(expr: &ast::Expr) -> String {
     match expr {
         ast::Expr::Identifier(name) => name.value.clone(),
-        ast::Expr::CompoundIdentifier(parts) => parts.last().map(|name| name.value.clone()).unwrap_or_default(),
+        ast::Expr::CompoundIdentifier(parts) => parts
+            .last()
+            .map(|name| name.value.clone())
+            .unwrap_or_default(),
         ast::Expr::Nested(inner) => name_of(inner),
         other => other.to_string(),
     }
@@ -36,9 +39,10 @@ fn columns_call(expr: &ast::Expr) -> Option<ast::Function> {
 
 pub fn aliases(projection: &[SelectItem]) -> Vec<Alias> {
     let alias = |item: &SelectItem| match item {
-        SelectItem::ExprWithAlias { expr, alias } => {
-            Some(Alias { name: alias.value.clone(), state: AliasState::Unbound(Box::new(expr.clone())) })
-        }
+        SelectItem::ExprWithAlias { expr, alias } => Some(Alias {
+            name: alias.value.clone(),
+            state: AliasState::Unbound(Box::new(expr.clone())),
+        }),
         _ => None,
     };
     projection.iter().filter_map(alias).collect()
@@ -72,18 +76,28 @@ impl Binder<'_> {
                 other => return Err(Error::unsupported(format!("\"{other}\"")).at(|| other.span())),
             }
         }
-        if items.is_empty() { Err(Error::invalid("no column is left to select")) } else { Ok(items) }
+        if items.is_empty() {
+            Err(Error::invalid("no column is left to select"))
+        } else {
+            Ok(items)
+        }
     }
 
     /// Lets `EXPLAIN` call an aggregate's or a window function's column by its alias.
     fn shown_as(&mut self, value: Expr, alias: &str) -> Expr {
-        let Some(column) = value.as_column() else { return value };
+        let Some(column) = value.as_column() else {
+            return value;
+        };
         let frame = self.frame();
         if frame.names.iter().any(|named| named.column == *column) {
             return value;
         }
         let renamed = column.shown_as(alias);
-        frame.aggregates.iter_mut().filter(|(own, _)| own == column).for_each(|(own, _)| *own = renamed.clone());
+        frame
+            .aggregates
+            .iter_mut()
+            .filter(|(own, _)| own == column)
+            .for_each(|(own, _)| *own = renamed.clone());
         deferred::rename(&mut frame.deferred, &renamed);
         Expr::from(&renamed)
     }
@@ -92,26 +106,38 @@ impl Binder<'_> {
         let value = match expr {
             // unnest of a struct spreads its fields over columns.
             ast::Expr::Function(function) if same(&dotted(&function.name), "unnest") => {
-                let args = self.exprs(call::arguments(function)?.into_iter().map(|(_, value)| value))?;
+                let args = self.exprs(
+                    call::arguments(function)?
+                        .into_iter()
+                        .map(|(_, value)| value),
+                )?;
                 match args.as_slice() {
                     [row] if matches!(row.ty, Type::Struct(_)) => return self.fields(row.clone()),
-                    _ => self.call("unnest", args).map_err(|error| error.at(|| expr.span()))?,
+                    _ => self
+                        .call("unnest", args)
+                        .map_err(|error| error.at(|| expr.span()))?,
                 }
             }
             _ => self.expr(expr)?,
         };
         // A column keeps the spelling that its table gave it.
         let (written, names) = (name_of(expr), &self.frame().names);
-        let own = names.iter().find(|named| Some(&named.column) == value.as_column() && same(&named.name, &written));
-        Ok(vec![(own.map_or(written, |named| named.name.clone()), value)])
+        let own = names
+            .iter()
+            .find(|named| Some(&named.column) == value.as_column() && same(&named.name, &written));
+        Ok(vec![(
+            own.map_or(written, |named| named.name.clone()),
+            value,
+        )])
     }
 
     /// The expression once for each column that its `COLUMNS(...)` chooses: by a pattern, a list of names, or `*`.
     fn for_each_column(&mut self, expr: &ast::Expr, call: &ast::Function) -> Result<Vec<Item>> {
         let options = match &call.args {
             ast::FunctionArguments::List(list)
-                if let [ast::FunctionArg::Unnamed(ast::FunctionArgExpr::WildcardWithOptions(options))] =
-                    list.args.as_slice() =>
+                if let [
+                    ast::FunctionArg::Unnamed(ast::FunctionArgExpr::WildcardWithOptions(options)),
+                ] = list.args.as_slice() =>
             {
                 options
             }
@@ -119,7 +145,10 @@ impl Binder<'_> {
         };
         let all = self.star(None, options)?;
         let choice = if *options == Default::default() {
-            call::arguments(call)?.first().map(|(_, choice)| self.constant(choice)).transpose()?
+            call::arguments(call)?
+                .first()
+                .map(|(_, choice)| self.constant(choice))
+                .transpose()?
         } else {
             None
         };
@@ -130,7 +159,9 @@ impl Binder<'_> {
                     "list_contains([lower(n) FOR n IN names], lower(name))",
                     vec![("names", names.clone()), ("name", Expr::text(&name))],
                 )?,
-                Some(pattern) => self.call("regexp_matches", vec![Expr::text(&name), pattern.clone()])?,
+                Some(pattern) => {
+                    self.call("regexp_matches", vec![Expr::text(&name), pattern.clone()])?
+                }
                 None => Expr::boolean(true),
             };
             if self.catalog.evaluate(&is_chosen)? == Value::Boolean(true) {
@@ -143,7 +174,9 @@ impl Binder<'_> {
                 });
                 items.push((
                     name,
-                    self.with_locals(vec![("each column".to_owned(), value)], |binder| binder.expr(&own))?,
+                    self.with_locals(vec![("each column".to_owned(), value)], |binder| {
+                        binder.expr(&own)
+                    })?,
                 ));
             }
         }
@@ -156,23 +189,45 @@ impl Binder<'_> {
 
     pub fn fields(&mut self, row: Expr) -> Result<Vec<Item>> {
         let Type::Struct(fields) = row.ty.clone() else {
-            return Err(Error::mistyped(format!("{row} is {}, which has no fields", row.ty)));
+            return Err(Error::mistyped(format!(
+                "{row} is {}, which has no fields",
+                row.ty
+            )));
         };
         let field = |(at, (name, _)): (usize, &(String, Type))| {
-            Ok((name.clone(), self.call("struct_extract", vec![row.clone(), Expr::integer(at as i64 + 1)])?))
+            Ok((
+                name.clone(),
+                self.call(
+                    "struct_extract",
+                    vec![row.clone(), Expr::integer(at as i64 + 1)],
+                )?,
+            ))
         };
         fields.iter().enumerate().map(field).collect()
     }
 
-    fn star(&mut self, table: Option<&ast::ObjectName>, options: &ast::WildcardAdditionalOptions) -> Result<Vec<Item>> {
+    fn star(
+        &mut self,
+        table: Option<&ast::ObjectName>,
+        options: &ast::WildcardAdditionalOptions,
+    ) -> Result<Vec<Item>> {
         self.open_ended = true;
         let place = options.wildcard_token.0.span;
         let mut names = self.frame().names.clone();
         names.retain(|named| table.map_or(!named.hidden, |table| named.is_in(&dotted(table))));
         if names.is_empty() {
-            let Some(table) = table else { return Err(Error::invalid("* needs a FROM clause").at(|| place)) };
-            let parts: Vec<ast::Ident> = table.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
-            return self.identifier(&parts).and_then(|row| self.fields(row)).map_err(|error| error.at(|| table.span()));
+            let Some(table) = table else {
+                return Err(Error::invalid("* needs a FROM clause").at(|| place));
+            };
+            let parts: Vec<ast::Ident> = table
+                .0
+                .iter()
+                .filter_map(|part| part.as_ident().cloned())
+                .collect();
+            return self
+                .identifier(&parts)
+                .and_then(|row| self.fields(row))
+                .map_err(|error| error.at(|| table.span()));
         }
         let excluded = match &options.opt_exclude {
             Some(ast::ExcludeSelectItem::Single(name)) => std::slice::from_ref(name),
@@ -182,19 +237,37 @@ impl Binder<'_> {
         for name in excluded {
             let written = dotted(name);
             let is_meant = |named: &mut super::scope::Named| {
-                let qualified = written.rsplit_once('.').filter(|(table, _)| named.is_in(table));
-                same(&named.name, qualified.map_or(&written, |(_, column)| column))
+                let qualified = written
+                    .rsplit_once('.')
+                    .filter(|(table, _)| named.is_in(table));
+                same(
+                    &named.name,
+                    qualified.map_or(&written, |(_, column)| column),
+                )
             };
             if names.extract_if(.., is_meant).count() == 0 {
-                return Err(
-                    Error::unknown("column", &written, names.iter().map(|named| &named.name)).at(|| name.span())
-                );
+                return Err(Error::unknown(
+                    "column",
+                    &written,
+                    names.iter().map(|named| &named.name),
+                )
+                .at(|| name.span()));
             }
         }
-        self.frame().places.extend(names.iter().map(|named| (named.column.clone(), place)));
-        let mut items: Vec<Item> = names.iter().map(|named| (named.name.clone(), Expr::from(&named.column))).collect();
-        for replacement in options.opt_replace.iter().flat_map(|replace| &replace.items) {
-            items[super::scope::require(&names, &replacement.column_name)?].1 = self.expr(&replacement.expr)?;
+        self.frame()
+            .places
+            .extend(names.iter().map(|named| (named.column.clone(), place)));
+        let mut items: Vec<Item> = names
+            .iter()
+            .map(|named| (named.name.clone(), Expr::from(&named.column)))
+            .collect();
+        for replacement in options
+            .opt_replace
+            .iter()
+            .flat_map(|replace| &replace.items)
+        {
+            items[super::scope::require(&names, &replacement.column_name)?].1 =
+                self.expr(&replacement.expr)?;
         }
         let renamed = match &options.opt_rename {
             Some(ast::RenameSelectItem::Single(one)) => std::slice::from_ref(one),
@@ -210,9 +283,19 @@ impl Binder<'_> {
     /// The item that a number stands for, or else the expression.
     pub fn numbered_item_or_expr(&mut self, expr: &ast::Expr, items: &[Item]) -> Result<Expr> {
         let bound = self.expr(expr)?;
-        let (ast::Expr::Value(_), Some(Value::Integer(number))) = (expr, bound.as_literal()) else { return Ok(bound) };
-        let item = usize::try_from(number - 1).ok().and_then(|at| items.get(at)).filter(|_| bound.ty.is_integer());
-        let missing = || Error::invalid(format!("there is no column number {bound}; the query has {}", items.len()));
+        let (ast::Expr::Value(_), Some(Value::Integer(number))) = (expr, bound.as_literal()) else {
+            return Ok(bound);
+        };
+        let item = usize::try_from(number - 1)
+            .ok()
+            .and_then(|at| items.get(at))
+            .filter(|_| bound.ty.is_integer());
+        let missing = || {
+            Error::invalid(format!(
+                "there is no column number {bound}; the query has {}",
+                items.len()
+            ))
+        };
         Ok(item.ok_or_else(|| missing().at(|| expr.span()))?.1.clone())
     }
 
@@ -221,8 +304,15 @@ impl Binder<'_> {
         if let ast::Expr::Identifier(name) = expr {
             let mut named = items.iter().filter(|item| same(&item.0, &name.value));
             if let Some((_, first)) = named.next() {
-                let ambiguous = || Error::invalid(format!("column \"{}\" is ambiguous", name.value)).at(|| name.span);
-                return if named.all(|(_, other)| other == first) { Ok(first.clone()) } else { Err(ambiguous()) };
+                let ambiguous = || {
+                    Error::invalid(format!("column \"{}\" is ambiguous", name.value))
+                        .at(|| name.span)
+                };
+                return if named.all(|(_, other)| other == first) {
+                    Ok(first.clone())
+                } else {
+                    Err(ambiguous())
+                };
             }
         }
         self.numbered_item_or_expr(expr, items)
@@ -230,12 +320,19 @@ impl Binder<'_> {
 
     pub fn order_by(&mut self, order_by: &ast::OrderBy, items: &[Item]) -> Result<Vec<SortKey>> {
         match &order_by.kind {
-            ast::OrderByKind::All(options) => items.iter().map(|item| self.sort_key(item.1.clone(), options)).collect(),
+            ast::OrderByKind::All(options) => items
+                .iter()
+                .map(|item| self.sort_key(item.1.clone(), options))
+                .collect(),
             ast::OrderByKind::Expressions(keys) => self.output_sort_keys(keys, items),
         }
     }
 
-    pub fn output_sort_keys(&mut self, keys: &[ast::OrderByExpr], items: &[Item]) -> Result<Vec<SortKey>> {
+    pub fn output_sort_keys(
+        &mut self,
+        keys: &[ast::OrderByExpr],
+        items: &[Item],
+    ) -> Result<Vec<SortKey>> {
         let bind = |key: &ast::OrderByExpr| {
             self.item_or_expr(&key.expr, items)
                 .and_then(|bound| self.sort_key(bound, &key.options))

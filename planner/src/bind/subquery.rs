@@ -12,7 +12,10 @@ use crate::{Column, Error, Expr, Result, Type, Value};
 
 impl Binder<'_> {
     pub fn decorrelator(&mut self) -> Decorrelator<'_> {
-        Decorrelator { shared: &mut self.shared, catalog: self.catalog }
+        Decorrelator {
+            shared: &mut self.shared,
+            catalog: self.catalog,
+        }
     }
 
     fn subquery(&mut self, query: &ast::Query, width: Option<usize>) -> Result<Relation> {
@@ -20,10 +23,12 @@ impl Binder<'_> {
         let relation = self.query(query);
         self.modifiers = enclosing;
         match (relation?, width) {
-            (relation, Some(width)) if relation.names.len() != width => Err(Error::invalid(format!(
-                "this subquery gives {} columns, and must give {width}",
-                relation.names.len()
-            ))),
+            (relation, Some(width)) if relation.names.len() != width => {
+                Err(Error::invalid(format!(
+                    "this subquery gives {} columns, and must give {width}",
+                    relation.names.len()
+                )))
+            }
             (relation, _) => Ok(relation),
         }
     }
@@ -31,15 +36,30 @@ impl Binder<'_> {
     /// A column that says whether the plan has a row that meets the conditions.
     fn mark(&mut self, plan: Plan, conditions: Vec<Expr>) -> Result<Expr> {
         let mark = Column::new("matched", Type::Boolean);
-        self.defer(Node::Join { kind: JoinKind::Mark(mark.clone()), conditions }, Some(plan))?;
+        self.defer(
+            Node::Join {
+                kind: JoinKind::Mark(mark.clone()),
+                conditions,
+            },
+            Some(plan),
+        )?;
         Ok(Expr::from(&mark))
     }
 
     /// The results of aggregates over all the plan's rows.
     fn totals(&mut self, plan: Plan, aggregates: Vec<(Column, Aggregate)>) -> Result<Vec<Expr>> {
         let results = aggregates.iter().map(|(column, _)| column.into()).collect();
-        let totals = plan.then(Node::Aggregate(Grouping { keys: vec![], aggregates }));
-        self.defer(Node::Join { kind: JoinKind::Inner, conditions: vec![] }, Some(totals))?;
+        let totals = plan.then(Node::Aggregate(Grouping {
+            keys: vec![],
+            aggregates,
+        }));
+        self.defer(
+            Node::Join {
+                kind: JoinKind::Inner,
+                conditions: vec![],
+            },
+            Some(totals),
+        )?;
         Ok(results)
     }
 
@@ -51,7 +71,10 @@ impl Binder<'_> {
             plan = plan.take_input();
         }
         if plan.outer_columns().is_empty() {
-            plan = plan.then(Node::Limit(crate::plan::Limit { offset: 0, count: Some(1) }));
+            plan = plan.then(Node::Limit(crate::plan::Limit {
+                offset: 0,
+                count: Some(1),
+            }));
         }
         self.mark(plan, vec![])
     }
@@ -72,7 +95,13 @@ impl Binder<'_> {
         };
         if has_one_row && !value.is_volatile() {
             plan = below.clone();
-            self.defer(Node::Join { kind: JoinKind::Inner, conditions: vec![] }, Some(plan))?;
+            self.defer(
+                Node::Join {
+                    kind: JoinKind::Inner,
+                    conditions: vec![],
+                },
+                Some(plan),
+            )?;
             return Ok(value);
         }
         let value = self.plain_aggregate("any_value", vec![Expr::from(&names[0].column)])?;
@@ -85,7 +114,11 @@ impl Binder<'_> {
     pub fn list_subquery(&mut self, query: &ast::Query) -> Result<Expr> {
         let Relation { mut plan, names } = self.subquery(query, Some(1))?;
         let mut list = self.plain_aggregate("list", vec![Expr::from(&names[0].column)])?;
-        let sorted = if matches!(plan.node, Node::Limit(_)) { &plan.inputs[0] } else { &plan };
+        let sorted = if matches!(plan.node, Node::Limit(_)) {
+            &plan.inputs[0]
+        } else {
+            &plan
+        };
         if let Node::Sort(keys) = &sorted.node {
             list.1.order = keys.clone();
         }
@@ -104,24 +137,36 @@ impl Binder<'_> {
         set: &ast::Expr,
         all: bool,
     ) -> Result<Expr> {
-        let comparison = comparison_of(op).and_then(|op| op.negated().map(|negated| if all { negated } else { op }));
-        let comparison = comparison.ok_or_else(|| Error::unsupported(format!("\"{op}\" with ANY or ALL")))?;
+        let comparison = comparison_of(op)
+            .and_then(|op| op.negated().map(|negated| if all { negated } else { op }));
+        let comparison =
+            comparison.ok_or_else(|| Error::unsupported(format!("\"{op}\" with ANY or ALL")))?;
         let value = self.expr(value)?;
         let any = match set {
             ast::Expr::Subquery(query) => self.any_of_subquery(value, comparison, query)?,
             list => {
                 let parameters = vec![("v", value), ("l", self.expr(list)?)];
-                self.formula(&format!("_any_true(list_transform(l, lambda x: v {comparison} x))"), parameters)?
+                self.formula(
+                    &format!("_any_true(list_transform(l, lambda x: v {comparison} x))"),
+                    parameters,
+                )?
             }
         };
         Ok(if all { !any } else { any })
     }
 
     /// True if some row compares so; otherwise NULL if some comparison is NULL; otherwise false.
-    pub fn any_of_subquery(&mut self, value: Expr, comparison: Comparison, query: &ast::Query) -> Result<Expr> {
+    pub fn any_of_subquery(
+        &mut self,
+        value: Expr,
+        comparison: Comparison,
+        query: &ast::Query,
+    ) -> Result<Expr> {
         let values = match (&value.op, &value.ty, value.as_literal()) {
             (Op::Call(function), ..) if function.name == "row" => value.args,
-            (_, Type::Struct(fields), Some(Value::Struct(values))) if fields.iter().all(|field| field.0.is_empty()) => {
+            (_, Type::Struct(fields), Some(Value::Struct(values)))
+                if fields.iter().all(|field| field.0.is_empty()) =>
+            {
                 values
                     .iter()
                     .zip(fields.iter())
@@ -130,16 +175,35 @@ impl Binder<'_> {
             }
             _ => vec![value],
         };
-        let values: Vec<Expr> = values.into_iter().map(|value| self.reusable(value)).collect();
+        let values: Vec<Expr> = values
+            .into_iter()
+            .map(|value| self.reusable(value))
+            .collect();
         let relation = self.subquery(query, Some(values.len()))?;
         let rows = Reusable::new(relation.columns(), relation.plan, false, &mut self.shared);
         let (found, unknown) = match (values.as_slice(), comparison) {
-            ([value], Comparison::Equal) => (self.any_row(&values, &rows, false)?, self.any_null(value, &rows)?),
-            ([value], _) => (self.any_by_extremes(value, comparison, &rows)?, self.any_null(value, &rows)?),
-            (_, Comparison::Equal) => (self.any_row(&values, &rows, false)?, self.any_row(&values, &rows, true)?),
-            _ => return Err(Error::invalid("several columns can be compared with a subquery only by IN")),
+            ([value], Comparison::Equal) => (
+                self.any_row(&values, &rows, false)?,
+                self.any_null(value, &rows)?,
+            ),
+            ([value], _) => (
+                self.any_by_extremes(value, comparison, &rows)?,
+                self.any_null(value, &rows)?,
+            ),
+            (_, Comparison::Equal) => (
+                self.any_row(&values, &rows, false)?,
+                self.any_row(&values, &rows, true)?,
+            ),
+            _ => {
+                return Err(Error::invalid(
+                    "several columns can be compared with a subquery only by IN",
+                ));
+            }
         };
-        Ok(Expr::any([found, Expr::all([unknown, Expr::null(Type::Boolean)])]))
+        Ok(Expr::any([
+            found,
+            Expr::all([unknown, Expr::null(Type::Boolean)]),
+        ]))
     }
 
     /// Whether some row equals `values` or, if `unknown`, may or may not.
@@ -155,29 +219,56 @@ impl Binder<'_> {
         }
         // Only a row with a NULL can compare as unknown. Saying so keeps most rows out of the nested loops.
         let has_null = |exprs: Vec<Expr>| Expr::any(exprs.into_iter().map(Expr::is_null));
-        let (ours, theirs) = (has_null(values.to_vec()), has_null(columns.iter().map(Expr::from).collect()));
+        let (ours, theirs) = (
+            has_null(values.to_vec()),
+            has_null(columns.iter().map(Expr::from).collect()),
+        );
         let is_unknown = Expr::all(equal).is_null();
         let (copy, twins) = plan.duplicate(&columns);
-        let in_copy = is_unknown.clone().substituted(&crate::expr::renaming(&columns, &twins));
-        Ok(Expr::any([self.mark(plan.filter(vec![theirs]), vec![is_unknown])?, self.mark(copy, vec![ours, in_copy])?]))
+        let in_copy = is_unknown
+            .clone()
+            .substituted(&crate::expr::renaming(&columns, &twins));
+        Ok(Expr::any([
+            self.mark(plan.filter(vec![theirs]), vec![is_unknown])?,
+            self.mark(copy, vec![ours, in_copy])?,
+        ]))
     }
 
-    fn any_by_extremes(&mut self, value: &Expr, comparison: Comparison, rows: &Reusable) -> Result<Expr> {
+    fn any_by_extremes(
+        &mut self,
+        value: &Expr,
+        comparison: Comparison,
+        rows: &Reusable,
+    ) -> Result<Expr> {
         let (plan, columns) = rows.instance();
-        let column = self.coerce(Expr::from(&columns[0]), &self.common_type([value, &Expr::from(&columns[0])])?)?;
-        let extremes =
-            vec![self.plain_aggregate("min", vec![column.clone()])?, self.plain_aggregate("max", vec![column])?];
-        let tests =
-            self.totals(plan, extremes)?.into_iter().map(|extreme| self.compare(value.clone(), comparison, extreme));
+        let column = self.coerce(
+            Expr::from(&columns[0]),
+            &self.common_type([value, &Expr::from(&columns[0])])?,
+        )?;
+        let extremes = vec![
+            self.plain_aggregate("min", vec![column.clone()])?,
+            self.plain_aggregate("max", vec![column])?,
+        ];
+        let tests = self
+            .totals(plan, extremes)?
+            .into_iter()
+            .map(|extreme| self.compare(value.clone(), comparison, extreme));
         Ok(Expr::any(tests.collect::<Result<Vec<_>>>()?).or_else(Expr::boolean(false)))
     }
 
     fn any_null(&mut self, value: &Expr, rows: &Reusable) -> Result<Expr> {
         let (plan, columns) = rows.instance();
-        let counts =
-            vec![self.plain_aggregate("count", vec![])?, self.plain_aggregate("count", vec![Expr::from(&columns[0])])?];
+        let counts = vec![
+            self.plain_aggregate("count", vec![])?,
+            self.plain_aggregate("count", vec![Expr::from(&columns[0])])?,
+        ];
         let counts = self.totals(plan, counts)?;
-        let parameters = ["total", "known", "v"].into_iter().zip(counts.into_iter().chain([value.clone()]));
-        self.formula("total > known OR (total > 0 AND v IS NULL)", parameters.collect())
+        let parameters = ["total", "known", "v"]
+            .into_iter()
+            .zip(counts.into_iter().chain([value.clone()]));
+        self.formula(
+            "total > known OR (total > 0 AND v IS NULL)",
+            parameters.collect(),
+        )
     }
 }

@@ -22,10 +22,16 @@ fn can_split(grouping: &Grouping) -> bool {
 /// What makes two rows the same to a distinct aggregate: its arguments, and whether its filter passes.
 fn identity(call: &Aggregate) -> Vec<Expr> {
     let guarded = |arg: &Expr| match &call.filter {
-        Some(filter) if arg.can_fail() => Expr::when(filter.clone(), arg.clone(), Expr::null(arg.ty.clone())),
+        Some(filter) if arg.can_fail() => {
+            Expr::when(filter.clone(), arg.clone(), Expr::null(arg.ty.clone()))
+        }
         _ => arg.clone(),
     };
-    call.args.iter().map(guarded).chain(call.filter.clone()).collect()
+    call.args
+        .iter()
+        .map(guarded)
+        .chain(call.filter.clone())
+        .collect()
 }
 
 fn split(mut input: Plan, grouping: Grouping) -> Plan {
@@ -35,30 +41,62 @@ fn split(mut input: Plan, grouping: Grouping) -> Plan {
             identities.push(identity(call));
         }
     }
-    let holders: Vec<Vec<Column>> =
-        identities.iter().map(|exprs| exprs.iter().map(|expr| expr.to_column(expr.to_string())).collect()).collect();
+    let holders: Vec<Vec<Column>> = identities
+        .iter()
+        .map(|exprs| {
+            exprs
+                .iter()
+                .map(|expr| expr.to_column(expr.to_string()))
+                .collect()
+        })
+        .collect();
     let tag = (identities.len() > 1).then(|| Column::new("copy", Type::BigInt));
     let is_copy = |number: usize| {
-        tag.iter().map(move |tag| Expr::from(tag).compare(Comparison::Equal, Expr::integer(number as i64)))
+        tag.iter().map(move |tag| {
+            Expr::from(tag).compare(Comparison::Equal, Expr::integer(number as i64))
+        })
     };
 
-    let mut outer = Grouping { keys: plain_keys(&firsts(&grouping.keys).collect::<Vec<_>>()), aggregates: vec![] };
-    let mut inner = Grouping { keys: grouping.keys, aggregates: vec![] };
+    let mut outer = Grouping {
+        keys: plain_keys(&firsts(&grouping.keys).collect::<Vec<_>>()),
+        aggregates: vec![],
+    };
+    let mut inner = Grouping {
+        keys: grouping.keys,
+        aggregates: vec![],
+    };
     if let Some(tag) = &tag {
         let columns: Vec<Column> = holders.concat().into_iter().chain([tag.clone()]).collect();
         let variant = |copy: usize| {
             let values = identities.iter().enumerate().flat_map(|(number, exprs)| {
-                exprs.iter().map(move |expr| if number == copy { expr.clone() } else { Expr::null(expr.ty.clone()) })
+                exprs.iter().map(move |expr| {
+                    if number == copy {
+                        expr.clone()
+                    } else {
+                        Expr::null(expr.ty.clone())
+                    }
+                })
             });
             values.chain([Expr::integer(copy as i64)]).collect()
         };
         inner.keys.extend(plain_keys(&columns));
-        input = input.then(Node::Expand { columns, variants: (0..identities.len()).map(variant).collect() });
+        input = input.then(Node::Expand {
+            columns,
+            variants: (0..identities.len()).map(variant).collect(),
+        });
     } else {
-        inner.keys.extend(holders[0].iter().cloned().zip(identities[0].iter().cloned()));
+        inner.keys.extend(
+            holders[0]
+                .iter()
+                .cloned()
+                .zip(identities[0].iter().cloned()),
+        );
     }
     for (column, mut call) in grouping.aggregates {
-        if let Some(number) = identities.iter().position(|exprs| call.distinct && *exprs == identity(&call)) {
+        if let Some(number) = identities
+            .iter()
+            .position(|exprs| call.distinct && *exprs == identity(&call))
+        {
             let mut values = holders[number].iter().map(Expr::from);
             call.args = values.by_ref().take(call.args.len()).collect();
             (call.distinct, call.filter) = (false, values.next());
@@ -71,5 +109,7 @@ fn split(mut input: Plan, grouping: Grouping) -> Plan {
         }
         outer.aggregates.push((column, call));
     }
-    input.then(Node::Aggregate(inner)).then(Node::Aggregate(outer))
+    input
+        .then(Node::Aggregate(inner))
+        .then(Node::Aggregate(outer))
 }

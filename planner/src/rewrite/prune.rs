@@ -6,13 +6,26 @@ use crate::expr::{ColumnSet, columns_of};
 use crate::plan::{JoinKind, Node, Plan, Query, Source};
 
 pub fn prune(query: &mut Query) {
-    let mut pruner = Pruner { shared: vec![None; query.shared.len()] };
-    query.plan = pruner.prune(std::mem::take(&mut query.plan), query.output.iter().cloned().collect(), true);
+    let mut pruner = Pruner {
+        shared: vec![None; query.shared.len()],
+    };
+    query.plan = pruner.prune(
+        std::mem::take(&mut query.plan),
+        query.output.iter().cloned().collect(),
+        true,
+    );
     // Last first, so that all of a shared plan's readers have been seen.
     for (index, shared) in query.shared.iter_mut().enumerate().rev() {
         let plan = std::mem::take(&mut shared.plan);
         if let Some(positions) = pruner.shared[index].take() {
-            shared.plan = pruner.prune(plan, positions.iter().map(|at| shared.columns[*at].clone()).collect(), true);
+            shared.plan = pruner.prune(
+                plan,
+                positions
+                    .iter()
+                    .map(|at| shared.columns[*at].clone())
+                    .collect(),
+                true,
+            );
         }
     }
 }
@@ -30,7 +43,9 @@ impl Pruner {
             Node::Read { source, columns } => {
                 columns.retain(|(_, column)| wanted.contains(column));
                 if let Source::Shared { index, .. } = source {
-                    self.shared[*index].get_or_insert_default().extend(columns.iter().map(|(at, _)| *at));
+                    self.shared[*index]
+                        .get_or_insert_default()
+                        .extend(columns.iter().map(|(at, _)| *at));
                 }
             }
             Node::Compute(columns) => {
@@ -42,7 +57,9 @@ impl Pruner {
                 (is_idle, ordered) = (window.calls.is_empty(), ordered || !window.calls.is_empty());
             }
             Node::Aggregate(grouping) => {
-                grouping.aggregates.retain(|(column, _)| wanted.contains(column));
+                grouping
+                    .aggregates
+                    .retain(|(column, _)| wanted.contains(column));
                 ordered = grouping.aggregates.iter().any(|(_, call)| !call.combines);
                 wanted.clear();
             }
@@ -52,10 +69,17 @@ impl Pruner {
                 wanted = sources.iter().flatten().cloned().collect();
             }
             Node::Recursion { sources, .. } => wanted = sources.iter().flatten().cloned().collect(),
-            Node::Join { kind: JoinKind::Mark(mark), .. } => is_idle = !wanted.contains(mark),
+            Node::Join {
+                kind: JoinKind::Mark(mark),
+                ..
+            } => is_idle = !wanted.contains(mark),
             Node::Sort(_) => is_idle = !ordered,
             Node::Limit(_) | Node::Stream(_) => ordered = true,
-            Node::Values { .. } | Node::Filter(_) | Node::Unnest(_) | Node::Join { .. } | Node::Distribute { .. } => {}
+            Node::Values { .. }
+            | Node::Filter(_)
+            | Node::Unnest(_)
+            | Node::Join { .. }
+            | Node::Distribute { .. } => {}
         }
         if is_idle {
             return self.prune(plan.take_input(), wanted, ordered);
@@ -63,7 +87,13 @@ impl Pruner {
         wanted.extend(columns_of(plan.node.exprs()));
         if let Node::Union { sources, .. } = &plan.node {
             let mut sources = sources.clone().into_iter();
-            return plan.map_inputs(|input| self.prune(input, sources.next().into_iter().flatten().collect(), ordered));
+            return plan.map_inputs(|input| {
+                self.prune(
+                    input,
+                    sources.next().into_iter().flatten().collect(),
+                    ordered,
+                )
+            });
         }
         plan.map_inputs(|input| self.prune(input, wanted.clone(), ordered))
     }

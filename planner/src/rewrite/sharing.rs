@@ -38,7 +38,11 @@ pub fn inline_shared_plans(query: &mut Query) {
 
 fn count_readers(plan: &Plan, readers: &mut [usize]) {
     plan.visit(&mut |node| {
-        if let Node::Read { source: Source::Shared { index, .. }, .. } = node {
+        if let Node::Read {
+            source: Source::Shared { index, .. },
+            ..
+        } = node
+        {
             readers[*index] += 1;
         }
     });
@@ -48,8 +52,10 @@ fn is_cheap(plan: &Plan) -> bool {
     let (mut operators, mut is_cheap) = (0, true);
     plan.visit(&mut |node| {
         operators += 1;
-        is_cheap &= matches!(node, Node::Read { .. } | Node::Filter(_) | Node::Compute(_) | Node::Union { .. })
-            && !node.exprs().iter().any(|expr| expr.is_volatile());
+        is_cheap &= matches!(
+            node,
+            Node::Read { .. } | Node::Filter(_) | Node::Compute(_) | Node::Union { .. }
+        ) && !node.exprs().iter().any(|expr| expr.is_volatile());
     });
     is_cheap && operators <= LARGEST_COPY
 }
@@ -62,13 +68,26 @@ struct Inlined {
 
 fn inline(plan: Plan, inlined: &mut [Option<Inlined>]) -> Plan {
     plan.transform_up(&mut |plan| {
-        let Node::Read { source: Source::Shared { index, .. }, columns } = &plan.node else { return plan };
+        let Node::Read {
+            source: Source::Shared { index, .. },
+            columns,
+        } = &plan.node
+        else {
+            return plan;
+        };
         let (copy, inside) = match &mut inlined[*index] {
-            Some(shared) if shared.readers == 1 => (std::mem::take(&mut shared.plan), shared.columns.clone()),
+            Some(shared) if shared.readers == 1 => {
+                (std::mem::take(&mut shared.plan), shared.columns.clone())
+            }
             Some(shared) => shared.plan.duplicate(&shared.columns),
             None => return plan,
         };
-        copy.compute(columns.iter().map(|(at, column)| (column.clone(), Expr::from(&inside[*at]))).collect())
+        copy.compute(
+            columns
+                .iter()
+                .map(|(at, column)| (column.clone(), Expr::from(&inside[*at])))
+                .collect(),
+        )
     })
 }
 
@@ -77,10 +96,16 @@ pub fn share_text_scans(query: &mut Query) {
     let mut scans = BTreeMap::new();
     for plan in query.plans_mut() {
         plan.visit(&mut |node| {
-            if let Node::Read { source: Source::Table(table), columns } = node
+            if let Node::Read {
+                source: Source::Table(table),
+                columns,
+            } = node
                 && table.row_oriented
             {
-                let (_, uses, positions) = scans.entry(table.id).or_insert((table.clone(), 0, BTreeSet::new()));
+                let (_, uses, positions) =
+                    scans
+                        .entry(table.id)
+                        .or_insert((table.clone(), 0, BTreeSet::new()));
                 *uses += 1;
                 positions.extend(columns.iter().map(|(at, _)| *at));
             }
@@ -90,12 +115,18 @@ pub fn share_text_scans(query: &mut Query) {
     let ids: Vec<usize> = scans.keys().copied().collect();
     for plan in query.plans_mut() {
         plan.visit_mut(&mut |node| match node {
-            Node::Read { source: Source::Shared { index, .. }, .. } => *index += ids.len(),
+            Node::Read {
+                source: Source::Shared { index, .. },
+                ..
+            } => *index += ids.len(),
             Node::Read { source, .. } => {
                 if let Source::Table(table) = source
                     && let Ok(index) = ids.binary_search(&table.id)
                 {
-                    *source = Source::Shared { index, estimated_rows: table.estimated_rows };
+                    *source = Source::Shared {
+                        index,
+                        estimated_rows: table.estimated_rows,
+                    };
                 }
             }
             _ => {}
@@ -103,8 +134,19 @@ pub fn share_text_scans(query: &mut Query) {
     }
     let shared = scans.into_values().map(|(table, _, positions)| {
         let columns: Vec<Column> = table.columns.iter().map(Column::twin).collect();
-        let read = positions.into_iter().map(|at: usize| (at, columns[at].clone())).collect();
-        Shared { plan: Node::Read { source: Source::Table(table), columns: read }.into(), columns, pinned: true }
+        let read = positions
+            .into_iter()
+            .map(|at: usize| (at, columns[at].clone()))
+            .collect();
+        Shared {
+            plan: Node::Read {
+                source: Source::Table(table),
+                columns: read,
+            }
+            .into(),
+            columns,
+            pinned: true,
+        }
     });
     query.shared.splice(0..0, shared);
 }

@@ -12,7 +12,9 @@ pub fn fold(mut expr: Expr, catalog: &dyn Catalog) -> Expr {
         Op::Case => {
             while let [condition, _, _, ..] = expr.args.as_slice() {
                 match condition.as_literal() {
-                    Some(Value::Boolean(true)) if expr.args[1].ty == expr.ty => return expr.args.swap_remove(1),
+                    Some(Value::Boolean(true)) if expr.args[1].ty == expr.ty => {
+                        return expr.args.swap_remove(1);
+                    }
                     Some(Value::Boolean(false) | Value::Null) => drop(expr.args.drain(..2)),
                     _ => break,
                 }
@@ -20,15 +22,22 @@ pub fn fold(mut expr: Expr, catalog: &dyn Catalog) -> Expr {
         }
         _ => {}
     }
-    let is_constant = !matches!(expr.op, Op::Column(_)) && expr.args.iter().all(|arg| arg.as_literal().is_some());
+    let is_constant =
+        !matches!(expr.op, Op::Column(_)) && expr.args.iter().all(|arg| arg.as_literal().is_some());
     if !is_constant || expr.is_volatile() {
         return expr;
     }
-    catalog.evaluate(&expr).map_or(expr.clone(), |value| Expr::literal(value, expr.ty))
+    catalog
+        .evaluate(&expr)
+        .map_or(expr.clone(), |value| Expr::literal(value, expr.ty))
 }
 
 pub fn fold_all(mut expr: Expr, catalog: &dyn Catalog) -> Expr {
-    expr.args = expr.args.into_iter().map(|arg| fold_all(arg, catalog)).collect();
+    expr.args = expr
+        .args
+        .into_iter()
+        .map(|arg| fold_all(arg, catalog))
+        .collect();
     fold(expr, catalog)
 }
 
@@ -60,14 +69,26 @@ fn factored(expr: Expr) -> Expr {
     let mut branches: Vec<Vec<Expr>> = expr.args.into_iter().map(Expr::conjuncts).collect();
     let mut common = branches[0].clone();
     common.retain(|term| branches.iter().all(|branch| branch.contains(term)));
-    branches.iter_mut().for_each(|branch| branch.retain(|term| !common.contains(term)));
-    Expr::all(common.into_iter().chain([Expr::any(branches.into_iter().map(Expr::all))]))
+    branches
+        .iter_mut()
+        .for_each(|branch| branch.retain(|term| !common.contains(term)));
+    Expr::all(
+        common
+            .into_iter()
+            .chain([Expr::any(branches.into_iter().map(Expr::all))]),
+    )
 }
 
 /// What an `OR` over several inputs implies about the one with these columns.
 pub fn implied_for(condition: &Expr, columns: &ColumnSet) -> Option<Expr> {
     let part = |branch: &Expr| {
-        Expr::all(branch.clone().conjuncts().into_iter().filter(|term| term.uses_only(columns) && !term.can_fail()))
+        Expr::all(
+            branch
+                .clone()
+                .conjuncts()
+                .into_iter()
+                .filter(|term| term.uses_only(columns) && !term.can_fail()),
+        )
     };
     let implied = (condition.op == Op::Or).then(|| Expr::any(condition.args.iter().map(part)))?;
     implied.as_literal().is_none().then_some(implied)
@@ -76,9 +97,17 @@ pub fn implied_for(condition: &Expr, columns: &ColumnSet) -> Option<Expr> {
 /// Whether the condition cannot be true when all these columns are NULL.
 pub fn rejects_nulls(condition: &Expr, columns: &ColumnSet) -> bool {
     match &condition.op {
-        Op::And => condition.args.iter().any(|term| rejects_nulls(term, columns)),
-        Op::Or => condition.args.iter().all(|term| rejects_nulls(term, columns)),
-        Op::Not if condition.args[0].op == Op::IsNull => becomes_null(&condition.args[0].args[0], columns),
+        Op::And => condition
+            .args
+            .iter()
+            .any(|term| rejects_nulls(term, columns)),
+        Op::Or => condition
+            .args
+            .iter()
+            .all(|term| rejects_nulls(term, columns)),
+        Op::Not if condition.args[0].op == Op::IsNull => {
+            becomes_null(&condition.args[0].args[0], columns)
+        }
         _ => becomes_null(condition, columns),
     }
 }
@@ -91,5 +120,9 @@ fn becomes_null(expr: &Expr, columns: &ColumnSet) -> bool {
         Op::Call(function) => ["+", "-", "*", "/", "like"].contains(&function.name.as_str()),
         _ => false,
     };
-    is_strict && expr.args.iter().any(|arg| arg.ty != Type::Null && becomes_null(arg, columns))
+    is_strict
+        && expr
+            .args
+            .iter()
+            .any(|arg| arg.ty != Type::Null && becomes_null(arg, columns))
 }

@@ -18,11 +18,17 @@ pub fn bound_rankings(plan: Plan) -> Plan {
 fn top(window: &Window, terms: &[Expr]) -> Option<Top> {
     // Any other function would need the rows that are dropped.
     let is_row_number = |call: &crate::plan::WindowCall| call.call.function.name == "row_number";
-    if !window.calls.iter().all(|(_, call)| is_row_number(call) || call.call.function.name == "rank") {
+    if !window
+        .calls
+        .iter()
+        .all(|(_, call)| is_row_number(call) || call.call.function.name == "rank")
+    {
         return None;
     }
     terms.iter().find_map(|term| {
-        let (column, comparison, &Value::Integer(bound)) = term.as_column_test()? else { return None };
+        let (column, comparison, &Value::Integer(bound)) = term.as_column_test()? else {
+            return None;
+        };
         window.calls.iter().find(|(ranking, _)| ranking == column)?;
         let rows = match comparison {
             Comparison::Equal | Comparison::LessOrEqual => bound,
@@ -30,6 +36,9 @@ fn top(window: &Window, terms: &[Expr]) -> Option<Top> {
             _ => return None,
         };
         let with_ties = !window.calls.iter().all(|(_, call)| is_row_number(call));
-        Some(Top { rows: rows.max(1).try_into().ok()?, with_ties })
+        Some(Top {
+            rows: rows.max(1).try_into().ok()?,
+            with_ties,
+        })
     })
 }

@@ -19,20 +19,40 @@ pub fn cut(mut query: Query, tuning: &Tuning) -> Job {
     let mut read: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
     for plan in query.plans_mut() {
         plan.visit(&mut |node| {
-            if let Node::Read { source: Source::Shared { index, .. }, columns } = node {
-                read.entry(*index).or_default().extend(columns.iter().map(|(at, _)| *at));
+            if let Node::Read {
+                source: Source::Shared { index, .. },
+                columns,
+            } = node
+            {
+                read.entry(*index)
+                    .or_default()
+                    .extend(columns.iter().map(|(at, _)| *at));
             }
         });
     }
-    let mut cutter = Cutter { stages: vec![], shared: BTreeMap::new(), anchors: BTreeMap::new(), joins: 0, tuning };
+    let mut cutter = Cutter {
+        stages: vec![],
+        shared: BTreeMap::new(),
+        anchors: BTreeMap::new(),
+        joins: 0,
+        tuning,
+    };
     for (index, positions) in read {
         let shared = &mut query.shared[index];
-        let columns = positions.iter().map(|at| shared.columns[*at].clone()).collect();
+        let columns = positions
+            .iter()
+            .map(|at| shared.columns[*at].clone())
+            .collect();
         let stage = cutter.stored(std::mem::take(&mut shared.plan), columns);
-        cutter.shared.insert(index, (stage, positions.into_iter().collect()));
+        cutter
+            .shared
+            .insert(index, (stage, positions.into_iter().collect()));
     }
     cutter.stored(query.plan, query.output);
-    Job { stages: cutter.stages, fixed_reducers: tuning.reducers.is_some() }
+    Job {
+        stages: cutter.stages,
+        fixed_reducers: tuning.reducers.is_some(),
+    }
 }
 
 struct Cutter<'a> {
@@ -47,7 +67,14 @@ struct Cutter<'a> {
 
 impl Stage {
     fn new(maps: Vec<Map>, columns: impl IntoIterator<Item = Column>, shuffle: Shuffle) -> Stage {
-        Stage { maps, combine: None, columns: columns.into_iter().collect(), shuffle, reduce: None, repeat: None }
+        Stage {
+            maps,
+            combine: None,
+            columns: columns.into_iter().collect(),
+            shuffle,
+            reduce: None,
+            repeat: None,
+        }
     }
 }
 
@@ -60,7 +87,8 @@ impl Map {
             }
             wanted = step.needs(&wanted);
         }
-        self.steps.retain(|step| !matches!(step, Step::Compute(columns) if columns.is_empty()));
+        self.steps
+            .retain(|step| !matches!(step, Step::Compute(columns) if columns.is_empty()));
         self.columns.retain(|(_, column)| wanted.contains(column));
     }
 }
@@ -73,14 +101,25 @@ fn with_step(mut maps: Vec<Map>, step: Step) -> Vec<Map> {
 impl Cutter<'_> {
     fn add(&mut self, mut stage: Stage) -> StageId {
         let wanted: ColumnSet = stage.mapped_columns().into_iter().collect();
-        stage.maps.iter_mut().for_each(|map| map.trim(wanted.clone()));
+        stage
+            .maps
+            .iter_mut()
+            .for_each(|map| map.trim(wanted.clone()));
         self.stages.push(stage);
         self.stages.len() - 1
     }
 
     fn reading(&self, stage: StageId) -> Vec<Map> {
-        let columns = self.stages[stage].output_columns().into_iter().enumerate().collect();
-        vec![Map { input: Input::Stage(stage), columns, steps: vec![] }]
+        let columns = self.stages[stage]
+            .output_columns()
+            .into_iter()
+            .enumerate()
+            .collect();
+        vec![Map {
+            input: Input::Stage(stage),
+            columns,
+            steps: vec![],
+        }]
     }
 
     /// Ends a stage, and starts the one that reads it.
@@ -101,15 +140,29 @@ impl Cutter<'_> {
             Node::Read { source, columns } => return vec![self.read(source, columns, sifts)],
             Node::Values { columns, rows } => {
                 let columns = columns.into_iter().enumerate().collect();
-                return vec![Map { input: Input::Values(rows), columns, steps: vec![] }];
+                return vec![Map {
+                    input: Input::Values(rows),
+                    columns,
+                    steps: vec![],
+                }];
             }
-            Node::Union { columns, sources } => return self.union(plan.inputs, &columns, sources, &sifts),
-            Node::Recursion { id, columns, sources } => return self.recursion(id, plan.inputs, columns, sources),
+            Node::Union { columns, sources } => {
+                return self.union(plan.inputs, &columns, sources, &sifts);
+            }
+            Node::Recursion {
+                id,
+                columns,
+                sources,
+            } => return self.recursion(id, plan.inputs, columns, sources),
             Node::Join { .. } => return self.join(plan, wanted, sifts),
-            Node::Aggregate(grouping) => return self.aggregate(plan.inputs.remove(0), grouping, sifts),
+            Node::Aggregate(grouping) => {
+                return self.aggregate(plan.inputs.remove(0), grouping, sifts);
+            }
             Node::Window(window) => return self.window(plan.inputs.remove(0), window, wanted),
             Node::Sort(keys) => return self.sort(plan.inputs.remove(0), keys, wanted),
-            Node::Distribute { keys, order } => return self.distribute(plan.inputs.remove(0), keys, order, wanted),
+            Node::Distribute { keys, order } => {
+                return self.distribute(plan.inputs.remove(0), keys, order, wanted);
+            }
             Node::Limit(limit) => return self.limit(plan.inputs.remove(0), limit, wanted),
             Node::Filter(conditions) => Step::Filter(conditions),
             Node::Compute(columns) => Step::Compute(columns),
@@ -117,13 +170,25 @@ impl Cutter<'_> {
             Node::Unnest(lists) => Step::Unnest(lists),
             Node::Expand { columns, variants } => Step::Expand { columns, variants },
         };
-        let sifts = if let Step::Compute(columns) = &step { sift::below(sifts, columns) } else { sifts };
+        let sifts = if let Step::Compute(columns) = &step {
+            sift::below(sifts, columns)
+        } else {
+            sifts
+        };
         let mut maps = self.maps(plan.inputs.remove(0), &step.needs(wanted), sifts);
         for map in &mut maps {
             // A filter is cheaper than a sift, and so goes first.
-            let sifts = map.steps.iter().rev().take_while(|step| matches!(step, Step::Sift { .. })).count();
+            let sifts = map
+                .steps
+                .iter()
+                .rev()
+                .take_while(|step| matches!(step, Step::Sift { .. }))
+                .count();
             let passes = matches!(&step, Step::Filter(terms) if !terms.iter().any(Expr::can_fail));
-            map.steps.insert(map.steps.len() - if passes { sifts } else { 0 }, step.clone());
+            map.steps.insert(
+                map.steps.len() - if passes { sifts } else { 0 },
+                step.clone(),
+            );
         }
         maps
     }
@@ -131,27 +196,57 @@ impl Cutter<'_> {
     fn read(&self, source: Source, mut columns: Vec<(usize, Column)>, sifts: Vec<Sift>) -> Map {
         let input = match source {
             Source::Table(table) => Input::Scan(table),
-            Source::Rounds { id, all } => Input::Rounds { anchor: self.anchors[&id], all },
+            Source::Rounds { id, all } => Input::Rounds {
+                anchor: self.anchors[&id],
+                all,
+            },
             Source::Shared { index, .. } => {
                 let (stage, kept) = &self.shared[&index];
-                columns.iter_mut().for_each(|(at, _)| *at = kept.partition_point(|kept| kept < at));
+                columns
+                    .iter_mut()
+                    .for_each(|(at, _)| *at = kept.partition_point(|kept| kept < at));
                 Input::Stage(*stage)
             }
         };
-        let sifts = sifts.into_iter().filter(|sift| columns.iter().any(|(_, column)| *column == sift.column));
-        Map { steps: sifts.map(Step::from).collect(), input, columns }
+        let sifts = sifts
+            .into_iter()
+            .filter(|sift| columns.iter().any(|(_, column)| *column == sift.column));
+        Map {
+            steps: sifts.map(Step::from).collect(),
+            input,
+            columns,
+        }
     }
 
-    fn union(&mut self, inputs: Vec<Plan>, columns: &[Column], sources: Vec<Vec<Column>>, sifts: &[Sift]) -> Vec<Map> {
+    fn union(
+        &mut self,
+        inputs: Vec<Plan>,
+        columns: &[Column],
+        sources: Vec<Vec<Column>>,
+        sifts: &[Sift],
+    ) -> Vec<Map> {
         let branches = inputs.into_iter().zip(sources).flat_map(|(input, source)| {
-            let copies: Vec<(Column, Expr)> = columns.iter().cloned().zip(source.iter().map(Expr::from)).collect();
+            let copies: Vec<(Column, Expr)> = columns
+                .iter()
+                .cloned()
+                .zip(source.iter().map(Expr::from))
+                .collect();
             let wanted = columns_of(copies.iter().map(|(_, copy)| copy));
-            with_step(self.maps(input, &wanted, sift::below(sifts.to_vec(), &copies)), Step::Compute(copies))
+            with_step(
+                self.maps(input, &wanted, sift::below(sifts.to_vec(), &copies)),
+                Step::Compute(copies),
+            )
         });
         branches.collect()
     }
 
-    fn recursion(&mut self, id: usize, inputs: Vec<Plan>, columns: Vec<Column>, sources: Vec<Vec<Column>>) -> Vec<Map> {
+    fn recursion(
+        &mut self,
+        id: usize,
+        inputs: Vec<Plan>,
+        columns: Vec<Column>,
+        sources: Vec<Vec<Column>>,
+    ) -> Vec<Map> {
         let mut repeat = None;
         for (input, source) in inputs.into_iter().zip(sources) {
             let stage = self.stored(input, source);
@@ -162,6 +257,10 @@ impl Cutter<'_> {
             }
         }
         let columns = columns.into_iter().enumerate().collect();
-        vec![Map { input: Input::Stage(self.stages.len() - 1), columns, steps: vec![] }]
+        vec![Map {
+            input: Input::Stage(self.stages.len() - 1),
+            columns,
+            steps: vec![],
+        }]
     }
 }

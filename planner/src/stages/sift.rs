@@ -19,9 +19,17 @@ impl From<Sift> for Step {
 
 /// The sifts as they read below an operator that defines these columns.
 pub fn below(mut sifts: Vec<Sift>, definitions: &[(Column, Expr)]) -> Vec<Sift> {
-    sifts.retain_mut(|sift| match definitions.iter().find(|(column, _)| *column == sift.column) {
-        Some((_, value)) => value.as_column().map(|source| sift.column = source.clone()).is_some(),
-        None => true,
+    sifts.retain_mut(|sift| {
+        match definitions
+            .iter()
+            .find(|(column, _)| *column == sift.column)
+        {
+            Some((_, value)) => value
+                .as_column()
+                .map(|source| sift.column = source.clone())
+                .is_some(),
+            None => true,
+        }
     });
     sifts
 }

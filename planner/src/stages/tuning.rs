@@ -26,11 +26,14 @@ impl Tuning {
     pub(super) fn partitions(&self, bytes: f64) -> usize {
         let to_fit = bytes / self.partition_bytes as f64;
         let to_keep_busy = (bytes / SMALLEST_PARTITION_BYTES).min(4.0 * self.threads as f64);
-        self.reducers.unwrap_or(to_fit.max(to_keep_busy).ceil() as usize).clamp(1, MAX_PARTITIONS)
+        self.reducers
+            .unwrap_or(to_fit.max(to_keep_busy).ceil() as usize)
+            .clamp(1, MAX_PARTITIONS)
     }
 
     /// Hash partitions are cut finer, so that each one's table stays in the processor's cache.
     pub(super) fn hash_partitions(&self, bytes: f64) -> usize {
-        self.partitions(bytes).max(self.partitions(4.0 * bytes).min(512))
+        self.partitions(bytes)
+            .max(self.partitions(4.0 * bytes).min(512))
     }
 }

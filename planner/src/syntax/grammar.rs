@@ -40,8 +40,13 @@ impl Dialect for Sql {
     /// A sign binds tighter than `^`.
     fn parse_prefix(&self, parser: &mut Parser) -> Option<Result<Expr, ParserError>> {
         parser.consume_token(&Token::Minus).then(|| {
-            let expr = parser.parse_subexpr(self.prec_value(Precedence::AtTz))?.into();
-            Ok(Expr::UnaryOp { op: UnaryOperator::Minus, expr })
+            let expr = parser
+                .parse_subexpr(self.prec_value(Precedence::AtTz))?
+                .into();
+            Ok(Expr::UnaryOp {
+                op: UnaryOperator::Minus,
+                expr,
+            })
         })
     }
 

@@ -21,7 +21,11 @@ pub struct Language {
 }
 
 impl Language {
-    pub const PLAIN: Language = Language { dialect: Dialect::Mrsql, database: None, file_system: None };
+    pub const PLAIN: Language = Language {
+        dialect: Dialect::Mrsql,
+        database: None,
+        file_system: None,
+    };
 
     pub fn is_hive(&self) -> bool {
         self.dialect == Dialect::Hive
@@ -36,7 +40,11 @@ impl Language {
     /// The name by which the catalog knows a table.
     pub fn qualified(&self, name: &str) -> String {
         match (name.split_once('.'), &self.database) {
-            (Some((database, own)), _) if self.is_hive() && database.eq_ignore_ascii_case("default") => own.to_owned(),
+            (Some((database, own)), _)
+                if self.is_hive() && database.eq_ignore_ascii_case("default") =>
+            {
+                own.to_owned()
+            }
             (None, Some(database)) => format!("{database}.{name}"),
             _ => name.to_owned(),
         }

@@ -47,15 +47,18 @@ pub struct Unparsed(Vec<TokenWithSpan>);
 
 impl Script {
     pub fn new(text: &str, dialect: Dialect) -> Result<Script> {
-        Ok(Script { tokens: tokenize_in(dialect, text)?.into_iter() })
+        Ok(Script {
+            tokens: tokenize_in(dialect, text)?.into_iter(),
+        })
     }
 
     /// Whether the text ends with a finished statement, so that a prompt need not wait for more.
     pub fn is_complete(text: &str, dialect: Dialect) -> bool {
         match lex(dialect, text) {
-            Ok(tokens) => {
-                tokens.iter().rfind(|token| !is_space(&token.token)).is_none_or(|last| last.token == Token::SemiColon)
-            }
+            Ok(tokens) => tokens
+                .iter()
+                .rfind(|token| !is_space(&token.token))
+                .is_none_or(|last| last.token == Token::SemiColon),
             Err(error) => !error.message.contains("Unterminated") && !error.message.contains("EOF"),
         }
     }
@@ -65,8 +68,13 @@ impl Iterator for Script {
     type Item = Unparsed;
 
     fn next(&mut self) -> Option<Unparsed> {
-        let first = self.tokens.find(|token| !is_space(&token.token) && token.token != Token::SemiColon)?;
-        let rest = self.tokens.by_ref().take_while(|token| token.token != Token::SemiColon);
+        let first = self
+            .tokens
+            .find(|token| !is_space(&token.token) && token.token != Token::SemiColon)?;
+        let rest = self
+            .tokens
+            .by_ref()
+            .take_while(|token| token.token != Token::SemiColon);
         let mut tokens: Vec<TokenWithSpan> = [first].into_iter().chain(rest).collect();
         while tokens.pop_if(|token| is_space(&token.token)).is_some() {}
         Some(Unparsed(tokens))
@@ -75,15 +83,26 @@ impl Iterator for Script {
 
 impl Unparsed {
     pub fn span(&self) -> Span {
-        Span::union_iter(self.0.first().into_iter().chain(self.0.last()).map(|token| token.span))
+        Span::union_iter(
+            self.0
+                .first()
+                .into_iter()
+                .chain(self.0.last())
+                .map(|token| token.span),
+        )
     }
 
     /// Each place that needs something of Hive's which mrsql lacks.
     pub fn refusals(&self, dialect: Dialect) -> Vec<Error> {
         match dialect {
-            Dialect::Hive => {
-                hive::refusals(&self.0.iter().filter(|token| !is_space(&token.token)).cloned().collect::<Tokens>())
-            }
+            Dialect::Hive => hive::refusals(
+                &self
+                    .0
+                    .iter()
+                    .filter(|token| !is_space(&token.token))
+                    .cloned()
+                    .collect::<Tokens>(),
+            ),
             Dialect::Mrsql => vec![],
         }
     }
@@ -93,7 +112,8 @@ impl Unparsed {
         let mut tokens = variables::fill(self.0, variables, language.dialect)?;
         let text = spell(&tokens);
         let parse = |tokens| {
-            let statement = parse_tokens(tokens, |parser| parse::statement(parser, language.dialect));
+            let statement =
+                parse_tokens(tokens, |parser| parse::statement(parser, language.dialect));
             statement.map(|statement| statement.qualified(language))
         };
         if !language.is_hive() {
@@ -101,7 +121,9 @@ impl Unparsed {
         }
         tokens.retain(|token| !is_space(&token.token));
         check_size(&tokens)?;
-        let statements = hive::statements(tokens)?.into_iter().map(|tokens| parse(hive::expand(tokens)?));
+        let statements = hive::statements(tokens)?
+            .into_iter()
+            .map(|tokens| parse(hive::expand(tokens)?));
         let mut statements = statements.collect::<Result<Vec<_>>>()?;
         let whole = if statements.len() == 1 {
             statements.remove(0)
@@ -122,7 +144,10 @@ pub fn parse_expr(text: &str) -> Result<ast::Expr> {
 }
 
 pub fn parse_type(text: &str) -> Result<Type> {
-    parse_tokens(tokenize(text)?, |parser| resolve_type(&parser.parse_data_type()?)).map_err(Error::unplaced)
+    parse_tokens(tokenize(text)?, |parser| {
+        resolve_type(&parser.parse_data_type()?)
+    })
+    .map_err(Error::unplaced)
 }
 
 fn is_space(token: &Token) -> bool {
@@ -132,7 +157,9 @@ fn is_space(token: &Token) -> bool {
 /// The tokens as text that reads back as the same tokens.
 fn spell(tokens: &[TokenWithSpan]) -> String {
     let spell_one = |token: &TokenWithSpan| match &token.token {
-        Token::SingleQuotedString(text) | Token::EscapedStringLiteral(text) => crate::names::string_literal(text),
+        Token::SingleQuotedString(text) | Token::EscapedStringLiteral(text) => {
+            crate::names::string_literal(text)
+        }
         Token::Word(word) if word.quote_style.is_some() => crate::names::quoted(&word.value),
         other => other.to_string(),
     };
@@ -151,20 +178,26 @@ fn tokenize(text: &str) -> Result<Tokens> {
 }
 
 fn tokenize_in(dialect: Dialect, text: &str) -> Result<Tokens> {
-    lex(dialect, text.trim_start_matches('\u{feff}'))
-        .map_err(|error| syntax_error(&error.message).at(|| Span::new(error.location, next_column(error.location))))
+    lex(dialect, text.trim_start_matches('\u{feff}')).map_err(|error| {
+        syntax_error(&error.message).at(|| Span::new(error.location, next_column(error.location)))
+    })
 }
 
 fn next_column(location: Location) -> Location {
     Location::new(location.line, location.column + 1)
 }
 
-fn parse_tokens<T>(mut tokens: Vec<TokenWithSpan>, parse: impl FnOnce(&mut Parser) -> Result<T>) -> Result<T> {
+fn parse_tokens<T>(
+    mut tokens: Vec<TokenWithSpan>,
+    parse: impl FnOnce(&mut Parser) -> Result<T>,
+) -> Result<T> {
     tokens.retain(|token| !is_space(&token.token));
     check_size(&tokens)?;
     let tokens = shorthands::expand(sugar::expand(tokens)?)?;
     let spans: Vec<Span> = tokens.iter().map(|token| token.span).collect();
-    let mut parser = Parser::new(&Sql).with_recursion_limit(MAX_DEPTH).with_tokens_with_locations(tokens);
+    let mut parser = Parser::new(&Sql)
+        .with_recursion_limit(MAX_DEPTH)
+        .with_tokens_with_locations(tokens);
     let parsed = parse(&mut parser).and_then(|parsed| match parser.peek_token_ref() {
         end if end.token == Token::EOF => Ok(parsed),
         extra => Ok(parser.expected_ref("the end of the statement", extra)?),
@@ -176,21 +209,29 @@ fn parse_tokens<T>(mut tokens: Vec<TokenWithSpan>, parse: impl FnOnce(&mut Parse
             Error::from(kind).at(|| whole.or(spans.last()).copied().unwrap_or(Span::empty()))
         }
         (kind, span, hint) => {
-            let near = spans.get(parser.index().min(spans.len()).saturating_sub(1)).copied();
-            hint.into_iter().fold(Error::from(kind), Error::hint).at(|| span.or(near).unwrap_or(Span::empty()))
+            let near = spans
+                .get(parser.index().min(spans.len()).saturating_sub(1))
+                .copied();
+            hint.into_iter()
+                .fold(Error::from(kind), Error::hint)
+                .at(|| span.or(near).unwrap_or(Span::empty()))
         }
     })
 }
 
 fn check_size(tokens: &[TokenWithSpan]) -> Result<()> {
     if tokens.len() > MAX_TOKENS {
-        return Err(Error::invalid(format!("the statement is longer than {MAX_TOKENS} tokens")));
+        return Err(Error::invalid(format!(
+            "the statement is longer than {MAX_TOKENS} tokens"
+        )));
     }
     let (mut chain, mut chain_starts) = (0, vec![]);
     for TokenWithSpan { token, span } in tokens {
         match token {
             Token::LParen | Token::LBracket | Token::LBrace => chain_starts.push(chain),
-            Token::RParen | Token::RBracket | Token::RBrace => chain = chain_starts.pop().unwrap_or(0) + 1,
+            Token::RParen | Token::RBracket | Token::RBrace => {
+                chain = chain_starts.pop().unwrap_or(0) + 1
+            }
             Token::Comma => chain = chain_starts.last().copied().unwrap_or(0),
             _ => chain += 1,
         }
@@ -198,27 +239,45 @@ fn check_size(tokens: &[TokenWithSpan]) -> Result<()> {
             return Err(too_deep().at(|| *span));
         }
         if chain > MAX_CHAIN_TOKENS {
-            return Err(Error::invalid(format!("an expression is longer than {MAX_CHAIN_TOKENS} tokens")).at(|| *span));
+            return Err(Error::invalid(format!(
+                "an expression is longer than {MAX_CHAIN_TOKENS} tokens"
+            ))
+            .at(|| *span));
         }
     }
     Ok(())
 }
 
 pub(crate) fn too_deep() -> Error {
-    Error::invalid(format!("the statement nests more than {MAX_DEPTH} levels deep"))
+    Error::invalid(format!(
+        "the statement nests more than {MAX_DEPTH} levels deep"
+    ))
 }
 
 fn syntax_error(message: &str) -> Error {
-    let message = if message.starts_with("No infix parser") { "this operator is not supported" } else { message };
-    let message = message.replace("Expected:", "expected").replace("found: EOF", "found the end of the statement");
+    let message = if message.starts_with("No infix parser") {
+        "this operator is not supported"
+    } else {
+        message
+    };
+    let message = message
+        .replace("Expected:", "expected")
+        .replace("found: EOF", "found the end of the statement");
     let mut letters = message.chars();
     let first = letters.next().into_iter().flat_map(char::to_lowercase);
-    ErrorKind::Syntax(first.chain(letters).collect::<String>().replace("found: ", "found ")).into()
+    ErrorKind::Syntax(
+        first
+            .chain(letters)
+            .collect::<String>()
+            .replace("found: ", "found "),
+    )
+    .into()
 }
 
 impl From<ParserError> for Error {
     fn from(error: ParserError) -> Error {
-        let (ParserError::TokenizerError(message) | ParserError::ParserError(message)) = error else {
+        let (ParserError::TokenizerError(message) | ParserError::ParserError(message)) = error
+        else {
             return too_deep();
         };
         // The parser gives the place only as part of its message.

@@ -171,9 +171,13 @@ pub enum InsertColumns {
 impl Statement {
     /// With the full name of each table that it defines or changes, and the full path of each location.
     pub(super) fn qualified(mut self, language: &Language) -> Statement {
-        self.paths().into_iter().for_each(|path| language.locate(path));
+        self.paths()
+            .into_iter()
+            .for_each(|path| language.locate(path));
         let names: Vec<&mut Ident> = match &mut self {
-            Statement::CreateTable(table) => table.like.iter_mut().chain([&mut table.name]).collect(),
+            Statement::CreateTable(table) => {
+                table.like.iter_mut().chain([&mut table.name]).collect()
+            }
             Statement::CreateView { name, .. }
             | Statement::Insert(Insert { table: name, .. })
             | Statement::Hive(HiveStatement::OnTable { table: name, .. }) => vec![name],
@@ -184,7 +188,9 @@ impl Statement {
             }
             _ => vec![],
         };
-        names.into_iter().for_each(|name| name.value = language.qualified(&name.value));
+        names
+            .into_iter()
+            .for_each(|name| name.value = language.qualified(&name.value));
         self
     }
 
@@ -192,10 +198,17 @@ impl Statement {
         match self {
             Statement::CreateTable(table) => table.location.iter_mut().collect(),
             Statement::Copy { path, .. }
-            | Statement::Hive(HiveStatement::OnTable { action: TableAction::Load { path, .. }, .. }) => vec![path],
+            | Statement::Hive(HiveStatement::OnTable {
+                action: TableAction::Load { path, .. },
+                ..
+            }) => vec![path],
             Statement::Hive(HiveStatement::OnTable {
-                action: TableAction::AddPartitions { partitions, .. }, ..
-            }) => partitions.iter_mut().filter_map(|(_, location)| location.as_mut()).collect(),
+                action: TableAction::AddPartitions { partitions, .. },
+                ..
+            }) => partitions
+                .iter_mut()
+                .filter_map(|(_, location)| location.as_mut())
+                .collect(),
             _ => vec![],
         }
     }
@@ -203,6 +216,10 @@ impl Statement {
 
 impl ColumnDefinition {
     pub fn new(name: impl Into<String>, ty: Type) -> ColumnDefinition {
-        ColumnDefinition { name: name.into(), ty, default: None }
+        ColumnDefinition {
+            name: name.into(),
+            ty,
+            default: None,
+        }
     }
 }

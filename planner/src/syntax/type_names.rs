@@ -6,13 +6,17 @@ use crate::{Error, Result, Type};
 
 pub fn resolve_type(written: &DataType) -> Result<Type> {
     Ok(match written {
-        DataType::Decimal(digits) | DataType::Numeric(digits) | DataType::Dec(digits) => decimal(digits)?,
+        DataType::Decimal(digits) | DataType::Numeric(digits) | DataType::Dec(digits) => {
+            decimal(digits)?
+        }
         DataType::Array(
             ArrayElemTypeDef::AngleBracket(element)
             | ArrayElemTypeDef::SquareBracket(element, _)
             | ArrayElemTypeDef::Parenthesis(element),
         ) => Type::list(resolve_type(element)?),
-        DataType::Map(key, value, _) => Type::Map(resolve_type(key)?.into(), resolve_type(value)?.into()),
+        DataType::Map(key, value, _) => {
+            Type::Map(resolve_type(key)?.into(), resolve_type(value)?.into())
+        }
         DataType::Struct(fields, _) => {
             let fields = fields.iter().map(|field| {
                 let name = field.field_name.as_ref().map(|name| name.value.clone());
@@ -24,7 +28,17 @@ pub fn resolve_type(written: &DataType) -> Result<Type> {
             // A length, as in VARCHAR(20) or TIMESTAMP(3), is no part of the type.
             let written = written.to_string();
             let name: String = written.split(['(', ')']).step_by(2).collect();
-            let known = ["boolean", "integer", "bigint", "double", "decimal", "varchar", "date", "time", "timestamp"];
+            let known = [
+                "boolean",
+                "integer",
+                "bigint",
+                "double",
+                "decimal",
+                "varchar",
+                "date",
+                "time",
+                "timestamp",
+            ];
             Type::named(&name).ok_or_else(|| Error::unknown("type", &name, known))?
         }
     })
@@ -40,6 +54,8 @@ fn decimal(digits: &ExactNumberInfo) -> Result<Type> {
         (Ok(precision @ 1..=Type::MAX_PRECISION), Ok(scale)) if scale <= precision => {
             Ok(Type::Decimal(precision, scale))
         }
-        _ => Err(Error::invalid("a DECIMAL has 1 to 38 digits, and a scale no greater than that")),
+        _ => Err(Error::invalid(
+            "a DECIMAL has 1 to 38 digits, and a scale no greater than that",
+        )),
     }
 }

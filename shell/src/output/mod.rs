@@ -32,14 +32,15 @@ pub fn escaped(text: &str) -> String {
         letter.is_control()
             || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
     };
-    text.chars().fold(String::with_capacity(text.len()), |mut out, letter| {
-        if is_code(letter) {
-            out.extend(letter.escape_default())
-        } else {
-            out.push(letter)
-        }
-        out
-    })
+    text.chars()
+        .fold(String::with_capacity(text.len()), |mut out, letter| {
+            if is_code(letter) {
+                out.extend(letter.escape_default())
+            } else {
+                out.push(letter)
+            }
+            out
+        })
 }
 
 /// The width that results must fit, if they go to a terminal.
@@ -56,9 +57,17 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(format: Option<Format>, file: Option<&Path>) -> Result<Printer> {
-        let by_name = file.and_then(|file| Format::from_str(file.extension()?.to_str()?, true).ok());
-        let usual = if file.is_none() && io::stdout().is_terminal() { Format::Table } else { Format::Csv };
-        Ok(Printer { format: format.or(by_name).unwrap_or(usual), file: file.map(OutputFile::new).transpose()? })
+        let by_name =
+            file.and_then(|file| Format::from_str(file.extension()?.to_str()?, true).ok());
+        let usual = if file.is_none() && io::stdout().is_terminal() {
+            Format::Table
+        } else {
+            Format::Csv
+        };
+        Ok(Printer {
+            format: format.or(by_name).unwrap_or(usual),
+            file: file.map(OutputFile::new).transpose()?,
+        })
     }
 
     pub fn is_on_screen(&self) -> bool {
@@ -68,7 +77,10 @@ impl Printer {
     pub fn print(&mut self, rows: &Rows) -> Result<()> {
         let is_terminal = self.file.is_none() && io::stdout().is_terminal();
         let screen = is_terminal.then(|| Screen {
-            width: comfy_table::Table::new().width().filter(|width| *width > 0).map_or(80, usize::from),
+            width: comfy_table::Table::new()
+                .width()
+                .filter(|width| *width > 0)
+                .map_or(80, usize::from),
             has_colour: has_colour(true),
         });
         let mut stdout = io::stdout();
@@ -78,17 +90,26 @@ impl Printer {
         };
         let mut print = |text: String| out.write_all(text.as_bytes()).map_err(Error::io(&name));
         match self.format {
-            _ if rows.is_report() => {
-                print(rows.cells(0..rows.len())?.iter().flatten().flatten().map(|line| escaped(line) + "\n").collect())
-            }
+            _ if rows.is_report() => print(
+                rows.cells(0..rows.len())?
+                    .iter()
+                    .flatten()
+                    .flatten()
+                    .map(|line| escaped(line) + "\n")
+                    .collect(),
+            ),
             Format::Table => print(table::boxed(rows, screen)?),
             Format::Markdown => table::markdown(rows, &mut print),
             Format::Chart => print(chart::bars(rows, screen)?),
             Format::Csv => rows.write(&TextFormat::delimited(b','), out, &name),
             Format::Tsv => rows.write(&TextFormat::delimited(b'\t'), out, &name),
-            Format::Json | Format::Jsonl => {
-                rows.write(&TextFormat::Json { array: self.format == Format::Json }, out, &name)
-            }
+            Format::Json | Format::Jsonl => rows.write(
+                &TextFormat::Json {
+                    array: self.format == Format::Json,
+                },
+                out,
+                &name,
+            ),
         }?;
         out.flush().map_err(Error::io(name))
     }

@@ -50,30 +50,48 @@ fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
 
 fn paths(typed: &str) -> BTreeSet<String> {
     let (folder, start) = typed.split_at(typed.rfind('/').map_or(0, |at| at + 1));
-    let entries = std::fs::read_dir(if folder.is_empty() { "." } else { folder }).into_iter().flatten().flatten();
-    let names = entries
-        .filter_map(|entry| Some(entry.file_name().into_string().ok()? + if entry.path().is_dir() { "/" } else { "" }));
-    let is_offered = |name: &String| name.starts_with(start) && (!name.starts_with('.') || !start.is_empty());
-    names.filter(is_offered).map(|name| folder.to_owned() + &name.replace('\'', "''")).collect()
+    let entries = std::fs::read_dir(if folder.is_empty() { "." } else { folder })
+        .into_iter()
+        .flatten()
+        .flatten();
+    let names = entries.filter_map(|entry| {
+        Some(entry.file_name().into_string().ok()? + if entry.path().is_dir() { "/" } else { "" })
+    });
+    let is_offered =
+        |name: &String| name.starts_with(start) && (!name.starts_with('.') || !start.is_empty());
+    names
+        .filter(is_offered)
+        .map(|name| folder.to_owned() + &name.replace('\'', "''"))
+        .collect()
 }
 
 impl Assistant {
     pub fn new(session: Rc<RefCell<Session>>) -> Assistant {
         let dialect = session.borrow().dialect();
-        Assistant { session, dialect, has_colour: has_colour(std::io::stdout().is_terminal()) }
+        Assistant {
+            session,
+            dialect,
+            has_colour: has_colour(std::io::stdout().is_terminal()),
+        }
     }
 
     /// The tables, and the columns of those tables and files that the line names.
     fn names(&self, line: &str) -> Vec<String> {
         let mut session = self.session.borrow_mut();
-        let tables = session.query("SHOW TABLES").and_then(|tables| tables.cells(0..tables.len())).unwrap_or_default();
+        let tables = session
+            .query("SHOW TABLES")
+            .and_then(|tables| tables.cells(0..tables.len()))
+            .unwrap_or_default();
         let mut names: Vec<String> = tables.into_iter().flatten().flatten().collect();
         // A pipe is left alone, since reading it would wait.
         let is_stored = |path: &str| {
-            std::fs::metadata(path)
-                .map_or(path.contains('*'), |found| found.is_dir() || (found.is_file() && found.len() > 0))
+            std::fs::metadata(path).map_or(path.contains('*'), |found| {
+                found.is_dir() || (found.is_file() && found.len() > 0)
+            })
         };
-        let is_table = |name: &&str| names.iter().any(|table| table.eq_ignore_ascii_case(name)) || is_stored(name);
+        let is_table = |name: &&str| {
+            names.iter().any(|table| table.eq_ignore_ascii_case(name)) || is_stored(name)
+        };
         let used: Vec<&str> = tokens(line)
             .map(|token| token.trim_matches(['\'', '"']))
             .filter(|name| name.contains(is_word_letter))
@@ -91,19 +109,38 @@ impl Assistant {
     fn words(&self, typed: &str, line: &str) -> BTreeSet<String> {
         let is_typed = |word: &str| word.to_lowercase().starts_with(&typed.to_lowercase());
         let spelled = |name: String| {
-            if name.chars().all(is_word_letter) { name } else { format!("\"{}\"", name.replace('"', "\"\"")) }
+            if name.chars().all(is_word_letter) {
+                name
+            } else {
+                format!("\"{}\"", name.replace('"', "\"\""))
+            }
         };
-        let own: BTreeSet<String> = self.names(line).into_iter().filter(|name| is_typed(name)).map(spelled).collect();
+        let own: BTreeSet<String> = self
+            .names(line)
+            .into_iter()
+            .filter(|name| is_typed(name))
+            .map(spelled)
+            .collect();
         if typed.is_empty() || !own.is_empty() {
             return own;
         }
         let is_lower = typed.starts_with(char::is_lowercase);
         let keywords = KEYWORDS
             .split(' ')
-            .map(|keyword| if is_lower { keyword.to_lowercase() } else { keyword.to_owned() })
+            .map(|keyword| {
+                if is_lower {
+                    keyword.to_lowercase()
+                } else {
+                    keyword.to_owned()
+                }
+            })
             .filter(|word| is_typed(word));
-        let functions = reference::function_names(self.dialect).into_iter().chain(reference::table_functions());
-        let functions = functions.filter(|name| is_typed(name) && is_lower).map(|name| format!("{name}("));
+        let functions = reference::function_names(self.dialect)
+            .into_iter()
+            .chain(reference::table_functions());
+        let functions = functions
+            .filter(|name| is_typed(name) && is_lower)
+            .map(|name| format!("{name}("));
         keywords.chain(functions).collect()
     }
 }
@@ -111,30 +148,58 @@ impl Assistant {
 impl Completer for Assistant {
     type Candidate = Pair;
 
-    fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<Pair>)> {
-        let (before, last) = (&line[..cursor], tokens(&line[..cursor]).last().unwrap_or_default());
-        let word = if last.starts_with(is_word_letter) { last } else { "" };
-        let (typed, candidates) =
-            match (before.strip_prefix('.').map(|command| command.split_once(' ')), last.strip_prefix('\'')) {
-                (Some(None), _) => (
-                    word,
-                    COMMANDS.iter().map(|(name, ..)| name.to_string()).filter(|name| name.starts_with(word)).collect(),
-                ),
-                (Some(Some(("help", _))), _) => (
-                    word,
-                    reference::function_names(self.dialect)
-                        .into_iter()
-                        .filter(|name| name.starts_with(word))
-                        .map(str::to_owned)
-                        .collect(),
-                ),
-                (Some(Some((_, path))), _) | (_, Some(path)) if !path.ends_with('\'') => (path, paths(path)),
-                _ => (word, self.words(word, line)),
-            };
-        let pairs = candidates
-            .into_iter()
-            .map(|candidate| Pair { display: crate::output::escaped(&candidate), replacement: candidate });
-        Ok((cursor - typed.len(), pairs.filter(|pair| pair.display == pair.replacement).collect()))
+    fn complete(
+        &self,
+        line: &str,
+        cursor: usize,
+        _: &Context,
+    ) -> rustyline::Result<(usize, Vec<Pair>)> {
+        let (before, last) = (
+            &line[..cursor],
+            tokens(&line[..cursor]).last().unwrap_or_default(),
+        );
+        let word = if last.starts_with(is_word_letter) {
+            last
+        } else {
+            ""
+        };
+        let (typed, candidates) = match (
+            before
+                .strip_prefix('.')
+                .map(|command| command.split_once(' ')),
+            last.strip_prefix('\''),
+        ) {
+            (Some(None), _) => (
+                word,
+                COMMANDS
+                    .iter()
+                    .map(|(name, ..)| name.to_string())
+                    .filter(|name| name.starts_with(word))
+                    .collect(),
+            ),
+            (Some(Some(("help", _))), _) => (
+                word,
+                reference::function_names(self.dialect)
+                    .into_iter()
+                    .filter(|name| name.starts_with(word))
+                    .map(str::to_owned)
+                    .collect(),
+            ),
+            (Some(Some((_, path))), _) | (_, Some(path)) if !path.ends_with('\'') => {
+                (path, paths(path))
+            }
+            _ => (word, self.words(word, line)),
+        };
+        let pairs = candidates.into_iter().map(|candidate| Pair {
+            display: crate::output::escaped(&candidate),
+            replacement: candidate,
+        });
+        Ok((
+            cursor - typed.len(),
+            pairs
+                .filter(|pair| pair.display == pair.replacement)
+                .collect(),
+        ))
     }
 }
 
@@ -145,7 +210,12 @@ impl Highlighter for Assistant {
                 b'\'' => "32",
                 b'0'..=b'9' => "35",
                 b'-' if token.len() > 1 => "2",
-                _ if KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(token)) => "1;34",
+                _ if KEYWORDS
+                    .split(' ')
+                    .any(|keyword| keyword.eq_ignore_ascii_case(token)) =>
+                {
+                    "1;34"
+                }
                 _ => return token.to_owned(),
             };
             format!("\x1b[{code}m{token}\x1b[0m")
@@ -173,8 +243,13 @@ pub fn command_in(entry: &str) -> Option<&str> {
 
 impl Validator for Assistant {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
-        let is_finished = command_in(context.input()).is_some() || Script::is_complete(context.input(), self.dialect);
-        Ok(if is_finished { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
+        let is_finished = command_in(context.input()).is_some()
+            || Script::is_complete(context.input(), self.dialect);
+        Ok(if is_finished {
+            ValidationResult::Valid(None)
+        } else {
+            ValidationResult::Incomplete
+        })
     }
 }
 

@@ -1,7 +1,9 @@
 //! Dates and times in the spellings that people and programs use.
 
 use chrono::format::{Fixed, Item, Parsed};
-use mrsql_planner::spelling::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
+use mrsql_planner::spelling::{
+    MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::column::time::{self, Clock};
@@ -58,30 +60,50 @@ struct Cursor<'a>(&'a [u8]);
 
 impl<'a> Cursor<'a> {
     fn eat(&mut self, any_of: &[u8]) -> Option<u8> {
-        let (first, rest) = self.0.split_first().filter(|(first, _)| any_of.contains(first))?;
+        let (first, rest) = self
+            .0
+            .split_first()
+            .filter(|(first, _)| any_of.contains(first))?;
         self.0 = rest;
         Some(*first)
     }
 
     fn run(&mut self, most: usize, belongs: fn(&u8) -> bool) -> &'a [u8] {
         let run;
-        (run, self.0) = self.0.split_at(self.0.iter().take(most).take_while(|byte| belongs(byte)).count());
+        (run, self.0) = self.0.split_at(
+            self.0
+                .iter()
+                .take(most)
+                .take_while(|byte| belongs(byte))
+                .count(),
+        );
         run
     }
 
     /// A number, and how many digits it has.
     fn digits(&mut self, most: usize) -> Option<(i64, usize)> {
         let digits = self.run(most, u8::is_ascii_digit);
-        (!digits.is_empty())
-            .then(|| (digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')), digits.len()))
+        (!digits.is_empty()).then(|| {
+            (
+                digits
+                    .iter()
+                    .fold(0, |number, digit| number * 10 + i64::from(digit - b'0')),
+                digits.len(),
+            )
+        })
     }
 
     fn exactly(&mut self, count: usize) -> Option<i64> {
-        self.digits(count).filter(|(_, found)| *found == count).map(|(number, _)| number)
+        self.digits(count)
+            .filter(|(_, found)| *found == count)
+            .map(|(number, _)| number)
     }
 
     fn word(&mut self, expected: &str) -> bool {
-        let found = self.0.get(..expected.len()).is_some_and(|word| word.eq_ignore_ascii_case(expected.as_bytes()));
+        let found = self
+            .0
+            .get(..expected.len())
+            .is_some_and(|word| word.eq_ignore_ascii_case(expected.as_bytes()));
         self.0 = &self.0[if found { expected.len() } else { 0 }..];
         found
     }
@@ -89,7 +111,11 @@ impl<'a> Cursor<'a> {
     fn month_name(&mut self) -> Option<i64> {
         let word = self.run(9, u8::is_ascii_alphabetic);
         let is_month = |month: &&str| {
-            word.len() >= 3 && month.as_bytes().get(..word.len()).is_some_and(|m| m.eq_ignore_ascii_case(word))
+            word.len() >= 3
+                && month
+                    .as_bytes()
+                    .get(..word.len())
+                    .is_some_and(|m| m.eq_ignore_ascii_case(word))
         };
         MONTHS.iter().position(is_month).map(|at| at as i64 + 1)
     }
@@ -105,7 +131,11 @@ impl<'a> Cursor<'a> {
         };
         let separator = self.eat(b"-/. ")?;
         let named = self.0.first()?.is_ascii_alphabetic();
-        let second = if named { self.month_name()? } else { self.digits(2).filter(|_| separator != b' ')?.0 };
+        let second = if named {
+            self.month_name()?
+        } else {
+            self.digits(2).filter(|_| separator != b' ')?.0
+        };
         self.eat(&[separator])?;
         match (length, order) {
             (4, _) => time::days_of(first, second, self.digits(2)?.0),
@@ -131,9 +161,13 @@ impl<'a> Cursor<'a> {
         }
         let afternoon = self.word(" pm") || self.word("pm");
         if afternoon || self.word(" am") || self.word("am") {
-            hour = Some(hour).filter(|hour| (1..=12).contains(hour))? % 12 + 12 * i64::from(afternoon);
+            hour =
+                Some(hour).filter(|hour| (1..=12).contains(hour))? % 12 + 12 * i64::from(afternoon);
         }
-        let time = hour * MICROS_PER_HOUR + minute * MICROS_PER_MINUTE + second * MICROS_PER_SECOND + micros;
+        let time = hour * MICROS_PER_HOUR
+            + minute * MICROS_PER_MINUTE
+            + second * MICROS_PER_SECOND
+            + micros;
         (minute < 60 && second < 60 && time <= MICROS_PER_DAY).then_some(time)
     }
 
@@ -156,7 +190,11 @@ impl<'a> Cursor<'a> {
 /// A date, perhaps with a time, perhaps with an offset.
 pub fn moment(text: &str, order: DayOrder) -> Option<Moment> {
     let mut cursor = Cursor(text.as_bytes());
-    let mut moment = Moment { days: cursor.date(order)?, time: None, offset: None };
+    let mut moment = Moment {
+        days: cursor.date(order)?,
+        time: None,
+        offset: None,
+    };
     if cursor.word(", ") || cursor.eat(b" T:").is_some() {
         moment.time = Some(cursor.time()?);
         if !cursor.0.is_empty() {
@@ -177,7 +215,11 @@ pub fn formatted_moment(text: &str, format: &[Item]) -> Option<Moment> {
     chrono::format::parse(&mut parsed, text, format.iter()).ok()?;
     if let Some(seconds) = parsed.timestamp() {
         let (days, time) = time::split(seconds.checked_mul(MICROS_PER_SECOND)?);
-        return Some(Moment { days, time: Some(time), offset: None });
+        return Some(Moment {
+            days,
+            time: Some(time),
+            offset: None,
+        });
     }
     if parsed.year_mod_100() == Some(69) {
         // POSIX starts the century of two-digit years here, and `chrono` a year later.
@@ -185,21 +227,41 @@ pub fn formatted_moment(text: &str, format: &[Item]) -> Option<Moment> {
     }
     let date = parsed.to_naive_date().ok().or_else(|| {
         // A field that is already set refuses another value, and so keeps its own.
-        let _ =
-            (parsed.year_mod_100().is_none().then(|| parsed.set_year(1900)), parsed.set_month(1), parsed.set_day(1));
+        let _ = (
+            parsed
+                .year_mod_100()
+                .is_none()
+                .then(|| parsed.set_year(1900)),
+            parsed.set_month(1),
+            parsed.set_day(1),
+        );
         parsed.to_naive_date().ok()
     })?;
     let hour = parsed.hour_div_12().unwrap_or(0) * 12 + parsed.hour_mod_12().unwrap_or(0);
     let seconds = (hour * 60 + parsed.minute().unwrap_or(0)) * 60 + parsed.second().unwrap_or(0);
-    let micros = i64::from(seconds) * MICROS_PER_SECOND + i64::from(parsed.nanosecond().unwrap_or(0) / 1_000);
-    let moment = Moment { days: time::days(date), time: Some(micros), offset: parsed.offset() };
+    let micros = i64::from(seconds) * MICROS_PER_SECOND
+        + i64::from(parsed.nanosecond().unwrap_or(0) / 1_000);
+    let moment = Moment {
+        days: time::days(date),
+        time: Some(micros),
+        offset: parsed.offset(),
+    };
     // `chrono` passes over a zone's name.
-    let Some(at) =
-        format.iter().position(|item| *item == Item::Fixed(Fixed::TimezoneName)).filter(|_| moment.offset.is_none())
+    let Some(at) = format
+        .iter()
+        .position(|item| *item == Item::Fixed(Fixed::TimezoneName))
+        .filter(|_| moment.offset.is_none())
     else {
         return Some(moment);
     };
-    let rest = chrono::format::parse_and_remainder(&mut Parsed::new(), text, format[..at].iter()).ok()?;
-    let clock = Clock { zone: rest.split_whitespace().next()?.parse().ok()?, now: 0 };
-    Some(Moment { offset: Some(((moment.local()? - moment.instant(&clock)?) / MICROS_PER_SECOND) as i32), ..moment })
+    let rest =
+        chrono::format::parse_and_remainder(&mut Parsed::new(), text, format[..at].iter()).ok()?;
+    let clock = Clock {
+        zone: rest.split_whitespace().next()?.parse().ok()?,
+        now: 0,
+    };
+    Some(Moment {
+        offset: Some(((moment.local()? - moment.instant(&clock)?) / MICROS_PER_SECOND) as i32),
+        ..moment
+    })
 }

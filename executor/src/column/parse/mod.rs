@@ -19,13 +19,18 @@ pub fn boolean(text: &str) -> Option<bool> {
 
 pub fn double(text: &str) -> Option<f64> {
     // Digits that overflow are no way to spell infinity.
-    text.parse().ok().filter(|number: &f64| !number.is_infinite() || !text.bytes().any(|byte| byte.is_ascii_digit()))
+    text.parse().ok().filter(|number: &f64| {
+        !number.is_infinite() || !text.bytes().any(|byte| byte.is_ascii_digit())
+    })
 }
 
 /// The number times ten to the `scale`, with halves rounded away from zero.
 pub fn decimal(text: &str, scale: u8) -> Option<i128> {
-    let (negative, text) =
-        text.strip_prefix('-').map_or((false, text.strip_prefix('+').unwrap_or(text)), |rest| (true, rest));
+    let (negative, text) = text
+        .strip_prefix('-')
+        .map_or((false, text.strip_prefix('+').unwrap_or(text)), |rest| {
+            (true, rest)
+        });
     let (digits, exponent) = match text.split_once(['e', 'E']) {
         Some((digits, exponent)) => (digits, exponent.parse::<i16>().ok()?),
         None => (text, 0),
@@ -51,7 +56,11 @@ pub fn decimal(text: &str, scale: u8) -> Option<i128> {
 /// The interval that a unit's name stands for.
 pub fn unit(name: &str) -> Option<Interval> {
     let name = name.to_ascii_lowercase();
-    let (months, days, micros) = match name.strip_suffix('s').filter(|stem| stem.len() > 1).unwrap_or(&name) {
+    let (months, days, micros) = match name
+        .strip_suffix('s')
+        .filter(|stem| stem.len() > 1)
+        .unwrap_or(&name)
+    {
         "millennium" | "millennia" => (12_000, 0, 0),
         "century" | "centurie" => (1_200, 0, 0),
         "decade" => (120, 0, 0),
@@ -67,7 +76,11 @@ pub fn unit(name: &str) -> Option<Interval> {
         "microsecond" | "usec" | "us" => (0, 0, 1),
         _ => return None,
     };
-    Some(Interval { months, days, micros })
+    Some(Interval {
+        months,
+        days,
+        micros,
+    })
 }
 
 /// An interval times a number. A fraction of a month becomes days, and a fraction of a day becomes hours.
@@ -76,25 +89,57 @@ pub fn scaled(interval: Interval, factor: f64) -> Option<Interval> {
     let days = f64::from(interval.days) * factor + (months.fract() * 30.0 * 1e6).round() / 1e6;
     let micros = (interval.micros as f64 * factor + days.fract() * MICROS_PER_DAY as f64).round();
     let fits = months.abs().max(days.abs()) < f64::from(i32::MAX) && micros.abs() < i64::MAX as f64;
-    fits.then_some(Interval { months: months as i32, days: days as i32, micros: micros as i64 })
+    fits.then_some(Interval {
+        months: months as i32,
+        days: days as i32,
+        micros: micros as i64,
+    })
 }
 
 /// Such as `1 year 2 months`, `90min`, `3 days 04:05:06` or `2 hours ago`. Gives it packed.
 pub fn interval(text: &str) -> Option<i128> {
-    let (mut rest, sign) = text.strip_suffix(" ago").map_or((text, 1), |rest| (rest, -1));
+    let (mut rest, sign) = text
+        .strip_suffix(" ago")
+        .map_or((text, 1), |rest| (rest, -1));
     let mut total = None;
     while !rest.is_empty() {
-        let (amount, after) = rest.split_at(rest.find(|c: char| c == ' ' || c.is_alphabetic()).unwrap_or(rest.len()));
+        let (amount, after) = rest.split_at(
+            rest.find(|c: char| c == ' ' || c.is_alphabetic())
+                .unwrap_or(rest.len()),
+        );
         let after = after.trim_start();
-        let (name, after) = after.split_at(after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len()));
+        let (name, after) = after.split_at(
+            after
+                .find(|c: char| !c.is_alphabetic())
+                .unwrap_or(after.len()),
+        );
         let part = match amount.split_once(':') {
             Some((hours, minutes)) if name.is_empty() => {
                 let within_hour = time_of_day(&format!("00:{minutes}"))?;
-                let micros =
-                    hours.parse::<i64>().ok()?.checked_abs()?.checked_mul(MICROS_PER_HOUR)?.checked_add(within_hour)?;
-                Interval { months: 0, days: 0, micros: if hours.starts_with('-') { -micros } else { micros } }
+                let micros = hours
+                    .parse::<i64>()
+                    .ok()?
+                    .checked_abs()?
+                    .checked_mul(MICROS_PER_HOUR)?
+                    .checked_add(within_hour)?;
+                Interval {
+                    months: 0,
+                    days: 0,
+                    micros: if hours.starts_with('-') {
+                        -micros
+                    } else {
+                        micros
+                    },
+                }
             }
-            _ => scaled(unit(if name.is_empty() && total.is_none() { "second" } else { name })?, amount.parse().ok()?)?,
+            _ => scaled(
+                unit(if name.is_empty() && total.is_none() {
+                    "second"
+                } else {
+                    name
+                })?,
+                amount.parse().ok()?,
+            )?,
         };
         total = Some(part.pack()?.checked_add(total.unwrap_or(0))?);
         rest = after.trim_start_matches([' ', ',']);

@@ -16,7 +16,8 @@ pub fn items(text: &str, open: char, close: char) -> Option<Vec<&str>> {
 
 /// Cuts at the first separator outside quotes and brackets. Without one, the second part is empty.
 pub fn split_once<'a>(text: &'a str, separators: &[u8]) -> Option<(&'a str, &'a str)> {
-    let (mut depth, mut quote, mut bytes, mut starts_value) = (0_u32, None, text.bytes().enumerate(), true);
+    let (mut depth, mut quote, mut bytes, mut starts_value) =
+        (0_u32, None, text.bytes().enumerate(), true);
     while let Some((at, byte)) = bytes.next() {
         match (quote, byte) {
             (Some(_), b'\\') => drop(bytes.next()),
@@ -24,7 +25,9 @@ pub fn split_once<'a>(text: &'a str, separators: &[u8]) -> Option<(&'a str, &'a 
             (None, b'\'' | b'"') if starts_value => quote = Some(byte),
             (None, b'[' | b'{' | b'(') => depth += 1,
             (None, b']' | b'}' | b')') => depth = depth.checked_sub(1)?,
-            _ if depth == 0 && separators.contains(&byte) => return Some((text[..at].trim(), text[at + 1..].trim())),
+            _ if depth == 0 && separators.contains(&byte) => {
+                return Some((text[..at].trim(), text[at + 1..].trim()));
+            }
             _ => {}
         }
         starts_value = b"[{(,:=".contains(&byte) || (starts_value && byte == b' ');
@@ -39,13 +42,22 @@ pub fn unquoted(item: &str) -> Option<Cow<'_, str>> {
     {
         return Some(json.into());
     }
-    let Some(inside) = item.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) else {
+    let Some(inside) = item
+        .strip_prefix('\'')
+        .and_then(|rest| rest.strip_suffix('\''))
+    else {
         return (!item.eq_ignore_ascii_case("null")).then_some(item.into());
     };
     let mut letters = inside.chars();
     Some(
         std::iter::from_fn(|| {
-            letters.next().and_then(|letter| if letter == '\\' { letters.next() } else { Some(letter) })
+            letters.next().and_then(|letter| {
+                if letter == '\\' {
+                    letters.next()
+                } else {
+                    Some(letter)
+                }
+            })
         })
         .collect(),
     )

@@ -22,10 +22,17 @@ pub struct Held {
 
 impl Held {
     pub fn push(&mut self, groups: Groups, columns: &[ArrayRef], skips_nulls: bool) -> Result<()> {
-        let ids: ArrayRef = Arc::new(Int64Array::from_iter_values(groups.ids.iter().map(|id| i64::from(*id))));
+        let ids: ArrayRef = Arc::new(Int64Array::from_iter_values(
+            groups.ids.iter().map(|id| i64::from(*id)),
+        ));
         let batch = Batch::new([&[ids], columns].concat(), groups.ids.len());
-        let known: Option<&BooleanBuffer> = columns[0].nulls().filter(|_| skips_nulls).map(|nulls| nulls.inner());
-        let (batch, bytes) = known.map_or(Ok(batch.clone()), |known| batch.filter(known))?.for_holding();
+        let known: Option<&BooleanBuffer> = columns[0]
+            .nulls()
+            .filter(|_| skips_nulls)
+            .map(|nulls| nulls.inner());
+        let (batch, bytes) = known
+            .map_or(Ok(batch.clone()), |known| batch.filter(known))?
+            .for_holding();
         self.batches.extend((batch.rows > 0).then_some(batch));
         self.bytes += bytes;
         Ok(())
@@ -34,7 +41,9 @@ impl Held {
     /// All the rows, unless there are none.
     pub fn take(&mut self) -> Result<Option<Batch>> {
         let Held { batches, .. } = std::mem::take(self);
-        (!batches.is_empty()).then(|| Batch::concat(&batches)).transpose()
+        (!batches.is_empty())
+            .then(|| Batch::concat(&batches))
+            .transpose()
     }
 }
 
@@ -48,21 +57,36 @@ pub struct Collected {
 
 impl Collected {
     pub fn new(mut rows: Batch, count: usize, by_value: bool) -> Result<Collected> {
-        let keys = rows.columns[..1 + usize::from(by_value)].iter().map(|column| (column, Direction::default()));
+        let keys = rows.columns[..1 + usize::from(by_value)]
+            .iter()
+            .map(|column| (column, Direction::default()));
         let sorted = Words::new(keys, rows.rows)?.sort();
         let mut sizes = vec![0; count];
-        values::<i64>(&rows.columns[0]).flatten().for_each(|group| sizes[group as usize] += 1);
-        let groups = sizes.into_iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)..*end)).collect();
-        Ok(Collected { args: rows.columns.split_off(1), sorted, groups })
+        values::<i64>(&rows.columns[0])
+            .flatten()
+            .for_each(|group| sizes[group as usize] += 1);
+        let groups = sizes
+            .into_iter()
+            .scan(0, |end, size| {
+                Some(std::mem::replace(end, *end + size)..*end)
+            })
+            .collect();
+        Ok(Collected {
+            args: rows.columns.split_off(1),
+            sorted,
+            groups,
+        })
     }
 
     /// The first row and the length of each run of equal values in a group.
     fn runs(&self, group: &Range<usize>) -> impl Iterator<Item = (u32, usize)> {
         let mut start = group.start;
-        self.sorted.differs_at[group.clone()].chunk_by(|_, next| *next == TIE).map(move |run| {
-            start += run.len();
-            (self.sorted.rows[start - run.len()], run.len())
-        })
+        self.sorted.differs_at[group.clone()]
+            .chunk_by(|_, next| *next == TIE)
+            .map(move |run| {
+                start += run.len();
+                (self.sorted.rows[start - run.len()], run.len())
+            })
     }
 }
 
@@ -80,7 +104,13 @@ fn collecting(
     skips_nulls: bool,
     finish: fn(&Collected) -> Result<ArrayRef>,
 ) -> Box<dyn Accumulator> {
-    Box::new(Collect { held: Held::default(), result: call.result.clone(), by_value, skips_nulls, finish })
+    Box::new(Collect {
+        held: Held::default(),
+        result: call.result.clone(),
+        by_value,
+        skips_nulls,
+        finish,
+    })
 }
 
 impl Accumulator for Collect {
@@ -104,45 +134,70 @@ impl Accumulator for Collect {
 fn shape(lengths: impl ExactSizeIterator<Item = usize>) -> Result<Shape> {
     let mut shape = Shape::new(lengths.len());
     for length in lengths {
-        if length == 0 { shape.push_null() } else { shape.push(length)? }
+        if length == 0 {
+            shape.push_null()
+        } else {
+            shape.push(length)?
+        }
     }
     Ok(shape)
 }
 
 pub fn list(call: &Call) -> Box<dyn Accumulator> {
     collecting(call, false, false, |all| {
-        Ok(shape(all.groups.iter().map(Range::len))?.around(take(&all.args[0], &indices(all.sorted.rows.as_slice()))?))
+        Ok(shape(all.groups.iter().map(Range::len))?
+            .around(take(&all.args[0], &indices(all.sorted.rows.as_slice()))?))
     })
 }
 
 pub fn joined(call: &Call) -> Box<dyn Accumulator> {
     collecting(call, false, true, |all| {
-        let [texts, separators] = [0, 1].map(|at| arrow::array::AsArray::as_string_view(&all.args[at]));
+        let [texts, separators] =
+            [0, 1].map(|at| arrow::array::AsArray::as_string_view(&all.args[at]));
         collect(all.groups.iter().map(|group| {
-            let rows = all.sorted.rows[group.clone()].iter().map(|row| *row as usize);
-            (!group.is_empty() && separators.null_count() == 0).then_some(Written(move |out: &mut String| {
-                rows.enumerate().for_each(|(at, row)| {
-                    out.extend([if at > 0 { separators.value(row) } else { "" }, texts.value(row)])
-                });
-                Ok(())
-            }))
+            let rows = all.sorted.rows[group.clone()]
+                .iter()
+                .map(|row| *row as usize);
+            (!group.is_empty() && separators.null_count() == 0).then_some(Written(
+                move |out: &mut String| {
+                    rows.enumerate().for_each(|(at, row)| {
+                        out.extend([
+                            if at > 0 { separators.value(row) } else { "" },
+                            texts.value(row),
+                        ])
+                    });
+                    Ok(())
+                },
+            ))
         }))
     })
 }
 
 pub fn mode(call: &Call) -> Box<dyn Accumulator> {
     collecting(call, true, true, |all| {
-        let commonest =
-            |group| all.runs(group).min_by_key(|(first, length)| (std::cmp::Reverse(*length), *first)).map(|run| run.0);
-        take(&all.args[0], &all.groups.iter().map(commonest).collect::<UInt32Array>())
+        let commonest = |group| {
+            all.runs(group)
+                .min_by_key(|(first, length)| (std::cmp::Reverse(*length), *first))
+                .map(|run| run.0)
+        };
+        take(
+            &all.args[0],
+            &all.groups.iter().map(commonest).collect::<UInt32Array>(),
+        )
     })
 }
 
 pub fn histogram(call: &Call) -> Box<dyn Accumulator> {
     collecting(call, true, true, |all| {
-        let (rows, lengths): (Vec<u32>, Vec<usize>) = all.groups.iter().flat_map(|group| all.runs(group)).unzip();
-        let entries =
-            vec![take(&all.args[0], &indices(rows))?, collect(lengths.into_iter().map(|length| length as i64))?];
-        Ok(shape(all.groups.iter().map(|group| all.runs(group).count()))?.around(nested::structure(entries, None)))
+        let (rows, lengths): (Vec<u32>, Vec<usize>) =
+            all.groups.iter().flat_map(|group| all.runs(group)).unzip();
+        let entries = vec![
+            take(&all.args[0], &indices(rows))?,
+            collect(lengths.into_iter().map(|length| length as i64))?,
+        ];
+        Ok(
+            shape(all.groups.iter().map(|group| all.runs(group).count()))?
+                .around(nested::structure(entries, None)),
+        )
     })
 }

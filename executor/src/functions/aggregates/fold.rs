@@ -17,7 +17,12 @@ pub trait Fold: Send + Sized + 'static {
     /// What is known of a group that has had a value.
     type State: Clone + Send;
 
-    fn add(&mut self, states: &mut [Option<Self::State>], groups: &[u32], args: &[ArrayRef]) -> Result<()>;
+    fn add(
+        &mut self,
+        states: &mut [Option<Self::State>],
+        groups: &[u32],
+        args: &[ArrayRef],
+    ) -> Result<()>;
 
     /// `later` stands for rows that follow those of `state`.
     fn merge(&mut self, state: &mut Self::State, later: &Self::State);
@@ -40,7 +45,10 @@ pub trait Fold: Send + Sized + 'static {
     }
 
     fn boxed(self) -> Box<dyn Accumulator> {
-        Box::new(Folded { fold: self, states: vec![] })
+        Box::new(Folded {
+            fold: self,
+            states: vec![],
+        })
     }
 }
 
@@ -59,27 +67,48 @@ impl<F: Fold> Folded<F> {
 
     /// The frame is kept as two parts: `older` has the state from each row to `middle`, and `newer` the state of
     /// all rows since. Each row is merged into each part once, whatever the frame's length.
-    fn slide(&mut self, args: &[ArrayRef], rows: usize, frames: &[Range<u32>], give: Give<F>) -> Result<ArrayRef> {
+    fn slide(
+        &mut self,
+        args: &[ArrayRef],
+        rows: usize,
+        frames: &[Range<u32>],
+        give: Give<F>,
+    ) -> Result<ArrayRef> {
         let mut older = vec![None; rows];
-        self.fold.add(&mut older, &(0..rows as u32).collect::<Vec<_>>(), args)?;
+        self.fold
+            .add(&mut older, &(0..rows as u32).collect::<Vec<_>>(), args)?;
         let (mut newer, mut middle, mut end, mut results) = (None, 0, 0, vec![]);
         for frames in frames.chunks(FRAMES_AT_ONCE) {
             let mut states = Vec::with_capacity(frames.len());
-            for frame in frames.iter().map(|frame| frame.start as usize..frame.end as usize) {
+            for frame in frames
+                .iter()
+                .map(|frame| frame.start as usize..frame.end as usize)
+            {
                 if frame.start >= end {
                     (newer, middle, end) = (None, frame.start, frame.start);
                 }
-                older[end..frame.end].iter().flatten().for_each(|row| self.fold.absorb(&mut newer, row));
+                older[end..frame.end]
+                    .iter()
+                    .flatten()
+                    .for_each(|row| self.fold.absorb(&mut newer, row));
                 end = frame.end;
                 if frame.start > middle {
                     for row in (frame.start + 1..end).rev() {
                         let (before, rest) = older.split_at_mut(row);
-                        rest[0].iter().for_each(|rest| self.fold.absorb(&mut before[row - 1], rest));
+                        rest[0]
+                            .iter()
+                            .for_each(|rest| self.fold.absorb(&mut before[row - 1], rest));
                     }
                     (newer, middle) = (None, end);
                 }
-                let mut state = if frame.start < middle { older[frame.start].clone() } else { None };
-                newer.iter().for_each(|newer| self.fold.absorb(&mut state, newer));
+                let mut state = if frame.start < middle {
+                    older[frame.start].clone()
+                } else {
+                    None
+                };
+                newer
+                    .iter()
+                    .for_each(|newer| self.fold.absorb(&mut state, newer));
                 states.push(state);
             }
             results.push(give(&mut self.fold, states)?);
@@ -97,7 +126,9 @@ impl<F: Fold> Accumulator for Folded<F> {
     fn merge(&mut self, groups: Groups, states: &ArrayRef) -> Result<()> {
         self.states.resize(groups.count, None);
         for (group, later) in groups.ids.iter().zip(self.fold.load(states)?) {
-            later.iter().for_each(|later| self.fold.absorb(&mut self.states[*group as usize], later));
+            later
+                .iter()
+                .for_each(|later| self.fold.absorb(&mut self.states[*group as usize], later));
         }
         Ok(())
     }
@@ -116,11 +147,21 @@ impl<F: Fold> Accumulator for Folded<F> {
         self.states.capacity() * size_of::<Option<F::State>>() + self.fold.heap_bytes()
     }
 
-    fn slide(&mut self, args: &[ArrayRef], rows: usize, frames: &[Range<u32>]) -> Option<Result<ArrayRef>> {
+    fn slide(
+        &mut self,
+        args: &[ArrayRef],
+        rows: usize,
+        frames: &[Range<u32>],
+    ) -> Option<Result<ArrayRef>> {
         Some(Folded::slide(self, args, rows, frames, F::finish))
     }
 
-    fn slide_states(&mut self, args: &[ArrayRef], rows: usize, frames: &[Range<u32>]) -> Option<Result<ArrayRef>> {
+    fn slide_states(
+        &mut self,
+        args: &[ArrayRef],
+        rows: usize,
+        frames: &[Range<u32>],
+    ) -> Option<Result<ArrayRef>> {
         Some(Folded::slide(self, args, rows, frames, F::save))
     }
 }
@@ -149,15 +190,29 @@ one_number!(i64, i128, f64);
 
 impl<T: Numbers + for<'a> Element<'a>, const N: usize> Numbers for [T; N] {
     fn save(states: &[Option<Self>]) -> Result<ArrayRef> {
-        let field = |at: usize| T::save(&states.iter().map(|state| state.map(|state| state[at])).collect::<Vec<_>>());
-        Ok(nested::structure((0..N).map(field).collect::<Result<_>>()?, None))
+        let field = |at: usize| {
+            T::save(
+                &states
+                    .iter()
+                    .map(|state| state.map(|state| state[at]))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        Ok(nested::structure(
+            (0..N).map(field).collect::<Result<_>>()?,
+            None,
+        ))
     }
 
     fn load(column: &ArrayRef) -> Vec<Option<Self>> {
         let fields = column.as_struct().columns();
         let readers: [_; N] = std::array::from_fn(|at| T::reader(&fields[at]));
         (0..column.len())
-            .map(|row| fields[0].is_valid(row).then(|| std::array::from_fn(|at| T::read(readers[at], row))))
+            .map(|row| {
+                fields[0]
+                    .is_valid(row)
+                    .then(|| std::array::from_fn(|at| T::read(readers[at], row)))
+            })
             .collect()
     }
 }
@@ -180,7 +235,13 @@ pub fn monoid<I, S: Numbers, const N: usize>(
 where
     I: for<'a> Element<'a> + 'static,
 {
-    Monoid { lift, merge, finish: Box::new(finish), input: PhantomData }.boxed()
+    Monoid {
+        lift,
+        merge,
+        finish: Box::new(finish),
+        input: PhantomData,
+    }
+    .boxed()
 }
 
 impl<I, S: Numbers, L, M, const N: usize> Fold for Monoid<I, S, L, M, N>
@@ -193,8 +254,9 @@ where
 
     fn add(&mut self, states: &mut [Option<S>], groups: &[u32], args: &[ArrayRef]) -> Result<()> {
         let readers: [_; N] = std::array::from_fn(|at| I::reader(&args[at]));
-        let nulls =
-            args.iter().fold(None, |all, arg| arrow::buffer::NullBuffer::union(Option::as_ref(&all), arg.nulls()));
+        let nulls = args.iter().fold(None, |all, arg| {
+            arrow::buffer::NullBuffer::union(Option::as_ref(&all), arg.nulls())
+        });
         let add = |state: &mut Option<S>, row: usize| {
             let lifted = (self.lift)(std::array::from_fn(|at| I::read(readers[at], row)));
             *state = Some(state.map_or(lifted, |state| (self.merge)(state, lifted)));
@@ -206,8 +268,13 @@ where
                 (0..groups.len()).for_each(|row| add(&mut state, row));
                 *only = state;
             }
-            (None, states) => groups.iter().enumerate().for_each(|(row, group)| add(&mut states[*group as usize], row)),
-            (Some(nulls), states) => nulls.valid_indices().for_each(|row| add(&mut states[groups[row] as usize], row)),
+            (None, states) => groups
+                .iter()
+                .enumerate()
+                .for_each(|(row, group)| add(&mut states[*group as usize], row)),
+            (Some(nulls), states) => nulls
+                .valid_indices()
+                .for_each(|row| add(&mut states[groups[row] as usize], row)),
         }
         Ok(())
     }

@@ -56,12 +56,22 @@ pub trait Accumulator: Send {
 
     /// The result for each frame of rows, if there is a quicker way than aggregating each on its own. The frames'
     /// starts never go back, and nor do their ends.
-    fn slide(&mut self, _args: &[ArrayRef], _rows: usize, _frames: &[Range<u32>]) -> Option<Result<ArrayRef>> {
+    fn slide(
+        &mut self,
+        _args: &[ArrayRef],
+        _rows: usize,
+        _frames: &[Range<u32>],
+    ) -> Option<Result<ArrayRef>> {
         None
     }
 
     /// As `slide`, but the states.
-    fn slide_states(&mut self, _args: &[ArrayRef], _rows: usize, _frames: &[Range<u32>]) -> Option<Result<ArrayRef>> {
+    fn slide_states(
+        &mut self,
+        _args: &[ArrayRef],
+        _rows: usize,
+        _frames: &[Range<u32>],
+    ) -> Option<Result<ArrayRef>> {
         None
     }
 
@@ -75,34 +85,60 @@ pub trait Accumulator: Send {
 /// The aggregate that gives the same as a window call.
 pub fn standing_for(call: &WindowCall) -> Option<Aggregate> {
     let mut aggregate = call.call.clone();
-    if let Some(name) =
-        ["first", "last"].into_iter().find(|name| aggregate.function.name.strip_suffix("_value") == Some(name))
+    if let Some(name) = ["first", "last"]
+        .into_iter()
+        .find(|name| aggregate.function.name.strip_suffix("_value") == Some(name))
     {
         aggregate.function.id = super::overloads(name).first()?.0;
-        aggregate.filter = call.ignore_nulls.then(|| !aggregate.args[0].clone().is_null());
+        aggregate.filter = call
+            .ignore_nulls
+            .then(|| !aggregate.args[0].clone().is_null());
     }
-    matches!(super::by_id(aggregate.function.id).kernel, Kernel::Aggregate(_)).then_some(aggregate)
+    matches!(
+        super::by_id(aggregate.function.id).kernel,
+        Kernel::Aggregate(_)
+    )
+    .then_some(aggregate)
 }
 
 /// The accumulator for a call. Its arguments are the call's, then its sort keys.
 pub fn accumulator(aggregate: &Aggregate) -> Result<Box<dyn Accumulator>> {
     let Kernel::Aggregate(make) = super::by_id(aggregate.function.id).kernel else {
-        return Err(Error::internal(format!("{} is not an aggregate", aggregate.function.name)));
+        return Err(Error::internal(format!(
+            "{} is not an aggregate",
+            aggregate.function.name
+        )));
     };
-    let plain =
-        make(&Call { types: aggregate.args.iter().map(|arg| arg.ty.clone()).collect(), result: aggregate.ty.clone() });
+    let plain = make(&Call {
+        types: aggregate.args.iter().map(|arg| arg.ty.clone()).collect(),
+        result: aggregate.ty.clone(),
+    });
     Ok(modifiers::wrap(plain, aggregate))
 }
 
 type Make = fn(&Call) -> Box<dyn Accumulator>;
 
 const fn combining(text: &'static str, make: Make) -> Declaration {
-    declare(text, Role::Aggregate { combines: true, ordered: false }, Kernel::Aggregate(make))
+    declare(
+        text,
+        Role::Aggregate {
+            combines: true,
+            ordered: false,
+        },
+        Kernel::Aggregate(make),
+    )
 }
 
 /// An aggregate that needs all of a group's rows at once, or needs them in order.
 const fn whole(text: &'static str, ordered: bool, make: Make) -> Declaration {
-    declare(text, Role::Aggregate { combines: false, ordered }, Kernel::Aggregate(make))
+    declare(
+        text,
+        Role::Aggregate {
+            combines: false,
+            ordered,
+        },
+        Kernel::Aggregate(make),
+    )
 }
 
 pub const fn composed(text: &'static str, sql: &'static str) -> Declaration {

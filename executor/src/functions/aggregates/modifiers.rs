@@ -17,7 +17,11 @@ use crate::operators::order::{Direction, Words};
 
 pub fn wrap(mut inner: Box<dyn Accumulator>, call: &Aggregate) -> Box<dyn Accumulator> {
     if call.distinct {
-        inner = Box::new(Distinct { inner, seen: KeyTable::default(), counts: call.function.name == "count" });
+        inner = Box::new(Distinct {
+            inner,
+            seen: KeyTable::default(),
+            counts: call.function.name == "count",
+        });
     }
     if !call.order.is_empty() {
         inner = Box::new(Ordered {
@@ -39,16 +43,27 @@ struct Distinct {
 impl Accumulator for Distinct {
     fn update(&mut self, groups: Groups, args: &[ArrayRef]) -> Result<()> {
         let mut keys = keys_of(args)?;
-        keys.push(Key::Words(Int64Array::from_iter_values(groups.ids.iter().map(|id| i64::from(*id)))));
+        keys.push(Key::Words(Int64Array::from_iter_values(
+            groups.ids.iter().map(|id| i64::from(*id)),
+        )));
         let known = self.seen.len();
         let numbers = self.seen.insert(&keys, groups.ids.len());
         let mut met = vec![false; self.seen.len() - known];
         let is_new = BooleanBuffer::collect_bool(numbers.len(), |row| {
-            (numbers[row] as usize).checked_sub(known).is_some_and(|at| !std::mem::replace(&mut met[at], true))
+            (numbers[row] as usize)
+                .checked_sub(known)
+                .is_some_and(|at| !std::mem::replace(&mut met[at], true))
         });
         let ids: Vec<u32> = is_new.set_indices().map(|row| groups.ids[row]).collect();
-        self.inner
-            .update(Groups { ids: &ids, ..groups }, &Batch::new(args.to_vec(), numbers.len()).filter(&is_new)?.columns)
+        self.inner.update(
+            Groups {
+                ids: &ids,
+                ..groups
+            },
+            &Batch::new(args.to_vec(), numbers.len())
+                .filter(&is_new)?
+                .columns,
+        )
     }
 
     fn finish(&mut self, count: usize) -> Result<ArrayRef> {
@@ -61,13 +76,20 @@ impl Accumulator for Distinct {
     }
 
     /// A count needs only how often each value is in the frame.
-    fn slide(&mut self, args: &[ArrayRef], rows: usize, frames: &[Range<u32>]) -> Option<Result<ArrayRef>> {
+    fn slide(
+        &mut self,
+        args: &[ArrayRef],
+        rows: usize,
+        frames: &[Range<u32>],
+    ) -> Option<Result<ArrayRef>> {
         self.counts.then(|| {
             let numbers = KeyTable::default().insert(&keys_of(args)?, rows);
             let (mut times, mut distinct, mut held) = (vec![0_i32; rows], 0_i64, 0..0);
             collect(frames.iter().map(|frame| {
                 for (rows, change) in moved(std::mem::replace(&mut held, frame.clone()), frame) {
-                    for row in rows.filter(|row| args.first().is_none_or(|arg| arg.is_valid(*row as usize))) {
+                    for row in rows
+                        .filter(|row| args.first().is_none_or(|arg| arg.is_valid(*row as usize)))
+                    {
                         let times = &mut times[numbers[row as usize] as usize];
                         distinct += i64::from(*times == 0) - i64::from(*times + change == 0);
                         *times += change;
@@ -81,7 +103,10 @@ impl Accumulator for Distinct {
 
 /// The rows that leave (-1) and enter (+1) as a frame moves on.
 pub fn moved(from: Range<u32>, to: &Range<u32>) -> [(Range<u32>, i32); 2] {
-    [(from.start..to.start.min(from.end), -1), (from.end.max(to.start)..to.end, 1)]
+    [
+        (from.start..to.start.min(from.end), -1),
+        (from.end.max(to.start)..to.end, 1),
+    ]
 }
 
 /// Its last arguments are the sort keys.
@@ -98,11 +123,18 @@ impl Accumulator for Ordered {
 
     fn finish(&mut self, count: usize) -> Result<ArrayRef> {
         if let Some(mut rows) = self.held.take()? {
-            let keys = rows.columns.split_off(rows.columns.len() - self.directions.len());
-            let sorted = Words::new(keys.iter().zip(self.directions.iter().copied()), rows.rows)?.sort();
+            let keys = rows
+                .columns
+                .split_off(rows.columns.len() - self.directions.len());
+            let sorted =
+                Words::new(keys.iter().zip(self.directions.iter().copied()), rows.rows)?.sort();
             let rows = rows.take(&indices(sorted.rows))?;
-            let ids: Vec<u32> = i64::reader(&rows.columns[0]).iter().map(|id| *id as u32).collect();
-            self.inner.update(Groups { ids: &ids, count }, &rows.columns[1..])?;
+            let ids: Vec<u32> = i64::reader(&rows.columns[0])
+                .iter()
+                .map(|id| *id as u32)
+                .collect();
+            self.inner
+                .update(Groups { ids: &ids, count }, &rows.columns[1..])?;
         }
         self.inner.finish(count)
     }

@@ -29,8 +29,14 @@ pub fn extreme(call: &Call, rank: Rank) -> Box<dyn Accumulator> {
     where
         T: Numbers + Outcome + for<'a> Element<'a>,
     {
-        let better = move |a, b| std::hint::select_unpredictable((key(b) < key(a)) == (rank == Rank::Least), b, a);
-        monoid(|[x]: [T; 1]| x, better, |states| collect(states.into_iter()))
+        let better = move |a, b| {
+            std::hint::select_unpredictable((key(b) < key(a)) == (rank == Rank::Least), b, a)
+        };
+        monoid(
+            |[x]: [T; 1]| x,
+            better,
+            |states| collect(states.into_iter()),
+        )
     }
     match call.result.layout() {
         Layout::Integer => numbers(rank, |x: i64| x),
@@ -42,7 +48,12 @@ pub fn extreme(call: &Call, rank: Rank) -> Box<dyn Accumulator> {
 
 /// Keeps the first argument of the row that ranks best by the last.
 pub fn pick(call: &Call, rank: Rank) -> Box<dyn Accumulator> {
-    Pick { rank, layout: data_type(&call.result), heap_bytes: 0 }.boxed()
+    Pick {
+        rank,
+        layout: data_type(&call.result),
+        heap_bytes: 0,
+    }
+    .boxed()
 }
 
 struct Pick {
@@ -74,9 +85,10 @@ fn heap_bytes(value: &Value) -> usize {
     match value {
         Value::Text(text) => text.len(),
         Value::Binary(bytes) => bytes.len(),
-        Value::List(values) | Value::Struct(values) => {
-            values.iter().map(|value| size_of::<Value>() + heap_bytes(value)).sum()
-        }
+        Value::List(values) | Value::Struct(values) => values
+            .iter()
+            .map(|value| size_of::<Value>() + heap_bytes(value))
+            .sum(),
         _ => 0,
     }
 }
@@ -84,13 +96,23 @@ fn heap_bytes(value: &Value) -> usize {
 impl Fold for Pick {
     type State = Picked;
 
-    fn add(&mut self, states: &mut [Option<Picked>], groups: &[u32], args: &[ArrayRef]) -> Result<()> {
+    fn add(
+        &mut self,
+        states: &mut [Option<Picked>],
+        groups: &[u32],
+        args: &[ArrayRef],
+    ) -> Result<()> {
         let (values, ranks) = (&args[0], &args[args.len() - 1]);
-        let keys = matches!(self.rank, Rank::Least | Rank::Greatest).then(|| Key::whole(ranks)).transpose()?;
+        let keys = matches!(self.rank, Rank::Least | Rank::Greatest)
+            .then(|| Key::whole(ranks))
+            .transpose()?;
         let keeps_nulls = matches!(self.rank, Rank::First | Rank::Last);
-        let nulls = arrow::buffer::NullBuffer::union(values.nulls(), ranks.nulls()).filter(|_| !keeps_nulls);
-        for (row, group) in
-            groups.iter().enumerate().filter(|(row, _)| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(*row)))
+        let nulls = arrow::buffer::NullBuffer::union(values.nulls(), ranks.nulls())
+            .filter(|_| !keeps_nulls);
+        for (row, group) in groups
+            .iter()
+            .enumerate()
+            .filter(|(row, _)| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(*row)))
         {
             let state = &mut states[*group as usize];
             let order = |best: &Picked| match (&keys, &best.key) {
@@ -104,9 +126,15 @@ impl Fold for Pick {
                     Some(Key::Text(text)) => Value::Text(text.value(row).to_owned()),
                     None => Value::Integer(0),
                 };
-                let picked = Picked { key, value: value_at(values, row) };
-                self.heap_bytes +=
-                    if state.is_none() { heap_bytes(&picked.key) + heap_bytes(&picked.value) } else { 0 };
+                let picked = Picked {
+                    key,
+                    value: value_at(values, row),
+                };
+                self.heap_bytes += if state.is_none() {
+                    heap_bytes(&picked.key) + heap_bytes(&picked.value)
+                } else {
+                    0
+                };
                 *state = Some(picked);
             }
         }
@@ -126,23 +154,41 @@ impl Fold for Pick {
 
     /// Both kinds of key get a field, so that every task's states have one layout.
     fn save(&mut self, states: Vec<Option<Picked>>) -> Result<ArrayRef> {
-        let keys = || states.iter().map(|state| state.as_ref().map_or(&Value::Null, |state| &state.key));
-        let (words, texts) = (from_values(keys(), &DataType::Int64)?, from_values(keys(), &DataType::Utf8View)?);
-        Ok(nested::structure(vec![words, texts, self.finish(states)?], None))
+        let keys = || {
+            states
+                .iter()
+                .map(|state| state.as_ref().map_or(&Value::Null, |state| &state.key))
+        };
+        let (words, texts) = (
+            from_values(keys(), &DataType::Int64)?,
+            from_values(keys(), &DataType::Utf8View)?,
+        );
+        Ok(nested::structure(
+            vec![words, texts, self.finish(states)?],
+            None,
+        ))
     }
 
     fn load(&self, column: &ArrayRef) -> Result<Vec<Option<Picked>>> {
         let fields = column.as_struct().columns();
         let state = |row| {
             let key = fields[..2].iter().find(|keys| keys.is_valid(row))?;
-            Some(Picked { key: value_at(key, row), value: value_at(&fields[2], row) })
+            Some(Picked {
+                key: value_at(key, row),
+                value: value_at(&fields[2], row),
+            })
         };
         Ok((0..column.len()).map(state).collect())
     }
 
     fn finish(&mut self, states: Vec<Option<Picked>>) -> Result<ArrayRef> {
         self.heap_bytes = 0;
-        from_values(states.iter().map(|state| state.as_ref().map_or(&Value::Null, |state| &state.value)), &self.layout)
+        from_values(
+            states
+                .iter()
+                .map(|state| state.as_ref().map_or(&Value::Null, |state| &state.value)),
+            &self.layout,
+        )
     }
 
     fn heap_bytes(&self) -> usize {

@@ -61,20 +61,35 @@ pub fn discrete(call: &Call) -> Box<dyn Accumulator> {
 }
 
 fn shares_in(value: &Value) -> Option<Vec<f64>> {
-    let values = if let Value::List(values) = value { values } else { std::slice::from_ref(value) };
-    values.iter().map(|value| value.as_f64().filter(|share| share.abs() <= 1.0)).collect()
+    let values = if let Value::List(values) = value {
+        values
+    } else {
+        std::slice::from_ref(value)
+    };
+    values
+        .iter()
+        .map(|value| value.as_f64().filter(|share| share.abs() <= 1.0))
+        .collect()
 }
 
 pub fn result_type(args: &[Expr]) -> mrsql_planner::Result<Type> {
     if args[1].as_literal().and_then(shares_in).is_none() {
-        return Err(mrsql_planner::Error::invalid("a quantile must be a constant from 0 to 1"));
+        return Err(mrsql_planner::Error::invalid(
+            "a quantile must be a constant from 0 to 1",
+        ));
     }
-    Ok(if matches!(args[1].ty, Type::List(_)) { Type::list(args[0].ty.clone()) } else { args[0].ty.clone() })
+    Ok(if matches!(args[1].ty, Type::List(_)) {
+        Type::list(args[0].ty.clone())
+    } else {
+        args[0].ty.clone()
+    })
 }
 
 pub fn negated(args: &Args) -> Result<ArrayRef> {
     let lists = Lists::of(&args.column(0)?);
-    Ok(lists.around(collect(values::<f64>(&lists.elements).map(|share| share.map(|share| -share)))?))
+    Ok(lists.around(collect(
+        values::<f64>(&lists.elements).map(|share| share.map(|share| -share)),
+    )?))
 }
 
 /// Where the quantiles lie: between two rows, so far toward the second.
@@ -98,9 +113,15 @@ impl Quantile {
             let place = match self.interpolates {
                 true => share.abs() * (count - 1) as f64,
                 // 0.7 * 10 must be 7, and not a hair above it.
-                false => ((share.abs() * count as f64 * (1.0 - f64::EPSILON)).ceil() - 1.0).max(0.0),
+                false => {
+                    ((share.abs() * count as f64 * (1.0 - f64::EPSILON)).ceil() - 1.0).max(0.0)
+                }
             };
-            if share.is_sign_negative() { (count - 1) as f64 - place } else { place }
+            if share.is_sign_negative() {
+                (count - 1) as f64 - place
+            } else {
+                place
+            }
         })
     }
 
@@ -116,7 +137,10 @@ impl Quantile {
             }
             let at = passes.seen[group];
             passes.seen[group] += 1;
-            if self.places(passes.sizes[group]).any(|place| at == place as usize || at == place.ceil() as usize) {
+            if self
+                .places(passes.sizes[group])
+                .any(|place| at == place as usize || at == place.ceil() as usize)
+            {
                 passes.rows.insert((group, at), passes.rows.len() as u32);
                 wanted.push(row as u32);
             }
@@ -128,7 +152,12 @@ impl Quantile {
     }
 
     /// Adds the quantiles of `count` sorted values, given the row of each.
-    fn pick(&self, picks: &mut Picks, count: usize, mut row_of: impl FnMut(usize) -> u32) -> Result<()> {
+    fn pick(
+        &self,
+        picks: &mut Picks,
+        count: usize,
+        mut row_of: impl FnMut(usize) -> u32,
+    ) -> Result<()> {
         if count == 0 {
             picks.shape.push_null();
             picks.lows.extend((!self.gives_list).then_some(None));
@@ -144,50 +173,106 @@ impl Quantile {
         picks.shape.push(self.shares.len())
     }
 
-    fn results(&self, column: &ArrayRef, pick_all: impl FnOnce(&mut Picks) -> Result<()>) -> Result<ArrayRef> {
-        let mut picks = Picks { lows: vec![], highs: vec![], weights: vec![], shape: Shape::new(0) };
+    fn results(
+        &self,
+        column: &ArrayRef,
+        pick_all: impl FnOnce(&mut Picks) -> Result<()>,
+    ) -> Result<ArrayRef> {
+        let mut picks = Picks {
+            lows: vec![],
+            highs: vec![],
+            weights: vec![],
+            shape: Shape::new(0),
+        };
         pick_all(&mut picks)?;
         let results = if self.interpolates {
             let numbers = f64::reader(column);
             let between = |((low, high), weight): ((Option<u32>, u32), f64)| {
                 let (low, high) = (numbers[low? as usize], numbers[high as usize]);
-                Some(if low == high { low } else { low + (high - low) * weight })
+                Some(if low == high {
+                    low
+                } else {
+                    low + (high - low) * weight
+                })
             };
-            Arc::new(picks.lows.into_iter().zip(picks.highs).zip(picks.weights).map(between).collect::<Float64Array>())
+            Arc::new(
+                picks
+                    .lows
+                    .into_iter()
+                    .zip(picks.highs)
+                    .zip(picks.weights)
+                    .map(between)
+                    .collect::<Float64Array>(),
+            )
         } else {
             take(column, &UInt32Array::from(picks.lows))?
         };
-        Ok(if self.gives_list { picks.shape.around(results) } else { results })
+        Ok(if self.gives_list {
+            picks.shape.around(results)
+        } else {
+            results
+        })
     }
 
     /// Numbers need no sorting: only the wanted places are settled.
     fn select(&self, rows: &Batch, count: usize) -> Result<ArrayRef> {
-        let (order, starts) = counting_sort(i64::reader(&rows.columns[0]).iter().map(|group| *group as usize), count);
-        let (keys, mut words, mut ranked) =
-            (Words::new([(&rows.columns[1], Direction::default())], rows.rows)?, vec![], vec![]);
+        let (order, starts) = counting_sort(
+            i64::reader(&rows.columns[0])
+                .iter()
+                .map(|group| *group as usize),
+            count,
+        );
+        let (keys, mut words, mut ranked) = (
+            Words::new([(&rows.columns[1], Direction::default())], rows.rows)?,
+            vec![],
+            vec![],
+        );
         self.results(&rows.columns[1], |picks| {
-            starts.windows(2).map(|span| &order[span[0] as usize..span[1] as usize]).try_for_each(|own| {
-                keys.read(Place::default(), own, &mut words);
-                ranked.clone_from(&words);
-                let mut settled = BTreeSet::new();
-                self.pick(picks, own.len(), |place| {
-                    if settled.insert(place) {
-                        let start = settled.range(..place).next_back().map_or(0, |before| before + 1);
-                        let end = settled.range(place + 1..).next().map_or(own.len(), |after| *after);
-                        ranked[start..end].select_nth_unstable(place - start);
-                    }
-                    own[words.iter().position(|word| *word == ranked[place]).unwrap_or(0)]
+            starts
+                .windows(2)
+                .map(|span| &order[span[0] as usize..span[1] as usize])
+                .try_for_each(|own| {
+                    keys.read(Place::default(), own, &mut words);
+                    ranked.clone_from(&words);
+                    let mut settled = BTreeSet::new();
+                    self.pick(picks, own.len(), |place| {
+                        if settled.insert(place) {
+                            let start = settled
+                                .range(..place)
+                                .next_back()
+                                .map_or(0, |before| before + 1);
+                            let end = settled
+                                .range(place + 1..)
+                                .next()
+                                .map_or(own.len(), |after| *after);
+                            ranked[start..end].select_nth_unstable(place - start);
+                        }
+                        own[words
+                            .iter()
+                            .position(|word| *word == ranked[place])
+                            .unwrap_or(0)]
+                    })
                 })
-            })
         })
     }
 
     /// Keeps the ranks of the frame's values in a counting tree, so that each step costs a logarithm.
     fn slide(&self, column: &ArrayRef, frames: &[Range<u32>]) -> Result<ArrayRef> {
-        let by_rank = Words::new([(column, Direction::default())], column.len())?.sort().rows;
+        let by_rank = Words::new([(column, Direction::default())], column.len())?
+            .sort()
+            .rows;
         let mut ranks = vec![0; by_rank.len()];
-        by_rank.iter().enumerate().for_each(|(rank, row)| ranks[*row as usize] = rank);
-        let (mut tree, mut held) = (RankTree { counts: vec![0; ranks.len() + 1], total: 0 }, 0..0);
+        by_rank
+            .iter()
+            .enumerate()
+            .for_each(|(rank, row)| ranks[*row as usize] = rank);
+        let (mut tree, mut held) = (
+            RankTree {
+                counts: vec![0; ranks.len() + 1],
+                total: 0,
+            },
+            0..0,
+        );
         self.results(column, |picks| {
             for frame in frames {
                 for (rows, change) in moved(std::mem::replace(&mut held, frame.clone()), frame) {
@@ -219,7 +304,10 @@ impl RankTree {
 
     fn nth(&self, place: usize) -> usize {
         let (mut rank, mut left) = (0, place as i32);
-        for step in (0..=self.counts.len().ilog2()).rev().map(|level| 1 << level) {
+        for step in (0..=self.counts.len().ilog2())
+            .rev()
+            .map(|level| 1 << level)
+        {
             if let Some(count) = self.counts.get(rank + step).filter(|count| **count <= left) {
                 (rank, left) = (rank + step, left - count);
             }
@@ -231,14 +319,18 @@ impl RankTree {
 impl Accumulator for Quantile {
     fn update(&mut self, groups: Groups, args: &[ArrayRef]) -> Result<()> {
         self.learn_shares(&args[1]);
-        let Some(mut passes) = self.passes.take() else { return self.held.push(groups, &args[..1], true) };
+        let Some(mut passes) = self.passes.take() else {
+            return self.held.push(groups, &args[..1], true);
+        };
         self.pass(&mut passes, groups, &args[0])?;
         self.passes = Some(passes);
         Ok(())
     }
 
     fn start_pass(&mut self) -> bool {
-        self.passes.iter_mut().for_each(|passes| passes.is_second = true);
+        self.passes
+            .iter_mut()
+            .for_each(|passes| passes.is_second = true);
         self.passes.get_or_insert_default();
         true
     }
@@ -248,18 +340,27 @@ impl Accumulator for Quantile {
             passes.sizes.resize(count, 0);
             return self.results(&concat(&passes.kept)?, |picks| {
                 let mut sizes = passes.sizes.iter().enumerate();
-                sizes.try_for_each(|(group, size)| self.pick(picks, *size, |place| passes.rows[&(group, place)]))
+                sizes.try_for_each(|(group, size)| {
+                    self.pick(picks, *size, |place| passes.rows[&(group, place)])
+                })
             });
         }
-        let Some(rows) = self.held.take()? else { return Ok(nulls(&self.result, count)) };
-        if matches!(rows.columns[1].data_type(), DataType::Int64 | DataType::Float64) {
+        let Some(rows) = self.held.take()? else {
+            return Ok(nulls(&self.result, count));
+        };
+        if matches!(
+            rows.columns[1].data_type(),
+            DataType::Int64 | DataType::Float64
+        ) {
             return self.select(&rows, count);
         }
         let all = Collected::new(rows, count, true)?;
         self.results(&all.args[0], |picks| {
-            all.groups
-                .iter()
-                .try_for_each(|group| self.pick(picks, group.len(), |place| all.sorted.rows[group.start + place]))
+            all.groups.iter().try_for_each(|group| {
+                self.pick(picks, group.len(), |place| {
+                    all.sorted.rows[group.start + place]
+                })
+            })
         })
     }
 
@@ -267,7 +368,12 @@ impl Accumulator for Quantile {
         self.held.bytes
     }
 
-    fn slide(&mut self, args: &[ArrayRef], _: usize, frames: &[Range<u32>]) -> Option<Result<ArrayRef>> {
+    fn slide(
+        &mut self,
+        args: &[ArrayRef],
+        _: usize,
+        frames: &[Range<u32>],
+    ) -> Option<Result<ArrayRef>> {
         self.learn_shares(&args[1]);
         Some(Quantile::slide(self, &args[0], frames))
     }

@@ -45,7 +45,10 @@ impl Distinct {
                 Err(_) => {
                     let known = std::mem::take(known);
                     *sketch = Sketch::Registers(vec![0; REGISTERS]);
-                    known.into_iter().chain([hash]).for_each(|hash| self.insert(sketch, hash));
+                    known
+                        .into_iter()
+                        .chain([hash])
+                        .for_each(|hash| self.insert(sketch, hash));
                 }
             },
         }
@@ -54,11 +57,24 @@ impl Distinct {
 
 impl Sketch {
     fn estimate(&self) -> i64 {
-        let Sketch::Registers(registers) = self else { return self.to_bytes().len() as i64 / 8 };
-        let (size, empty) = (REGISTERS as f64, registers.iter().filter(|register| **register == 0).count() as f64);
-        let harmonic: f64 = registers.iter().map(|register| 0.5_f64.powi((*register).into())).sum();
+        let Sketch::Registers(registers) = self else {
+            return self.to_bytes().len() as i64 / 8;
+        };
+        let (size, empty) = (
+            REGISTERS as f64,
+            registers.iter().filter(|register| **register == 0).count() as f64,
+        );
+        let harmonic: f64 = registers
+            .iter()
+            .map(|register| 0.5_f64.powi((*register).into()))
+            .sum();
         let raw = 0.7213 / (1.0 + 1.079 / size) * size * size / harmonic;
-        (if raw < 3.0 * size && empty > 0.0 { size * (size / empty).ln() } else { raw }).round() as i64
+        (if raw < 3.0 * size && empty > 0.0 {
+            size * (size / empty).ln()
+        } else {
+            raw
+        })
+        .round() as i64
     }
 
     /// Registers get one more byte, which no run of hashes has.
@@ -80,10 +96,21 @@ impl Sketch {
 impl Fold for Distinct {
     type State = Sketch;
 
-    fn add(&mut self, states: &mut [Option<Sketch>], groups: &[u32], args: &[ArrayRef]) -> Result<()> {
-        let rows = groups.iter().zip(hashes(&keys_of(args)?, groups.len())).enumerate();
+    fn add(
+        &mut self,
+        states: &mut [Option<Sketch>],
+        groups: &[u32],
+        args: &[ArrayRef],
+    ) -> Result<()> {
+        let rows = groups
+            .iter()
+            .zip(hashes(&keys_of(args)?, groups.len()))
+            .enumerate();
         for (_, (group, hash)) in rows.filter(|(row, _)| args[0].is_valid(*row)) {
-            self.insert(states[*group as usize].get_or_insert(Sketch::Hashes(vec![])), hash);
+            self.insert(
+                states[*group as usize].get_or_insert(Sketch::Hashes(vec![])),
+                hash,
+            );
         }
         Ok(())
     }
@@ -92,7 +119,9 @@ impl Fold for Distinct {
         match (&mut *state, later) {
             (_, Sketch::Hashes(known)) => known.iter().for_each(|hash| self.insert(state, *hash)),
             (Sketch::Registers(ours), Sketch::Registers(theirs)) => {
-                ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = *theirs.max(ours));
+                ours.iter_mut()
+                    .zip(theirs)
+                    .for_each(|(ours, theirs)| *ours = *theirs.max(ours));
             }
             (Sketch::Hashes(_), _) => {
                 let earlier = std::mem::replace(state, later.clone());
@@ -103,16 +132,26 @@ impl Fold for Distinct {
 
     fn save(&mut self, states: Vec<Option<Sketch>>) -> Result<ArrayRef> {
         self.heap_bytes = 0;
-        collect(states.iter().map(|state| state.as_ref().map(Sketch::to_bytes)))
+        collect(
+            states
+                .iter()
+                .map(|state| state.as_ref().map(Sketch::to_bytes)),
+        )
     }
 
     fn load(&self, column: &ArrayRef) -> Result<Vec<Option<Sketch>>> {
-        Ok(values(column).map(|bytes| bytes.map(Sketch::from_bytes)).collect())
+        Ok(values(column)
+            .map(|bytes| bytes.map(Sketch::from_bytes))
+            .collect())
     }
 
     fn finish(&mut self, states: Vec<Option<Sketch>>) -> Result<ArrayRef> {
         self.heap_bytes = 0;
-        collect(states.iter().map(|state| state.as_ref().map(Sketch::estimate)))
+        collect(
+            states
+                .iter()
+                .map(|state| state.as_ref().map(Sketch::estimate)),
+        )
     }
 
     fn heap_bytes(&self) -> usize {

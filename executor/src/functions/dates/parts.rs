@@ -39,7 +39,10 @@ impl<'a> Lookup<'a> {
     }
 }
 
-pub fn with_part<'a, T: Element<'a>>(args: &Args<'a>, kernel: impl Fn(Part, T) -> Result<i64>) -> Result<ArrayRef> {
+pub fn with_part<'a, T: Element<'a>>(
+    args: &Args<'a>,
+    kernel: impl Fn(Part, T) -> Result<i64>,
+) -> Result<ArrayRef> {
     let mut lookup = Lookup::default();
     args.map2(|name, value| kernel(lookup.part(name)?, value))
 }
@@ -55,21 +58,28 @@ fn days_since_monday(days: i64) -> i64 {
 
 impl Part {
     pub fn named(name: &str) -> Result<Part> {
-        Ok(match (name.to_ascii_lowercase().as_str(), parse::unit(name)) {
-            ("dow" | "dayofweek" | "weekday", _) => Part::DayOfWeek,
-            ("isodow", _) => Part::IsoDayOfWeek,
-            ("doy" | "dayofyear", _) => Part::DayOfYear,
-            ("isoyear", _) => Part::IsoYear,
-            ("weekofyear", _) | (_, Some(Interval { days: 7, .. })) => Part::Week,
-            (_, Some(Interval { days: 1, .. })) => Part::Day,
-            (_, Some(Interval { months: 0, micros, .. })) => Part::Micros(micros),
-            (_, Some(Interval { months, .. })) => Part::Months(months.into()),
-            _ => {
-                let error = Error::sql(format!("{} is not a part of a date", excerpt(name)));
-                return Err(error
+        Ok(
+            match (name.to_ascii_lowercase().as_str(), parse::unit(name)) {
+                ("dow" | "dayofweek" | "weekday", _) => Part::DayOfWeek,
+                ("isodow", _) => Part::IsoDayOfWeek,
+                ("doy" | "dayofyear", _) => Part::DayOfYear,
+                ("isoyear", _) => Part::IsoYear,
+                ("weekofyear", _) | (_, Some(Interval { days: 7, .. })) => Part::Week,
+                (_, Some(Interval { days: 1, .. })) => Part::Day,
+                (
+                    _,
+                    Some(Interval {
+                        months: 0, micros, ..
+                    }),
+                ) => Part::Micros(micros),
+                (_, Some(Interval { months, .. })) => Part::Months(months.into()),
+                _ => {
+                    let error = Error::sql(format!("{} is not a part of a date", excerpt(name)));
+                    return Err(error
                     .with_hint("choose from year, quarter, month, week, day, dow, isodow, doy, hour, minute, second"));
-            }
-        })
+                }
+            },
+        )
     }
 
     pub fn is_of_calendar(self) -> bool {
@@ -105,7 +115,11 @@ impl Part {
             Part::Months(unit) => months / unit,
             Part::Day => span.days.into(),
             Part::Micros(unit) => within_next_unit(span.micros, unit),
-            _ => return Err(Error::sql("an interval has no weeks and no days of the week or the year")),
+            _ => {
+                return Err(Error::sql(
+                    "an interval has no weeks and no days of the week or the year",
+                ));
+            }
         })
     }
 
@@ -119,9 +133,11 @@ impl Part {
                 let month = month_number(calendar_day(days)?).div_euclid(unit) * unit;
                 time::days_of(month.div_euclid(12), month.rem_euclid(12) + 1, 1)?
             }
-            Part::IsoYear => {
-                time::days(NaiveDate::from_isoywd_opt(calendar_day(days)?.iso_week().year(), 1, chrono::Weekday::Mon)?)
-            }
+            Part::IsoYear => time::days(NaiveDate::from_isoywd_opt(
+                calendar_day(days)?.iso_week().year(),
+                1,
+                chrono::Weekday::Mon,
+            )?),
             _ => days,
         };
         time::join(start, 0)
@@ -130,7 +146,9 @@ impl Part {
     pub fn boundaries(self, first: i64, last: i64) -> Option<i64> {
         let number = |moment: i64| match self {
             Part::Micros(unit) => Some(moment.div_euclid(unit)),
-            Part::Months(unit) => Some(month_number(calendar_day(time::split(moment).0)?).div_euclid(unit)),
+            Part::Months(unit) => {
+                Some(month_number(calendar_day(time::split(moment).0)?).div_euclid(unit))
+            }
             Part::IsoYear => self.of_moment(moment),
             _ => Some(time::split(moment).0),
         };
@@ -141,8 +159,13 @@ impl Part {
         let months = |unit: i64| {
             let (early, late) = (first.min(last), first.max(last));
             let months = Part::Months(1).boundaries(early, late)?;
-            let reached =
-                time::add_interval(early, Interval { months: months.try_into().ok()?, ..Interval::default() })?;
+            let reached = time::add_interval(
+                early,
+                Interval {
+                    months: months.try_into().ok()?,
+                    ..Interval::default()
+                },
+            )?;
             Some((months - i64::from(reached > late)) / unit * if last < first { -1 } else { 1 })
         };
         match self {
@@ -174,12 +197,17 @@ pub fn age(later: i64, earlier: i64) -> Option<Interval> {
             micros: -span.micros,
         });
     }
-    let ((late_days, late_time), (early_days, early_time)) = (time::split(later), time::split(earlier));
+    let ((late_days, late_time), (early_days, early_time)) =
+        (time::split(later), time::split(earlier));
     let (late, early) = (calendar_day(late_days)?, calendar_day(early_days)?);
     let days = late.day() as i32 - early.day() as i32 - i32::from(late_time < early_time);
     Some(Interval {
         months: (month_number(late) - month_number(early)) as i32 - i32::from(days < 0),
-        days: if days < 0 { days + i32::from(early.num_days_in_month()) } else { days },
+        days: if days < 0 {
+            days + i32::from(early.num_days_in_month())
+        } else {
+            days
+        },
         micros: (late_time - early_time).rem_euclid(MICROS_PER_DAY),
     })
 }

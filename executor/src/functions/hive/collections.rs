@@ -54,15 +54,26 @@ pub const FUNCTIONS: &[Declaration] = &[
 /// A value that sorts as Spark sorts this one: before each field and element stands whether it is known, so that NULL
 /// comes first there too.
 fn ranked(column: &ArrayRef, ty: &Type) -> Result<ArrayRef> {
-    let flagged = |part: &ArrayRef, ty| Ok::<_, Error>([Arc::new(is_not_null(part)?) as ArrayRef, ranked(part, ty)?]);
+    let flagged = |part: &ArrayRef, ty| {
+        Ok::<_, Error>([Arc::new(is_not_null(part)?) as ArrayRef, ranked(part, ty)?])
+    };
     match ty {
         Type::Struct(fields) => {
-            let parts = fields.iter().enumerate().map(|(at, (_, ty))| flagged(&nested::field(column, at)?, ty));
-            Ok(nested::structure(parts.collect::<Result<Vec<_>>>()?.concat(), column.nulls().cloned()))
+            let parts = fields
+                .iter()
+                .enumerate()
+                .map(|(at, (_, ty))| flagged(&nested::field(column, at)?, ty));
+            Ok(nested::structure(
+                parts.collect::<Result<Vec<_>>>()?.concat(),
+                column.nulls().cloned(),
+            ))
         }
         Type::List(element) => {
             let lists = Lists::of(column);
-            Ok(lists.around(nested::structure(flagged(&lists.elements, element)?.into(), None)))
+            Ok(lists.around(nested::structure(
+                flagged(&lists.elements, element)?.into(),
+                None,
+            )))
         }
         _ => Ok(column.clone()),
     }
@@ -71,7 +82,9 @@ fn ranked(column: &ArrayRef, ty: &Type) -> Result<ArrayRef> {
 fn ranked_type(ty: &Type) -> Type {
     let flagged = |ty| [Type::Boolean, ranked_type(ty)].map(|ty| (String::new(), ty));
     match ty {
-        Type::Struct(fields) => Type::Struct(fields.iter().flat_map(|(_, ty)| flagged(ty)).collect()),
+        Type::Struct(fields) => {
+            Type::Struct(fields.iter().flat_map(|(_, ty)| flagged(ty)).collect())
+        }
         Type::List(element) => Type::list(Type::Struct(flagged(element).into())),
         _ => ty.clone(),
     }
@@ -81,7 +94,15 @@ fn ranked_type(ty: &Type) -> Type {
 fn last_wins(args: &Args) -> Result<ArrayRef> {
     let maps = args.lists(0)?;
     let pairs = Lists::of(&maps.elements);
-    let part = |at: usize| take(&pairs.elements, &pairs.iter().map(|pair| Some(pair?.nth(at)? as u32)).collect());
+    let part = |at: usize| {
+        take(
+            &pairs.elements,
+            &pairs
+                .iter()
+                .map(|pair| Some(pair?.nth(at)? as u32))
+                .collect(),
+        )
+    };
     let (keys, items) = (part(0)?, part(1)?);
     let names: Vec<Option<&str>> = values(&keys).collect();
     let entries = Lists::of(&maps.around(nested::structure(vec![keys.clone(), items], None)));

@@ -67,12 +67,20 @@ pub const FUNCTIONS: &[Declaration] = &[
 /// Whole days and months leave a date a date.
 fn day_or_moment(args: &[Expr]) -> planner::Result<Type> {
     let is_whole = matches!(args[1].as_literal(), Some(Value::Wide(span)) if Interval::unpack(*span).micros == 0);
-    Ok(if is_whole { Type::Date } else { Type::Timestamp })
+    Ok(if is_whole {
+        Type::Date
+    } else {
+        Type::Timestamp
+    })
 }
 
 /// So that a constant pattern is refused before any row is read.
 fn checked_pattern(args: &[Expr], result: Type) -> planner::Result<Type> {
-    Ok(args[1].as_text().map(DatePattern::new).transpose().map(|_| result)?)
+    Ok(args[1]
+        .as_text()
+        .map(DatePattern::new)
+        .transpose()
+        .map(|_| result)?)
 }
 
 fn unit(part: &str) -> Option<&'static str> {
@@ -80,7 +88,9 @@ fn unit(part: &str) -> Option<&'static str> {
         "year" | "yyyy" | "yy" => "year",
         "month" | "mm" | "mon" => "month",
         "day" | "dd" => "day",
-        other => ["quarter", "week", "hour", "minute", "second"].into_iter().find(|unit| *unit == other)?,
+        other => ["quarter", "week", "hour", "minute", "second"]
+            .into_iter()
+            .find(|unit| *unit == other)?,
     })
 }
 
@@ -88,7 +98,12 @@ fn shifted(moment: i64, old: &str, new: &str) -> Result<Option<i64>> {
     let instant = |zone: &str, local| {
         let mut rest = crate::hive::moments::Cursor(zone);
         let known = rest.instant(local).filter(|_| rest.0.is_empty());
-        known.ok_or_else(|| crate::Error::value(format!("{} is not a time zone", crate::error::excerpt(zone))))
+        known.ok_or_else(|| {
+            crate::Error::value(format!(
+                "{} is not a time zone",
+                crate::error::excerpt(zone)
+            ))
+        })
     };
     let universal = instant(old, moment)?;
     Ok(match new.parse() {
@@ -112,16 +127,28 @@ impl<'a> Patterns<'a> {
 
 fn read(args: &Args) -> Result<ArrayRef> {
     let mut patterns = Patterns::default();
-    args.map2(|text: &str, pattern| patterns.get(pattern).map(|pattern| pattern.read(text, args.clock)))
+    args.map2(|text: &str, pattern| {
+        patterns
+            .get(pattern)
+            .map(|pattern| pattern.read(text, args.clock))
+    })
 }
 
 fn write(args: &Args) -> Result<ArrayRef> {
-    let (moments, written, patterns) =
-        (args.reader::<i64>(0), args.reader::<&str>(1), &RefCell::new(Patterns::default()));
+    let (moments, written, patterns) = (
+        args.reader::<i64>(0),
+        args.reader::<&str>(1),
+        &RefCell::new(Patterns::default()),
+    );
     collect((0..args.rows).map(|row| {
         let (moment, pattern) = (moments(row)?, written(row)?);
         Some(Written(move |out: &mut String| {
-            in_range(patterns.borrow_mut().get(pattern)?.write(moment, args.clock, out))
+            in_range(
+                patterns
+                    .borrow_mut()
+                    .get(pattern)?
+                    .write(moment, args.clock, out),
+            )
         }))
     }))
 }

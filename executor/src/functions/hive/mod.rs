@@ -13,8 +13,14 @@ use crate::hive::cast::cast;
 
 pub use patterns::java_regex;
 
-pub const FAMILIES: [&[Declaration]; 6] =
-    [GENERAL, numbers::FUNCTIONS, strings::FUNCTIONS, patterns::FUNCTIONS, dates::FUNCTIONS, collections::FUNCTIONS];
+pub const FAMILIES: [&[Declaration]; 6] = [
+    GENERAL,
+    numbers::FUNCTIONS,
+    strings::FUNCTIONS,
+    patterns::FUNCTIONS,
+    dates::FUNCTIONS,
+    collections::FUNCTIONS,
+];
 
 /// Our own functions that mean the same there.
 pub const SAME: &str = "abs any_value approx_count_distinct array atan atan2 bit_and bit_or bit_xor bool_and bool_or \

@@ -77,19 +77,31 @@ pub const FUNCTIONS: &[Declaration] = &[
 /// The type with so many more digits, of which so many are decimals.
 fn widened(number: &Expr, digits: u8, places: u8) -> Type {
     let (precision, scale) = number.ty.digits().unwrap_or((1, 0));
-    Type::Decimal((precision + digits).min(Type::MAX_PRECISION), (scale + places).min(Type::MAX_PRECISION))
+    Type::Decimal(
+        (precision + digits).min(Type::MAX_PRECISION),
+        (scale + places).min(Type::MAX_PRECISION),
+    )
 }
 
 /// The whole digits and the decimals of each argument.
 fn places(args: &[Expr]) -> [(u8, u8); 2] {
-    let of = |arg: &Expr| if arg.ty == Type::BigInt && arg.as_literal().is_none() { (20, 0) } else { digits(arg) };
+    let of = |arg: &Expr| {
+        if arg.ty == Type::BigInt && arg.as_literal().is_none() {
+            (20, 0)
+        } else {
+            digits(arg)
+        }
+    };
     [of(&args[0]), of(&args[1])].map(|(precision, scale)| (precision - scale, scale))
 }
 
 /// By Spark's rule, which gives up decimals before whole digits.
 fn fitted(whole: u8, scale: u8) -> planner::Result<Type> {
     let scale = scale.min(Type::MAX_PRECISION.saturating_sub(whole).max(FEWEST_PLACES));
-    Ok(Type::Decimal((whole + scale).min(Type::MAX_PRECISION), scale))
+    Ok(Type::Decimal(
+        (whole + scale).min(Type::MAX_PRECISION),
+        scale,
+    ))
 }
 
 fn product_type(args: &[Expr]) -> planner::Result<Type> {
@@ -105,14 +117,36 @@ fn quotient_type(args: &[Expr]) -> planner::Result<Type> {
 /// `tenths` is given both numbers' digits, and gives the result's with one place more, by which it is rounded.
 fn in_256_bits(args: &Args, tenths: impl Fn(i256, i256) -> Option<i256>) -> Result<ArrayRef> {
     let wide = |ty: &Type| Type::Decimal(Type::MAX_PRECISION, ty.scale());
-    let widen =
-        |(arg, ty): (&Vector, &&Type)| Ok(Vector { array: cast(&arg.array, ty, &wide(ty), args.clock)?, ..*arg });
-    let values = args.values.iter().zip(args.types).map(widen).collect::<Result<Vec<_>>>()?;
-    let results = Args { values: &values, ..*args }.map2(|a: i128, b: i128| {
-        let rounded = |tenths: i256| ((tenths + tenths.signum() * i256::from(5)) / i256::from(10)).to_i128();
-        let fitting = |tenths| rounded(tenths).filter(|digits| digits.abs() < power_of_ten(Type::MAX_PRECISION));
-        let overflow = || Error::value(format!("overflow: a result is out of range for {}", args.result));
-        tenths(i256::from_i128(a), i256::from_i128(b)).map(|tenths| fitting(tenths).ok_or_else(overflow))
+    let widen = |(arg, ty): (&Vector, &&Type)| {
+        Ok(Vector {
+            array: cast(&arg.array, ty, &wide(ty), args.clock)?,
+            ..*arg
+        })
+    };
+    let values = args
+        .values
+        .iter()
+        .zip(args.types)
+        .map(widen)
+        .collect::<Result<Vec<_>>>()?;
+    let results = Args {
+        values: &values,
+        ..*args
+    }
+    .map2(|a: i128, b: i128| {
+        let rounded =
+            |tenths: i256| ((tenths + tenths.signum() * i256::from(5)) / i256::from(10)).to_i128();
+        let fitting = |tenths| {
+            rounded(tenths).filter(|digits| digits.abs() < power_of_ten(Type::MAX_PRECISION))
+        };
+        let overflow = || {
+            Error::value(format!(
+                "overflow: a result is out of range for {}",
+                args.result
+            ))
+        };
+        tenths(i256::from_i128(a), i256::from_i128(b))
+            .map(|tenths| fitting(tenths).ok_or_else(overflow))
     })?;
     cast(&results, &wide(args.result), args.result, args.clock)
 }
@@ -120,17 +154,33 @@ fn in_256_bits(args: &Args, tenths: impl Fn(i256, i256) -> Option<i256>) -> Resu
 /// What to multiply and to divide by, to go from so many places to the result's and one more.
 fn factors(args: &Args, places: i32) -> [i256; 2] {
     let shift = i32::from(args.result.scale()) + 1 - places;
-    [shift, -shift].map(|power| i256::from(10).checked_pow(power.max(0) as u32).unwrap_or(i256::MAX))
+    [shift, -shift].map(|power| {
+        i256::from(10)
+            .checked_pow(power.max(0) as u32)
+            .unwrap_or(i256::MAX)
+    })
 }
 
 fn multiply(args: &Args) -> Result<ArrayRef> {
-    let [up, down] = factors(args, i32::from(args.types[0].scale() + args.types[1].scale()));
-    in_256_bits(args, |a, b| Some((a * b).checked_mul(up).unwrap_or(i256::MAX / i256::from(2)) / down))
+    let [up, down] = factors(
+        args,
+        i32::from(args.types[0].scale() + args.types[1].scale()),
+    );
+    in_256_bits(args, |a, b| {
+        Some((a * b).checked_mul(up).unwrap_or(i256::MAX / i256::from(2)) / down)
+    })
 }
 
 fn divide(args: &Args) -> Result<ArrayRef> {
-    let [up, down] = factors(args, i32::from(args.types[0].scale()) - i32::from(args.types[1].scale()));
-    in_256_bits(args, |a, b| a.checked_mul(up).unwrap_or(i256::MAX / i256::from(2)).checked_div(b.checked_mul(down)?))
+    let [up, down] = factors(
+        args,
+        i32::from(args.types[0].scale()) - i32::from(args.types[1].scale()),
+    );
+    in_256_bits(args, |a, b| {
+        a.checked_mul(up)
+            .unwrap_or(i256::MAX / i256::from(2))
+            .checked_div(b.checked_mul(down)?)
+    })
 }
 
 /// The digits that are printed decide, so 1.005 rounds to 1.01.
@@ -147,15 +197,45 @@ fn round(x: f64, Given(places): Given<i64>) -> f64 {
 
 /// The numeral ends at its first odd digit. A negative one wraps around, unless the new base is negative.
 fn convert_base(numeral: &str, base: i64, new_base: i64) -> Option<String> {
-    let [from, to] =
-        [base, new_base.saturating_abs()].map(|base| u32::try_from(base).ok().filter(|base| (2..=36).contains(base)));
-    let (from, to, numeral) = (from?, to?, Some(numeral.trim()).filter(|numeral| !numeral.is_empty())?);
-    let digits = numeral.trim_start_matches('-').chars().map_while(|digit| digit.to_digit(from));
-    let magnitude = digits.fold(0_u64, |all, digit| all.saturating_mul(from.into()).saturating_add(digit.into()));
-    let number = if numeral.starts_with('-') { magnitude.wrapping_neg() } else { magnitude };
+    let [from, to] = [base, new_base.saturating_abs()].map(|base| {
+        u32::try_from(base)
+            .ok()
+            .filter(|base| (2..=36).contains(base))
+    });
+    let (from, to, numeral) = (
+        from?,
+        to?,
+        Some(numeral.trim()).filter(|numeral| !numeral.is_empty())?,
+    );
+    let digits = numeral
+        .trim_start_matches('-')
+        .chars()
+        .map_while(|digit| digit.to_digit(from));
+    let magnitude = digits.fold(0_u64, |all, digit| {
+        all.saturating_mul(from.into()).saturating_add(digit.into())
+    });
+    let number = if numeral.starts_with('-') {
+        magnitude.wrapping_neg()
+    } else {
+        magnitude
+    };
     let is_signed = new_base < 0 && (number as i64) < 0;
-    let first = Some(if is_signed { number.wrapping_neg() } else { number });
-    let rests = std::iter::successors(first, |rest| Some(rest / u64::from(to)).filter(|rest| *rest > 0));
+    let first = Some(if is_signed {
+        number.wrapping_neg()
+    } else {
+        number
+    });
+    let rests = std::iter::successors(first, |rest| {
+        Some(rest / u64::from(to)).filter(|rest| *rest > 0)
+    });
     let digits = rests.filter_map(|rest| char::from_digit((rest % u64::from(to)) as u32, to));
-    Some(digits.chain(is_signed.then_some('-')).collect::<String>().to_uppercase().chars().rev().collect())
+    Some(
+        digits
+            .chain(is_signed.then_some('-'))
+            .collect::<String>()
+            .to_uppercase()
+            .chars()
+            .rev()
+            .collect(),
+    )
 }

@@ -5,8 +5,8 @@ use crate::functions::{Declaration, formula, partial};
 use crate::{Error, Result};
 
 const POSIX_CLASSES: [&str; 13] = [
-    "Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank", "Cntrl", "XDigit",
-    "Space",
+    "Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank",
+    "Cntrl", "XDigit", "Space",
 ];
 
 #[rustfmt::skip]
@@ -33,21 +33,31 @@ pub const FUNCTIONS: &[Declaration] = &[
 
 /// What would mean something else to our matcher is refused.
 pub fn java_regex(pattern: &str) -> Result<String> {
-    let refused =
-        |what: &str| Err(Error::sql(format!("the pattern {} has {what}, which is not supported", excerpt(pattern))));
+    let refused = |what: &str| {
+        Err(Error::sql(format!(
+            "the pattern {} has {what}, which is not supported",
+            excerpt(pattern)
+        )))
+    };
     let (mut out, mut rest, mut is_in_class) = (String::new(), pattern, false);
     while let Some(first) = rest.chars().next() {
         let posix = rest
             .strip_prefix("\\p{")
             .and_then(|after| after.split_once('}'))
             .filter(|(name, _)| POSIX_CLASSES.contains(name));
-        let escaped = rest.strip_prefix('\\').and_then(|after| after.chars().next());
+        let escaped = rest
+            .strip_prefix('\\')
+            .and_then(|after| after.chars().next());
         let mut length = escaped.map_or(first.len_utf8(), |escaped| 1 + escaped.len_utf8());
         let next = rest[length..].chars().next();
         match (first, escaped) {
             _ if let Some((name, _)) = posix => {
                 let class = format!("[:{}:]", name.to_lowercase());
-                out += &if is_in_class { class } else { format!("[{class}]") };
+                out += &if is_in_class {
+                    class
+                } else {
+                    format!("[{class}]")
+                };
                 length = name.len() + 4;
             }
             (_, Some('Q')) => {
@@ -56,15 +66,31 @@ pub fn java_regex(pattern: &str) -> Result<String> {
                 length = rest.len() - after.len();
             }
             (_, Some('0')) => {
-                length += rest[2..].bytes().take(3).take_while(|digit| (b'0'..=b'7').contains(digit)).count();
-                out += &format!("\\x{{{:x}}}", u32::from_str_radix(&rest[1..length], 8).unwrap_or(0));
+                length += rest[2..]
+                    .bytes()
+                    .take(3)
+                    .take_while(|digit| (b'0'..=b'7').contains(digit))
+                    .count();
+                out += &format!(
+                    "\\x{{{:x}}}",
+                    u32::from_str_radix(&rest[1..length], 8).unwrap_or(0)
+                );
             }
             (_, Some('1'..='9' | 'k')) => return refused("a backreference"),
             (_, Some(mark)) if !mark.is_ascii() => out.push(mark),
             ('[', None) if is_in_class => return refused("a class within a class"),
-            ('&', None) if is_in_class && next == Some('&') => return refused("an intersection of classes"),
-            ('*' | '+' | '?', None) if !is_in_class && next == Some('+') => return refused("a possessive quantifier"),
-            ('(', None) if !is_in_class && ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|mark| rest.starts_with(mark)) => {
+            ('&', None) if is_in_class && next == Some('&') => {
+                return refused("an intersection of classes");
+            }
+            ('*' | '+' | '?', None) if !is_in_class && next == Some('+') => {
+                return refused("a possessive quantifier");
+            }
+            ('(', None)
+                if !is_in_class
+                    && ["(?=", "(?!", "(?<=", "(?<!"]
+                        .iter()
+                        .any(|mark| rest.starts_with(mark)) =>
+            {
                 return refused("look-around");
             }
             _ => {
@@ -81,11 +107,23 @@ pub fn java_regex(pattern: &str) -> Result<String> {
 fn replacement(new: &str) -> Result<String> {
     let (mut out, mut letters) = (String::new(), new.chars());
     while let Some(letter) = letters.next() {
-        match (letter, if matches!(letter, '$' | '\\') { letters.next() } else { None }) {
+        match (
+            letter,
+            if matches!(letter, '$' | '\\') {
+                letters.next()
+            } else {
+                None
+            },
+        ) {
             ('$', Some(group @ '0'..='9')) => out.extend(['\\', group]),
             ('\\', Some('\\')) => out += "\\\\",
             ('\\', Some(plain)) => out.push(plain),
-            ('$' | '\\', _) => return Err(Error::sql(format!("the replacement {} has a lone {letter}", excerpt(new)))),
+            ('$' | '\\', _) => {
+                return Err(Error::sql(format!(
+                    "the replacement {} has a lone {letter}",
+                    excerpt(new)
+                )));
+            }
             _ => out.push(letter),
         }
     }

@@ -68,11 +68,18 @@ pub const FUNCTIONS: &[Declaration] = &[
 
 /// Position 0 is position 1, and a negative one counts from the end.
 fn substring(text: &str, start: i64, Given(length): Given<i64>) -> &str {
-    let first = if start < 0 { start.saturating_add(text.chars().count() as i64) } else { (start - 1).max(0) };
+    let first = if start < 0 {
+        start.saturating_add(text.chars().count() as i64)
+    } else {
+        (start - 1).max(0)
+    };
     let end = first.saturating_add(length.unwrap_or(i64::MAX));
     let offset = |count: i64| match usize::try_from(count).unwrap_or(0).min(text.len()) {
         count if text.as_bytes()[..count].is_ascii() => count,
-        count => text.char_indices().nth(count).map_or(text.len(), |(at, _)| at),
+        count => text
+            .char_indices()
+            .nth(count)
+            .map_or(text.len(), |(at, _)| at),
     };
     &text[offset(first)..offset(end.max(first))]
 }
@@ -81,16 +88,35 @@ fn substring_index<'a>(text: &'a str, separator: &str, count: i64) -> &'a str {
     let skipped = (count.unsigned_abs() as usize).saturating_sub(1);
     match count {
         _ if count == 0 || separator.is_empty() => "",
-        1.. => text.match_indices(separator).nth(skipped).map_or(text, |(at, _)| &text[..at]),
-        _ => text.rmatch_indices(separator).nth(skipped).map_or(text, |(at, _)| &text[at + separator.len()..]),
+        1.. => text
+            .match_indices(separator)
+            .nth(skipped)
+            .map_or(text, |(at, _)| &text[..at]),
+        _ => text
+            .rmatch_indices(separator)
+            .nth(skipped)
+            .map_or(text, |(at, _)| &text[at + separator.len()..]),
     }
 }
 
 fn format_number(number: f64, places: i64) -> Option<String> {
-    let plain = format!("{:.*}", usize::try_from(places).ok()?.min(340), number.abs());
+    let plain = format!(
+        "{:.*}",
+        usize::try_from(places).ok()?.min(340),
+        number.abs()
+    );
     let (whole, fraction) = plain.split_at(plain.find('.').unwrap_or(plain.len()));
-    let groups: Vec<_> = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    Some(format!("{}{}{fraction}", if number < 0.0 { "-" } else { "" }, groups.join(",")))
+    let groups: Vec<_> = whole
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .collect();
+    Some(format!(
+        "{}{}{fraction}",
+        if number < 0.0 { "-" } else { "" },
+        groups.join(",")
+    ))
 }
 
 fn sha2(bytes: &[u8], bits: i64) -> Option<String> {
@@ -106,10 +132,14 @@ fn sha2(bytes: &[u8], bits: i64) -> Option<String> {
 
 /// Java takes no URL with a space or a bracket of these kinds in it.
 fn url_part<'a>(text: &'a str, part: &str, key: Option<&str>) -> Option<&'a str> {
-    let url = Some(Url::of(text)).filter(|_| !text.contains([' ', '"', '<', '>', '\\', '^', '`', '{', '|', '}']))?;
+    let url = Some(Url::of(text))
+        .filter(|_| !text.contains([' ', '"', '<', '>', '\\', '^', '`', '{', '|', '}']))?;
     let path_start = url.path.as_ptr().addr() - text.as_ptr().addr();
     match (part, key) {
-        ("QUERY", Some(key)) => url.query?.split('&').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('=')),
+        ("QUERY", Some(key)) => url
+            .query?
+            .split('&')
+            .find_map(|pair| pair.strip_prefix(key)?.strip_prefix('=')),
         (_, Some(_)) => None,
         ("HOST", _) => Some(url.host_and_port()?.0),
         ("PATH", _) => Some(url.path),
@@ -125,6 +155,9 @@ fn url_part<'a>(text: &'a str, part: &str, key: Option<&str>) -> Option<&'a str>
 
 fn member<'a>(doc: &'a str, key: &str) -> Option<std::borrow::Cow<'a, str>> {
     let mut found = None;
-    json::for_each_member(doc.trim(), &mut |own, value| found = if own == key { Some(value) } else { found }).ok()?;
+    json::for_each_member(doc.trim(), &mut |own, value| {
+        found = if own == key { Some(value) } else { found }
+    })
+    .ok()?;
     as_spark_shows(found?)
 }

@@ -12,15 +12,16 @@ use crate::functions::Args;
 use crate::{Error, Result};
 
 static PRINTF: LazyLock<Regex> = LazyLock::new(|| {
-    let field =
-        r"%(?:(?<position>\d+)\$)?(?<flags>[-+0,]*)(?<width>\d{0,4})(?:\.(?<precision>\d{1,3}))?l*(?<kind>[sdifexXob])";
+    let field = r"%(?:(?<position>\d+)\$)?(?<flags>[-+0,]*)(?<width>\d{0,4})(?:\.(?<precision>\d{1,3}))?l*(?<kind>[sdifexXob])";
     Regex::new(&format!("(?<escape>%%)|{field}|(?<stray>%)")).expect("the pattern is valid")
 });
 
 static FORMAT: LazyLock<Regex> = LazyLock::new(|| {
     let spec = r"(?:(?<fill>[^{}])?(?<align>[<>^]))?(?<flags>\+?0?)(?<width>\d{0,4})(?<comma>,)?(?:\.(?<precision>\d{1,3}))?(?<kind>[sdfexXob])?";
-    Regex::new(&format!(r"(?<escape>\{{\{{|\}}\}})|\{{(?<position>\d+)?(?::{spec})?\}}|(?<stray>[{{}}])"))
-        .expect("the pattern is valid")
+    Regex::new(&format!(
+        r"(?<escape>\{{\{{|\}}\}})|\{{(?<position>\d+)?(?::{spec})?\}}|(?<stray>[{{}}])"
+    ))
+    .expect("the pattern is valid")
 });
 
 enum Piece {
@@ -46,10 +47,21 @@ pub fn format(args: &Args) -> Result<ArrayRef> {
     fill(args, &FORMAT, 0, None)
 }
 
-fn fill(args: &Args, syntax: &Regex, first_position: usize, align: Option<char>) -> Result<ArrayRef> {
+fn fill(
+    args: &Args,
+    syntax: &Regex,
+    first_position: usize,
+    align: Option<char>,
+) -> Result<ArrayRef> {
     let columns = args.columns()?;
-    let values: Vec<_> =
-        (1..columns.len()).map(|at| (Speller::new(&columns[at], args.types[at], args.clock), args.types[at])).collect();
+    let values: Vec<_> = (1..columns.len())
+        .map(|at| {
+            (
+                Speller::new(&columns[at], args.types[at], args.clock),
+                args.types[at],
+            )
+        })
+        .collect();
     let (template, mut parsed) = (args.reader::<&str>(0), ("", vec![]));
     args.each_row(|row| {
         let template = template(row).unwrap_or_default();
@@ -61,8 +73,12 @@ fn fill(args: &Args, syntax: &Regex, first_position: usize, align: Option<char>)
             match piece {
                 Piece::Text(text) => out += text,
                 Piece::Field(field) => {
-                    let missing =
-                        || Error::value(format!("the format {} has more fields than values", excerpt(template)));
+                    let missing = || {
+                        Error::value(format!(
+                            "the format {} has more fields than values",
+                            excerpt(template)
+                        ))
+                    };
                     let (speller, ty) = values.get(field.position).ok_or_else(missing)?;
                     out += &field.spell(speller.text(row), ty)?;
                 }
@@ -72,22 +88,35 @@ fn fill(args: &Args, syntax: &Regex, first_position: usize, align: Option<char>)
     })
 }
 
-fn pieces(template: &str, syntax: &Regex, first_position: usize, align: Option<char>) -> Result<Vec<Piece>> {
+fn pieces(
+    template: &str,
+    syntax: &Regex,
+    first_position: usize,
+    align: Option<char>,
+) -> Result<Vec<Piece>> {
     let (mut pieces, mut done, mut positions) = (vec![], 0, 0..);
     for found in syntax.captures_iter(template) {
         let (whole, part) = (found.get_match(), |name| text_of(&found, name));
         pieces.push(Piece::Text(template[done..whole.start()].to_owned()));
         done = whole.end();
         if !part("stray").is_empty() {
-            return Err(Error::value(format!("the format {} has a field that is not understood", excerpt(template))));
+            return Err(Error::value(format!(
+                "the format {} has a field that is not understood",
+                excerpt(template)
+            )));
         }
         let flags = [part("flags"), part("comma")].concat();
         let mut field = || Field {
-            position: part("position")
-                .parse()
-                .map_or_else(|_| positions.next().unwrap_or(0), |at: usize| at.wrapping_sub(first_position)),
+            position: part("position").parse().map_or_else(
+                |_| positions.next().unwrap_or(0),
+                |at: usize| at.wrapping_sub(first_position),
+            ),
             fill: part("fill").chars().next().unwrap_or(' '),
-            align: if flags.contains('-') { Some('<') } else { part("align").chars().next().or(align) },
+            align: if flags.contains('-') {
+                Some('<')
+            } else {
+                part("align").chars().next().or(align)
+            },
             flags: flags.clone(),
             width: part("width").parse().unwrap_or(0),
             precision: part("precision").parse().ok(),
@@ -109,9 +138,13 @@ fn text_of<'a>(found: &Captures<'a>, name: &str) -> &'a str {
 
 impl Field {
     fn spell(&self, value: String, ty: &Type) -> Result<String> {
-        let mut text = self
-            .converted(&value, ty)
-            .ok_or_else(|| Error::value(format!("{} cannot be formatted as \"{}\"", excerpt(&value), self.kind)))?;
+        let mut text = self.converted(&value, ty).ok_or_else(|| {
+            Error::value(format!(
+                "{} cannot be formatted as \"{}\"",
+                excerpt(&value),
+                self.kind
+            ))
+        })?;
         if ty.is_number() {
             if self.flags.contains('+') && !text.starts_with('-') {
                 text.insert(0, '+');
@@ -119,7 +152,10 @@ impl Field {
             let sign = usize::from(text.starts_with(['+', '-']));
             if self.flags.contains(',') {
                 let digits = text[sign..].bytes().take_while(u8::is_ascii_digit).count();
-                (1..digits).rev().filter(|at| (digits - at) % 3 == 0).for_each(|at| text.insert(sign + at, ','));
+                (1..digits)
+                    .rev()
+                    .filter(|at| (digits - at) % 3 == 0)
+                    .for_each(|at| text.insert(sign + at, ','));
             }
             if self.flags.contains('0') && self.align != Some('<') {
                 text.insert_str(sign, &"0".repeat(self.width.saturating_sub(text.len())));
@@ -140,7 +176,10 @@ impl Field {
         let places = self.precision.unwrap_or(6);
         Some(match self.kind {
             's' if ty.is_number() && self.precision.is_some() => return None,
-            's' => value.chars().take(self.precision.unwrap_or(usize::MAX)).collect(),
+            's' => value
+                .chars()
+                .take(self.precision.unwrap_or(usize::MAX))
+                .collect(),
             'f' => format!("{:.places$}", number()?),
             'e' => {
                 let spelled = format!("{:.places$e}", number()?);

@@ -56,14 +56,27 @@ impl<'a> Roles<'a> {
             JoinKind::RightSemi => (Singles::None, Singles::Matched),
             JoinKind::Mark(_) => (Singles::Marked, Singles::None),
         };
-        let left = Side { columns: left_columns, keys: join.keys.iter().map(|key| &key.left).collect(), singles: left };
+        let left = Side {
+            columns: left_columns,
+            keys: join.keys.iter().map(|key| &key.left).collect(),
+            singles: left,
+        };
         let right = Side {
             columns: &join.right_columns,
             keys: join.keys.iter().map(|key| &key.right).collect(),
             singles: right,
         };
-        let (probe, build) = if swapped { (right, left) } else { (left, right) };
-        Roles { join, probe, build, gives_pairs: join.kind.gives_left() && join.kind.gives_right() }
+        let (probe, build) = if swapped {
+            (right, left)
+        } else {
+            (left, right)
+        };
+        Roles {
+            join,
+            probe,
+            build,
+            gives_pairs: join.kind.gives_left() && join.kind.gives_right(),
+        }
     }
 
     /// Whether the table needs nothing but the distinct keys.
@@ -88,7 +101,9 @@ fn origins<'a>(roles: &Roles, columns: impl IntoIterator<Item = &'a Column>) -> 
     let origin = |column: &Column| {
         let place = |side: &Side| side.columns.iter().position(|own| own == column);
         let build = place(&roles.build).map(|at| Origin::Build(at, column.ty().clone()));
-        build.or(place(&roles.probe).map(|at| Origin::Probe(at, column.ty().clone()))).unwrap_or(Origin::Mark)
+        build
+            .or(place(&roles.probe).map(|at| Origin::Probe(at, column.ty().clone())))
+            .unwrap_or(Origin::Mark)
     };
     columns.into_iter().map(origin).collect()
 }
@@ -101,7 +116,13 @@ enum Rows<'a> {
     Absent,
 }
 
-fn assemble(origins: &[Origin], probe: Rows, build: Rows, marks: Option<&BooleanBuffer>, rows: usize) -> Result<Batch> {
+fn assemble(
+    origins: &[Origin],
+    probe: Rows,
+    build: Rows,
+    marks: Option<&BooleanBuffer>,
+    rows: usize,
+) -> Result<Batch> {
     let pick = |side: Rows, at: usize, ty| match side {
         Rows::All(batch) => Ok(batch.columns[at].clone()),
         Rows::Some(batch, chosen) => take(&batch.columns[at], chosen),
@@ -110,7 +131,9 @@ fn assemble(origins: &[Origin], probe: Rows, build: Rows, marks: Option<&Boolean
     let columns = origins.iter().map(|origin| match (origin, marks) {
         (Origin::Probe(at, ty), _) => pick(probe, *at, ty),
         (Origin::Build(at, ty), _) => pick(build, *at, ty),
-        (Origin::Mark, Some(marks)) => Ok(Arc::new(BooleanArray::new(marks.clone(), None)) as ArrayRef),
+        (Origin::Mark, Some(marks)) => {
+            Ok(Arc::new(BooleanArray::new(marks.clone(), None)) as ArrayRef)
+        }
         (Origin::Mark, None) => Err(crate::Error::internal("a join lacks one of its columns")),
     });
     Ok(Batch::new(columns.collect::<Result<_>>()?, rows))
@@ -132,16 +155,35 @@ pub struct Joiner {
 }
 
 impl Joiner {
-    pub fn new(roles: &Roles, table: Arc<JoinTable>, output: &[Column], context: &Context) -> Result<Joiner> {
+    pub fn new(
+        roles: &Roles,
+        table: Arc<JoinTable>,
+        output: &[Column],
+        context: &Context,
+    ) -> Result<Joiner> {
         let tested: Vec<Column> = columns_of(&roles.join.conditions).into_iter().collect();
         Ok(Joiner {
-            keys: Evaluators::new(roles.probe.keys.iter().copied(), roles.probe.columns, &context.clock)?,
+            keys: Evaluators::new(
+                roles.probe.keys.iter().copied(),
+                roles.probe.columns,
+                &context.clock,
+            )?,
             conditions: Evaluators::new(&roles.join.conditions, &tested, &context.clock)?,
             tested: origins(roles, &tested),
             output: origins(roles, output),
             gives_pairs: roles.gives_pairs,
             singles: [roles.probe.singles, roles.build.singles],
-            matched: [vec![], vec![false; if roles.can_share_probing() { 0 } else { table.rows.rows }]],
+            matched: [
+                vec![],
+                vec![
+                    false;
+                    if roles.can_share_probing() {
+                        0
+                    } else {
+                        table.rows.rows
+                    }
+                ],
+            ],
             batch_rows: context.sizes().batch_rows,
             interrupt: context.interrupt.clone(),
             table,
@@ -151,14 +193,24 @@ impl Joiner {
     pub fn probe(&mut self, batch: &Batch, emit: Emit) -> Result<()> {
         let table = self.table.clone();
         let groups = table.find(&self.keys.columns(batch)?, batch.rows)?;
-        self.matched[0] = vec![false; if self.singles[0] == Singles::None { 0 } else { batch.rows }];
+        self.matched[0] = vec![
+            false;
+            if self.singles[0] == Singles::None {
+                0
+            } else {
+                batch.rows
+            }
+        ];
         if table.has_only_keys() {
             self.matched[0] = groups.iter().map(|group| *group != ABSENT).collect();
         } else if table.has_unique_keys() {
             let found = BooleanBuffer::collect_bool(batch.rows, |row| groups[row] != ABSENT);
             let (probes, builds) = match found.count_set_bits() == batch.rows {
                 true => ((0..batch.rows as u32).collect(), groups),
-                false => (found.set_indices_u32().collect(), found.set_indices().map(|row| groups[row]).collect()),
+                false => (
+                    found.set_indices_u32().collect(),
+                    found.set_indices().map(|row| groups[row]).collect(),
+                ),
             };
             self.pairs(batch, probes, builds, true, emit)?;
         } else {
@@ -173,7 +225,11 @@ impl Joiner {
         let table = self.table.clone();
         let needs_one_match = !self.gives_pairs && self.singles[1] == Singles::None;
         let (mut probes, mut builds) = (vec![], vec![]);
-        for (row, group) in groups.iter().enumerate().filter(|(_, group)| **group != ABSENT) {
+        for (row, group) in groups
+            .iter()
+            .enumerate()
+            .filter(|(_, group)| **group != ABSENT)
+        {
             let members = table.members(*group);
             // With no condition to pass, a group's rows all match the first time that any does.
             if !self.gives_pairs
@@ -190,7 +246,13 @@ impl Joiner {
                 builds.extend_from_slice(part);
                 if probes.len() >= self.batch_rows {
                     self.interrupt.check()?;
-                    self.pairs(batch, std::mem::take(&mut probes), std::mem::take(&mut builds), false, emit)?;
+                    self.pairs(
+                        batch,
+                        std::mem::take(&mut probes),
+                        std::mem::take(&mut builds),
+                        false,
+                        emit,
+                    )?;
                 }
             }
         }
@@ -198,23 +260,53 @@ impl Joiner {
     }
 
     /// Tests candidate pairs, notes the matches, and gives them if the kind asks for that.
-    fn pairs(&mut self, batch: &Batch, probes: Vec<u32>, builds: Vec<u32>, one_each: bool, emit: Emit) -> Result<()> {
+    fn pairs(
+        &mut self,
+        batch: &Batch,
+        probes: Vec<u32>,
+        builds: Vec<u32>,
+        one_each: bool,
+        emit: Emit,
+    ) -> Result<()> {
         let (mut probes, mut builds) = (indices(probes), indices(builds));
         let gather = |origins: &[Origin], probes: &UInt32Array, builds: &UInt32Array| {
-            let probe =
-                if one_each && probes.len() == batch.rows { Rows::All(batch) } else { Rows::Some(batch, probes) };
-            assemble(origins, probe, Rows::Some(&self.table.rows, builds), None, probes.len())
+            let probe = if one_each && probes.len() == batch.rows {
+                Rows::All(batch)
+            } else {
+                Rows::Some(batch, probes)
+            };
+            assemble(
+                origins,
+                probe,
+                Rows::Some(&self.table.rows, builds),
+                None,
+                probes.len(),
+            )
         };
         if !self.conditions.is_empty() && !probes.is_empty() {
-            let passed = self.conditions.all_true(&gather(&self.tested, &probes, &builds)?)?;
-            [probes, builds] =
-                [probes, builds].map(|rows| indices(passed.set_indices().map(|at| rows.value(at)).collect::<Vec<_>>()));
+            let passed = self
+                .conditions
+                .all_true(&gather(&self.tested, &probes, &builds)?)?;
+            [probes, builds] = [probes, builds].map(|rows| {
+                indices(
+                    passed
+                        .set_indices()
+                        .map(|at| rows.value(at))
+                        .collect::<Vec<_>>(),
+                )
+            });
         }
-        let paired = (self.gives_pairs && !probes.is_empty()).then(|| gather(&self.output, &probes, &builds));
-        for (matched, rows) in
-            self.matched.iter_mut().zip([&probes, &builds]).filter(|(matched, _)| !matched.is_empty())
+        let paired = (self.gives_pairs && !probes.is_empty())
+            .then(|| gather(&self.output, &probes, &builds));
+        for (matched, rows) in self
+            .matched
+            .iter_mut()
+            .zip([&probes, &builds])
+            .filter(|(matched, _)| !matched.is_empty())
         {
-            rows.values().iter().for_each(|row| matched[*row as usize] = true);
+            rows.values()
+                .iter()
+                .for_each(|row| matched[*row as usize] = true);
         }
         paired.map_or(Ok(()), |paired| emit(paired?))
     }
@@ -227,15 +319,26 @@ impl Joiner {
             Singles::Matched => Some(indices(matched.set_indices_u32().collect::<Vec<_>>())),
             Singles::Unmatched => Some(indices((!&matched).set_indices_u32().collect::<Vec<_>>())),
         };
-        let (own, rows) =
-            chosen.as_ref().map_or((Rows::All(batch), batch.rows), |chosen| (Rows::Some(batch, chosen), chosen.len()));
-        let (probe, build) = if side == 0 { (own, Rows::Absent) } else { (Rows::Absent, own) };
+        let (own, rows) = chosen
+            .as_ref()
+            .map_or((Rows::All(batch), batch.rows), |chosen| {
+                (Rows::Some(batch, chosen), chosen.len())
+            });
+        let (probe, build) = if side == 0 {
+            (own, Rows::Absent)
+        } else {
+            (Rows::Absent, own)
+        };
         emit(assemble(&self.output, probe, build, Some(&matched), rows)?)
     }
 
     /// Gives the table's own rows that the kind asks for, once every row has probed.
     pub fn finish(self, emit: Emit) -> Result<()> {
-        let mut parts = self.table.rows.chunks(self.batch_rows).zip(self.matched[1].chunks(self.batch_rows));
+        let mut parts = self
+            .table
+            .rows
+            .chunks(self.batch_rows)
+            .zip(self.matched[1].chunks(self.batch_rows));
         parts.try_for_each(|(rows, matched)| self.singles(1, &rows, matched, emit))
     }
 }

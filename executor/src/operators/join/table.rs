@@ -53,17 +53,40 @@ impl JoinTable {
         reserve: impl Fn(usize) -> Result<Reservation>,
         context: &Context,
     ) -> Result<JoinTable> {
-        let keys = Evaluators::new(roles.build.keys.iter().copied(), roles.build.columns, &context.clock)?;
+        let keys = Evaluators::new(
+            roles.build.keys.iter().copied(),
+            roles.build.columns,
+            &context.clock,
+        )?;
         let nulls_match: Vec<bool> = roles.join.keys.iter().map(|key| key.nulls_match).collect();
         if roles.builds_only_keys() && side.bytes() > context.sizes().largest_partition {
             let mut table = KeyTable::default();
-            side.for_each(context, &mut |batch| keys.keys(&batch).map(|keys| drop(table.insert(&keys, batch.rows))))?;
+            side.for_each(context, &mut |batch| {
+                keys.keys(&batch)
+                    .map(|keys| drop(table.insert(&keys, batch.rows)))
+            })?;
             let (_memory, rows) = (reserve(table.bytes())?, Batch::default());
-            return Ok(JoinTable { rows, index: Index::Hashed(table), groups: Groups::OnlyKeys, nulls_match, _memory });
+            return Ok(JoinTable {
+                rows,
+                index: Index::Hashed(table),
+                groups: Groups::OnlyKeys,
+                nulls_match,
+                _memory,
+            });
         }
         // A block that is in memory is only pointed to, but one from disk is read and then copied.
         let _memory = reserve(2 * side.bytes() + INDEX_BYTES_PER_ROW * side.rows())?;
-        let empty = || Batch::new(roles.build.columns.iter().map(|column| nulls(column.ty(), 0)).collect(), 0);
+        let empty = || {
+            Batch::new(
+                roles
+                    .build
+                    .columns
+                    .iter()
+                    .map(|column| nulls(column.ty(), 0))
+                    .collect(),
+                0,
+            )
+        };
         let mut rows = side.load()?.unwrap_or_else(empty);
         let columns = keys.columns(&rows)?;
         let dense = match (columns.as_slice(), nulls_match.as_slice()) {
@@ -79,7 +102,8 @@ impl JoinTable {
         } else if count == rows.rows && numbers.is_sorted() {
             Groups::Single
         } else {
-            let (members, starts) = counting_sort(numbers.iter().map(|number| *number as usize), count);
+            let (members, starts) =
+                counting_sort(numbers.iter().map(|number| *number as usize), count);
             if count == rows.rows {
                 // Keys whose hashes collided were numbered out of turn, so the rows follow suit.
                 rows = rows.take(&indices(members))?;
@@ -88,7 +112,13 @@ impl JoinTable {
                 Groups::Listed { starts, members }
             }
         };
-        Ok(JoinTable { rows, index, groups, nulls_match, _memory })
+        Ok(JoinTable {
+            rows,
+            index,
+            groups,
+            nulls_match,
+            _memory,
+        })
     }
 
     pub fn has_only_keys(&self) -> bool {
@@ -115,15 +145,24 @@ impl JoinTable {
             Index::Hashed(table) => table.find(&keys_of(keys)?, rows),
             Index::Dense { least, groups } => i64::reader(&keys[0])
                 .iter()
-                .map(|key| *groups.get(key.wrapping_sub(*least) as usize).unwrap_or(&ABSENT))
+                .map(|key| {
+                    *groups
+                        .get(key.wrapping_sub(*least) as usize)
+                        .unwrap_or(&ABSENT)
+                })
                 .collect(),
         };
         let is_dense = matches!(self.index, Index::Dense { .. });
-        let strict = keys.iter().zip(&self.nulls_match).filter(|(_, nulls_match)| is_dense || !**nulls_match);
-        if let Some(nulls) =
-            strict.fold(None, |all: Option<NullBuffer>, (key, _)| NullBuffer::union(all.as_ref(), key.nulls()))
-        {
-            (!nulls.inner()).set_indices().for_each(|row| found[row] = ABSENT);
+        let strict = keys
+            .iter()
+            .zip(&self.nulls_match)
+            .filter(|(_, nulls_match)| is_dense || !**nulls_match);
+        if let Some(nulls) = strict.fold(None, |all: Option<NullBuffer>, (key, _)| {
+            NullBuffer::union(all.as_ref(), key.nulls())
+        }) {
+            (!nulls.inner())
+                .set_indices()
+                .for_each(|row| found[row] = ABSENT);
         }
         Ok(found)
     }
@@ -135,8 +174,8 @@ type Numbered = (Index, Vec<u32>, usize);
 fn dense(key: &ArrayRef) -> Option<Numbered> {
     let words = key.as_primitive_opt::<Int64Type>()?;
     let (least, greatest) = (arrow::compute::min(words)?, arrow::compute::max(words)?);
-    let span =
-        Some(greatest.abs_diff(least)).filter(|span| *span < SMALL_ARRAY.max(PLACES_PER_ROW * key.len() as u64))?;
+    let span = Some(greatest.abs_diff(least))
+        .filter(|span| *span < SMALL_ARRAY.max(PLACES_PER_ROW * key.len() as u64))?;
     let (mut groups, mut count) = (vec![ABSENT; span as usize + 1], 0);
     let number = |key: Option<i64>| {
         // A NULL is a group of its own, which no key leads to.

@@ -50,25 +50,46 @@ pub fn read(
         file.file.open()?,
         scan.context.sizes().batch_rows,
     );
-    let (metadata, before) = (file.footer.metadata().row_group(number), (rows.start - file.starts[number]) as usize);
+    let (metadata, before) = (
+        file.footer.metadata().row_group(number),
+        (rows.start - file.starts[number]) as usize,
+    );
     let decoder = |(origin, (_, column)): (Origin, &(usize, Column))| {
         let field = match origin {
             Origin::Constant(value) => return Ok(Decoder::Constant(value)),
             Origin::Field(field) => field,
         };
-        let (chunk, ty) = (file.leaves(field).next().map(|leaf| metadata.column(leaf)), &file.columns[field].1);
-        if !ty.casts_to(column.ty()) || (column.ty().is_integer() && (ty.is_float() || ty.scale() > 0)) {
+        let (chunk, ty) = (
+            file.leaves(field).next().map(|leaf| metadata.column(leaf)),
+            &file.columns[field].1,
+        );
+        if !ty.casts_to(column.ty())
+            || (column.ty().is_integer() && (ty.is_float() || ty.scale() > 0))
+        {
             return Err(Error::data(
                 &file.file.name,
-                format!("column \"{column}\" holds {ty}, and is declared as {}", column.ty()),
+                format!(
+                    "column \"{column}\" holds {ty}, and is declared as {}",
+                    column.ty()
+                ),
             ));
         }
         guarded(&file.file, || {
-            let ends = file.leaves(field).map(|leaf| metadata.column(leaf).byte_range());
-            let bytes = bytes.within(0..ends.map(|(start, length)| start + length).max().unwrap_or(0));
-            match chunk.filter(|chunk| Pages::can_read(chunk, file.footer.schema().field(field).data_type())) {
+            let ends = file
+                .leaves(field)
+                .map(|leaf| metadata.column(leaf).byte_range());
+            let bytes = bytes.within(
+                0..ends
+                    .map(|(start, length)| start + length)
+                    .max()
+                    .unwrap_or(0),
+            );
+            match chunk.filter(|chunk| {
+                Pages::can_read(chunk, file.footer.schema().field(field).data_type())
+            }) {
                 Some(chunk) if ty.fits_unchanged(column.ty()) => {
-                    let (mut pages, mut passed) = (Pages::new(bytes, chunk, metadata.num_rows() as usize)?, 0);
+                    let (mut pages, mut passed) =
+                        (Pages::new(bytes, chunk, metadata.num_rows() as usize)?, 0);
                     while passed < before {
                         let rows = pages.ready()?.min(before - passed);
                         pages.skip(rows);
@@ -77,26 +98,47 @@ pub fn read(
                     Ok(Decoder::Pages(pages.into()))
                 }
                 _ => {
-                    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, file.footer.clone())
-                        .with_projection(ProjectionMask::roots(file.footer.parquet_schema(), [field]))
-                        .with_row_groups(vec![number])
-                        .with_batch_size(batch_rows);
-                    if before > 0 { builder.with_offset(before) } else { builder }
-                        .build()
-                        .map(|reader| Decoder::Library(reader, field, None))
+                    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
+                        bytes,
+                        file.footer.clone(),
+                    )
+                    .with_projection(ProjectionMask::roots(file.footer.parquet_schema(), [field]))
+                    .with_row_groups(vec![number])
+                    .with_batch_size(batch_rows);
+                    if before > 0 {
+                        builder.with_offset(before)
+                    } else {
+                        builder
+                    }
+                    .build()
+                    .map(|reader| Decoder::Library(reader, field, None))
                 }
             }
         })
     };
-    let decoders: Vec<Decoder> = origins.into_iter().zip(scan.columns).map(decoder).collect::<Result<_>>()?;
-    let mut group = Group { file, scan, stretches: decoders.iter().map(|_| None).collect(), decoders, rows: 0 };
+    let decoders: Vec<Decoder> = origins
+        .into_iter()
+        .zip(scan.columns)
+        .map(decoder)
+        .collect::<Result<_>>()?;
+    let mut group = Group {
+        file,
+        scan,
+        stretches: decoders.iter().map(|_| None).collect(),
+        decoders,
+        rows: 0,
+    };
     let (mut tester, mut left) = (Tester::new(&scan.tests), (rows.end - rows.start) as usize);
     while left > 0 {
         group.start(left.min(batch_rows))?;
         let all = group.rows;
         let passing = tester.passing(&mut group, all)?;
         let rows = passing.as_ref().map_or(all, |passing| passing.len());
-        let columns = scan.given.iter().filter(|_| rows > 0).map(|at| group.stretch(*at)?.column(passing.as_ref()));
+        let columns = scan
+            .given
+            .iter()
+            .filter(|_| rows > 0)
+            .map(|at| group.stretch(*at)?.column(passing.as_ref()));
         scan.counters.map_input_rows.add(all - rows);
         emit(Batch::new(columns.collect::<Result<_>>()?, rows))?;
         left -= group.end();
@@ -115,16 +157,20 @@ impl Group<'_> {
                 Decoder::Constant(_) => most,
                 Decoder::Library(_, _, Some(rest)) if !rest.is_empty() => rest.len(),
                 Decoder::Library(reader, field, rest) => {
-                    let batch = guarded(file, || reader.next().transpose())?.filter(|batch| batch.num_rows() > 0);
+                    let batch = guarded(file, || reader.next().transpose())?
+                        .filter(|batch| batch.num_rows() > 0);
                     let (batch, ty) = (
-                        batch.ok_or_else(|| Error::data(&file.name, "it has fewer rows than its footer says"))?,
+                        batch.ok_or_else(|| {
+                            Error::data(&file.name, "it has fewer rows than its footer says")
+                        })?,
                         &self.file.columns[*field].1,
                     );
-                    let values = import(batch.column(0), ty)
-                        .and_then(|values| cast(&values, ty, column.ty(), &self.scan.context.clock));
-                    rest.insert(
-                        values.map_err(|error| Error::data(&file.name, format!("column \"{column}\": {error}")))?,
-                    )
+                    let values = import(batch.column(0), ty).and_then(|values| {
+                        cast(&values, ty, column.ty(), &self.scan.context.clock)
+                    });
+                    rest.insert(values.map_err(|error| {
+                        Error::data(&file.name, format!("column \"{column}\": {error}"))
+                    })?)
                     .len()
                 }
             });
@@ -137,7 +183,9 @@ impl Group<'_> {
         for (decoder, stretch) in self.decoders.iter_mut().zip(&mut self.stretches) {
             match (decoder, stretch.take()) {
                 (Decoder::Pages(pages), None) => pages.skip(self.rows),
-                (Decoder::Library(_, _, Some(rest)), _) => *rest = rest.slice(self.rows, rest.len() - self.rows),
+                (Decoder::Library(_, _, Some(rest)), _) => {
+                    *rest = rest.slice(self.rows, rest.len() - self.rows)
+                }
                 _ => {}
             }
         }
@@ -147,7 +195,11 @@ impl Group<'_> {
 
 impl LateColumns for Group<'_> {
     fn dictionary_size(&self, column: usize) -> Option<usize> {
-        if let Decoder::Pages(pages) = &self.decoders[column] { pages.dictionary_size() } else { None }
+        if let Decoder::Pages(pages) = &self.decoders[column] {
+            pages.dictionary_size()
+        } else {
+            None
+        }
     }
 
     fn stretch(&mut self, column: usize) -> Result<&Stretch> {
@@ -156,7 +208,9 @@ impl LateColumns for Group<'_> {
             (_, Decoder::Pages(pages)) => guarded(&self.file.file, || pages.next(self.rows))?,
             (_, Decoder::Constant(value)) => Stretch::Values(repeated(value, self.rows)?),
             (_, Decoder::Library(_, _, rest)) => Stretch::Values(
-                rest.as_ref().ok_or_else(|| Error::internal("a column is not ready"))?.slice(0, self.rows),
+                rest.as_ref()
+                    .ok_or_else(|| Error::internal("a column is not ready"))?
+                    .slice(0, self.rows),
             ),
         };
         Ok(self.stretches[column].insert(stretch))

@@ -73,10 +73,10 @@ fn texts(bytes: &mut Bytes, count: usize) -> Option<ArrayRef> {
     // The lengths between short values are ASCII, so one check usually covers them all.
     let whole = simdutf8::basic::from_utf8(stored).ok();
     for end in ends {
-        column.push(
-            whole
-                .map_or_else(|| simdutf8::basic::from_utf8(&stored[start..end]).ok(), |whole| whole.get(start..end))?,
-        );
+        column.push(whole.map_or_else(
+            || simdutf8::basic::from_utf8(&stored[start..end]).ok(),
+            |whole| whole.get(start..end),
+        )?);
         start = end + 4;
     }
     column.push("");
@@ -86,13 +86,18 @@ fn texts(bytes: &mut Bytes, count: usize) -> Option<ArrayRef> {
 
 fn plain(physical: Physical, bytes: &mut Bytes, count: usize) -> Result<ArrayRef> {
     match physical {
-        Physical::INT32 => numbers::<Int64Type, 4>(bytes, count, |stored| i32::from_le_bytes(stored).into()),
+        Physical::INT32 => {
+            numbers::<Int64Type, 4>(bytes, count, |stored| i32::from_le_bytes(stored).into())
+        }
         Physical::INT64 => numbers::<Int64Type, 8>(bytes, count, i64::from_le_bytes),
-        Physical::FLOAT => numbers::<Float64Type, 4>(bytes, count, |stored| f32::from_le_bytes(stored).into()),
+        Physical::FLOAT => {
+            numbers::<Float64Type, 4>(bytes, count, |stored| f32::from_le_bytes(stored).into())
+        }
         Physical::DOUBLE => numbers::<Float64Type, 8>(bytes, count, f64::from_le_bytes),
         _ => {
-            return texts(bytes, count)
-                .ok_or_else(|| ParquetError::General("a page is damaged, or its text is not UTF-8".to_owned()));
+            return texts(bytes, count).ok_or_else(|| {
+                ParquetError::General("a page is damaged, or its text is not UTF-8".to_owned())
+            });
         }
     }
     .ok_or_else(damaged)
@@ -107,20 +112,31 @@ impl Pages {
                 chunk.column_type() == Physical::INT64
             }
             Decimal64(precision, _) => *precision <= 18,
-            other => matches!(other, Int8 | Int16 | Int32 | Int64 | Date32 | Float32 | Float64 | Utf8View),
+            other => matches!(
+                other,
+                Int8 | Int16 | Int32 | Int64 | Date32 | Float32 | Float64 | Utf8View
+            ),
         };
-        let has_runs =
-            chunk.column_descr().max_def_level() == 0 || chunk.encodings().any(|encoding| encoding == Encoding::RLE);
+        let has_runs = chunk.column_descr().max_def_level() == 0
+            || chunk.encodings().any(|encoding| encoding == Encoding::RLE);
         // Old writers list BIT_PACKED for the levels that a flat column does not have.
         let is_known = |encoding| {
-            matches!(encoding, Encoding::PLAIN | Encoding::RLE | Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY)
-                || (has_runs && encoding.to_string() == "BIT_PACKED")
+            matches!(
+                encoding,
+                Encoding::PLAIN
+                    | Encoding::RLE
+                    | Encoding::PLAIN_DICTIONARY
+                    | Encoding::RLE_DICTIONARY
+            ) || (has_runs && encoding.to_string() == "BIT_PACKED")
         };
         is_direct && chunk.encodings().all(is_known)
     }
 
     pub fn new(file: files::Bytes, chunk: &ColumnChunkMetaData, rows: usize) -> Result<Pages> {
-        let (physical, is_optional) = (chunk.column_type(), chunk.column_descr().max_def_level() > 0);
+        let (physical, is_optional) = (
+            chunk.column_type(),
+            chunk.column_descr().max_def_level() > 0,
+        );
         Ok(Pages {
             reader: SerializedPageReader::new(Arc::new(file), chunk, rows, None)?,
             physical,
@@ -139,10 +155,20 @@ impl Pages {
                 self.reader.skip_next_page()?;
             }
             let next = self.reader.peek_next_page()?.ok_or_else(damaged)?;
-            (self.left, self.behind) =
-                (if next.is_dict { 0 } else { next.num_levels.or(next.num_rows).ok_or_else(damaged)? }, 0);
+            (self.left, self.behind) = (
+                if next.is_dict {
+                    0
+                } else {
+                    next.num_levels.or(next.num_rows).ok_or_else(damaged)?
+                },
+                0,
+            );
             if self.left == 0
-                && let Some(Page::DictionaryPage { mut buf, num_values, .. }) = self.reader.get_next_page()?
+                && let Some(Page::DictionaryPage {
+                    mut buf,
+                    num_values,
+                    ..
+                }) = self.reader.get_next_page()?
             {
                 self.dictionary = Some(plain(self.physical, &mut buf, num_values as usize)?);
             }
@@ -160,20 +186,35 @@ impl Pages {
 
     fn open(&mut self) -> Result<Open> {
         let (mut bytes, encoding, levels) = match self.reader.get_next_page()? {
-            Some(Page::DataPage { buf, encoding, .. }) if !self.is_optional => (buf, encoding, 0..0),
-            Some(Page::DataPage { buf, encoding, def_level_encoding: Encoding::RLE, .. }) => {
+            Some(Page::DataPage { buf, encoding, .. }) if !self.is_optional => {
+                (buf, encoding, 0..0)
+            }
+            Some(Page::DataPage {
+                buf,
+                encoding,
+                def_level_encoding: Encoding::RLE,
+                ..
+            }) => {
                 let length = u32::from_le_bytes(*buf.first_chunk().ok_or_else(damaged)?) as usize;
                 (buf, encoding, 4..4 + length)
             }
-            Some(Page::DataPageV2 { buf, encoding, def_levels_byte_len, rep_levels_byte_len, .. }) => (
+            Some(Page::DataPageV2 {
                 buf,
                 encoding,
-                rep_levels_byte_len as usize..rep_levels_byte_len as usize + def_levels_byte_len as usize,
+                def_levels_byte_len,
+                rep_levels_byte_len,
+                ..
+            }) => (
+                buf,
+                encoding,
+                rep_levels_byte_len as usize
+                    ..rep_levels_byte_len as usize + def_levels_byte_len as usize,
             ),
             _ => return Err(damaged()),
         };
         bytes.get(levels.clone()).ok_or_else(damaged)?;
-        let present = Runs::new(bytes.split_to(levels.end).slice(levels), 1).filter(|_| self.is_optional);
+        let present =
+            Runs::new(bytes.split_to(levels.end).slice(levels), 1).filter(|_| self.is_optional);
         let values = match (encoding, bytes.first()) {
             (Encoding::PLAIN, _) | (_, None) => Values::Plain(bytes),
             (Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY, Some(width)) => {
@@ -200,33 +241,54 @@ impl Pages {
         let present = page
             .present
             .as_mut()
-            .and_then(|runs| (!runs.skip_repeats(1, rows)).then(|| runs.read(rows).ok_or_else(damaged)))
+            .and_then(|runs| {
+                (!runs.skip_repeats(1, rows)).then(|| runs.read(rows).ok_or_else(damaged))
+            })
             .transpose()?;
-        let count = present
-            .as_ref()
-            .map_or(rows, |present| vectorized(|| present.iter().map(|level| level & 1).sum::<u32>()) as usize);
+        let count = present.as_ref().map_or(rows, |present| {
+            vectorized(|| present.iter().map(|level| level & 1).sum::<u32>()) as usize
+        });
         let (values, mut codes, is_dictionary) = match &mut page.values {
             Values::Plain(bytes) if count == rows => {
-                return Ok(Stretch::Values(plain(self.physical, bytes, rows)?.slice(0, rows)));
+                return Ok(Stretch::Values(
+                    plain(self.physical, bytes, rows)?.slice(0, rows),
+                ));
             }
-            Values::Plain(bytes) => (plain(self.physical, bytes, count)?, (0..count as u32).collect(), false),
-            Values::Codes(runs) => {
-                (self.dictionary.clone().ok_or_else(damaged)?, runs.read(count).ok_or_else(damaged)?, true)
-            }
+            Values::Plain(bytes) => (
+                plain(self.physical, bytes, count)?,
+                (0..count as u32).collect(),
+                false,
+            ),
+            Values::Codes(runs) => (
+                self.dictionary.clone().ok_or_else(damaged)?,
+                runs.read(count).ok_or_else(damaged)?,
+                true,
+            ),
         };
         let null = values.len() as u32 - 1;
-        if vectorized(|| codes.iter().fold(false, |is_past, code| is_past | (*code >= null))) {
+        if vectorized(|| {
+            codes
+                .iter()
+                .fold(false, |is_past, code| is_past | (*code >= null))
+        }) {
             return Err(damaged());
         }
         if let Some(mut present) = present.filter(|_| count < rows) {
             codes.push(null);
             let mut next = 0;
             for level in &mut present {
-                (*level, next) =
-                    (std::hint::select_unpredictable(*level & 1 == 1, codes[next], null), next + (*level & 1) as usize);
+                (*level, next) = (
+                    std::hint::select_unpredictable(*level & 1 == 1, codes[next], null),
+                    next + (*level & 1) as usize,
+                );
             }
             codes = present;
         }
-        Ok(Stretch::Coded { values, codes, has_nulls: count < rows, is_dictionary })
+        Ok(Stretch::Coded {
+            values,
+            codes,
+            has_nulls: count < rows,
+            is_dictionary,
+        })
     }
 }

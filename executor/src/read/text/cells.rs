@@ -16,7 +16,10 @@ pub struct SharedText<'a> {
 
 impl<'a> SharedText<'a> {
     pub fn new(buffer: &'a Buffer) -> Option<Self> {
-        Some(SharedText { text: simdutf8::basic::from_utf8(buffer).ok()?, buffer })
+        Some(SharedText {
+            text: simdutf8::basic::from_utf8(buffer).ok()?,
+            buffer,
+        })
     }
 
     #[inline]
@@ -57,7 +60,12 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(record: Range<usize>, problem: impl Into<String>) -> Fault {
-        Fault { record, column: None, problem: problem.into(), hint: None }
+        Fault {
+            record,
+            column: None,
+            problem: problem.into(),
+            hint: None,
+        }
     }
 }
 
@@ -80,13 +88,20 @@ impl Records {
     pub fn reset(&mut self, fields: usize) {
         self.bounds.clear();
         self.faults.clear();
-        (self.fields, self.rows, self.packed, self.is_unfinished, self.ragged) = (fields, 0, false, false, 0);
+        (
+            self.fields,
+            self.rows,
+            self.packed,
+            self.is_unfinished,
+            self.ragged,
+        ) = (fields, 0, false, false, 0);
     }
 
     /// Adds a record whose fields are all missing.
     #[inline]
     pub fn push(&mut self, record: Range<usize>) {
-        self.bounds.extend([record.start as u32, record.end as u32 + 1]);
+        self.bounds
+            .extend([record.start as u32, record.end as u32 + 1]);
         self.bounds.resize(self.bounds.len() + 2 * self.fields, 0);
         self.rows += 1;
     }
@@ -108,19 +123,33 @@ impl Records {
     }
 
     fn stride(&self) -> usize {
-        if self.packed { self.fields } else { 2 * self.fields + 2 }
+        if self.packed {
+            self.fields
+        } else {
+            2 * self.fields + 2
+        }
     }
 
     pub fn record(&self, row: usize) -> Range<usize> {
         let at = row * self.stride();
-        self.bounds[at] as usize..self.bounds[at + if self.packed { self.fields } else { 1 }] as usize - 1
+        self.bounds[at] as usize
+            ..self.bounds[at + if self.packed { self.fields } else { 1 }] as usize - 1
     }
 
     pub fn cells<'a>(&'a self, field: usize, text: SharedText<'a>, syntax: Syntax) -> Cells<'a> {
         let first = if self.packed { field } else { 2 * field + 2 };
-        let (bounds, ends_line) =
-            (self.bounds.get(first..).unwrap_or_default(), self.packed && field + 1 == self.fields);
-        Cells { text, bounds, stride: self.stride(), rows: self.rows, syntax, ends_line }
+        let (bounds, ends_line) = (
+            self.bounds.get(first..).unwrap_or_default(),
+            self.packed && field + 1 == self.fields,
+        );
+        Cells {
+            text,
+            bounds,
+            stride: self.stride(),
+            rows: self.rows,
+            syntax,
+            ends_line,
+        }
     }
 }
 
@@ -149,7 +178,8 @@ impl<'a> Cells<'a> {
     pub fn place(&self, row: usize) -> (usize, usize) {
         let pair = &self.bounds[row * self.stride..][..2];
         let (start, end) = (pair[0] as usize, (pair[1] as usize).wrapping_sub(1));
-        let has_return = self.ends_line && end > start && self.text.as_str().as_bytes()[end - 1] == b'\r';
+        let has_return =
+            self.ends_line && end > start && self.text.as_str().as_bytes()[end - 1] == b'\r';
         (start, end - start - usize::from(has_return))
     }
 
@@ -159,7 +189,8 @@ impl<'a> Cells<'a> {
     }
 
     pub fn token(&self, row: usize) -> Token<'a> {
-        self.raw(row).map_or(Token::Missing, |raw| self.syntax.token(raw))
+        self.raw(row)
+            .map_or(Token::Missing, |raw| self.syntax.token(raw))
     }
 }
 
@@ -167,12 +198,26 @@ impl Syntax {
     pub fn token(self, raw: &str) -> Token<'_> {
         match self {
             Syntax::Raw => Token::Bare(raw),
-            Syntax::Quoted { quote, escape, skips_space } => {
-                let raw = if skips_space { raw.trim_matches(' ') } else { raw };
+            Syntax::Quoted {
+                quote,
+                escape,
+                skips_space,
+            } => {
+                let raw = if skips_space {
+                    raw.trim_matches(' ')
+                } else {
+                    raw
+                };
                 match quote.and_then(|quote| {
-                    raw.strip_prefix(char::from(quote))?.trim_end_matches(' ').strip_suffix(char::from(quote))
+                    raw.strip_prefix(char::from(quote))?
+                        .trim_end_matches(' ')
+                        .strip_suffix(char::from(quote))
                 }) {
-                    Some(inside) => Token::Quoted(unescaped(inside, quote.unwrap_or(escape).into(), escape.into())),
+                    Some(inside) => Token::Quoted(unescaped(
+                        inside,
+                        quote.unwrap_or(escape).into(),
+                        escape.into(),
+                    )),
                     None => Token::Bare(raw),
                 }
             }
@@ -180,9 +225,12 @@ impl Syntax {
                 Some(b'{') => Token::Object(raw),
                 Some(b'[') => Token::Array(raw),
                 // A string that is no valid Unicode stays as it is spelled.
-                Some(b'"') => {
-                    Token::Quoted(json::unquoted(raw).ok().flatten().unwrap_or_else(|| raw[1..raw.len() - 1].into()))
-                }
+                Some(b'"') => Token::Quoted(
+                    json::unquoted(raw)
+                        .ok()
+                        .flatten()
+                        .unwrap_or_else(|| raw[1..raw.len() - 1].into()),
+                ),
                 Some(b'n') => Token::Missing,
                 _ => Token::Bare(raw),
             },
@@ -196,9 +244,11 @@ fn unescaped(text: &str, quote: char, escape: char) -> Cow<'_, str> {
     }
     let mut letters = text.chars().peekable();
     let next = || {
-        letters
-            .next()
-            .map(|letter| letters.next_if(|next| letter == escape && [quote, escape].contains(next)).unwrap_or(letter))
+        letters.next().map(|letter| {
+            letters
+                .next_if(|next| letter == escape && [quote, escape].contains(next))
+                .unwrap_or(letter)
+        })
     };
     std::iter::from_fn(next).collect()
 }

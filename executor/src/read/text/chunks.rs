@@ -36,7 +36,12 @@ impl Chunk {
             places.extend((!part.invalid().is_empty()).then_some(bytes.len()));
             bytes.resize(bytes.len() + part.invalid().len(), b'?');
         }
-        places.extend(is_transcoded.then(|| memchr::memmem::find_iter(&bytes, "\u{fffd}")).into_iter().flatten());
+        places.extend(
+            is_transcoded
+                .then(|| memchr::memmem::find_iter(&bytes, "\u{fffd}"))
+                .into_iter()
+                .flatten(),
+        );
         (bytes.into(), places)
     }
 }
@@ -50,9 +55,14 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn new(data: &DataFile, encoding: Option<&'static Encoding>) -> Result<TextFile> {
-        if [".snappy", ".lz4", ".lzo", ".xz"].iter().any(|extension| data.name.ends_with(extension)) {
-            return Err(Error::data(&data.name, "mrsql cannot read text that is compressed so")
-                .with_hint("it reads gzip, zstd, bzip2 and deflate"));
+        if [".snappy", ".lz4", ".lzo", ".xz"]
+            .iter()
+            .any(|extension| data.name.ends_with(extension))
+        {
+            return Err(
+                Error::data(&data.name, "mrsql cannot read text that is compressed so")
+                    .with_hint("it reads gzip, zstd, bzip2 and deflate"),
+            );
         }
         let mut file = TextFile {
             data: data.clone(),
@@ -60,7 +70,9 @@ impl TextFile {
             encoding: None,
         };
         let marked = Encoding::for_bom(&file.head(3)?.0).map(|(marked, _)| marked);
-        file.encoding = marked.or(encoding).filter(|encoding| *encoding != encoding_rs::UTF_8);
+        file.encoding = marked
+            .or(encoding)
+            .filter(|encoding| *encoding != encoding_rs::UTF_8);
         Ok(file)
     }
 
@@ -74,13 +86,23 @@ impl TextFile {
     }
 
     pub fn estimated_bytes(&self) -> u64 {
-        self.data.size * if self.compression == Compression::None { 1 } else { 5 }
+        self.data.size
+            * if self.compression == Compression::None {
+                1
+            } else {
+                5
+            }
     }
 
     pub fn failure(&self, error: io::Error) -> Error {
         match error.raw_os_error() {
-            None if self.compression != Compression::None && error.kind() != io::ErrorKind::ConnectionAborted => {
-                Error::data(&self.data.name, format!("the compressed data is damaged: {error}"))
+            None if self.compression != Compression::None
+                && error.kind() != io::ErrorKind::ConnectionAborted =>
+            {
+                Error::data(
+                    &self.data.name,
+                    format!("the compressed data is damaged: {error}"),
+                )
             }
             _ => Error::io(&self.data.name)(error),
         }
@@ -88,11 +110,17 @@ impl TextFile {
 
     /// The text from its start.
     pub fn stream(&self) -> Result<Box<dyn Read + Send>> {
-        let bytes = self.compression.decoder(self.data.open()?).map_err(|error| self.failure(error))?;
+        let bytes = self
+            .compression
+            .decoder(self.data.open()?)
+            .map_err(|error| self.failure(error))?;
         Ok(match self.encoding {
-            Some(encoding) => {
-                Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).strip_bom(true).build(bytes))
-            }
+            Some(encoding) => Box::new(
+                DecodeReaderBytesBuilder::new()
+                    .encoding(Some(encoding))
+                    .strip_bom(true)
+                    .build(bytes),
+            ),
             None => bytes,
         })
     }
@@ -100,7 +128,10 @@ impl TextFile {
     /// The first bytes of the text, and whether they are all of it.
     fn head(&self, bytes: usize) -> Result<(Vec<u8>, bool)> {
         let mut head = Vec::with_capacity(bytes.min(self.estimated_bytes() as usize));
-        self.stream()?.take(bytes as u64).read_to_end(&mut head).map_err(|error| self.failure(error))?;
+        self.stream()?
+            .take(bytes as u64)
+            .read_to_end(&mut head)
+            .map_err(|error| self.failure(error))?;
         let is_all = head.len() < bytes;
         Ok((head, is_all))
     }
@@ -114,18 +145,44 @@ impl TextFile {
                 bytes *= 4;
                 continue;
             }
-            let mark = if head.starts_with(UTF8_BOM) { UTF8_BOM.len() } else { 0 };
-            let start = skip.checked_sub(1).map_or(mark, |last| ends.get(last).copied().unwrap_or(head.len()));
-            head.truncate(ends.last().filter(|_| !ends_file).map_or(head.len(), |end| *end).max(start));
-            head.extend(head[start..].last().filter(|last| **last != b'\n').map(|_| b'\n'));
-            return Ok(Chunk { offset: start as u64, bytes: Buffer::from(head).slice(start), ends_file });
+            let mark = if head.starts_with(UTF8_BOM) {
+                UTF8_BOM.len()
+            } else {
+                0
+            };
+            let start = skip
+                .checked_sub(1)
+                .map_or(mark, |last| ends.get(last).copied().unwrap_or(head.len()));
+            head.truncate(
+                ends.last()
+                    .filter(|_| !ends_file)
+                    .map_or(head.len(), |end| *end)
+                    .max(start),
+            );
+            head.extend(
+                head[start..]
+                    .last()
+                    .filter(|last| **last != b'\n')
+                    .map(|_| b'\n'),
+            );
+            return Ok(Chunk {
+                offset: start as u64,
+                bytes: Buffer::from(head).slice(start),
+                ends_file,
+            });
         }
     }
 
     /// All the records from `start` on, cut where the format says that they end, or without one at any line.
-    pub fn chunks<'a>(&'a self, start: u64, format: Option<&'a Format>, bytes: usize) -> Result<Chunks<'a>> {
+    pub fn chunks<'a>(
+        &'a self,
+        start: u64,
+        format: Option<&'a Format>,
+        bytes: usize,
+    ) -> Result<Chunks<'a>> {
         let mut reader = self.stream()?;
-        io::copy(&mut reader.by_ref().take(start), &mut io::sink()).map_err(|error| self.failure(error))?;
+        io::copy(&mut reader.by_ref().take(start), &mut io::sink())
+            .map_err(|error| self.failure(error))?;
         Ok(Chunks::new(self, reader, start, format, true, bytes))
     }
 
@@ -138,15 +195,29 @@ impl TextFile {
                 .skip_until(b'\n')
                 .map(|skipped| at - 1 + skipped as u64),
         };
-        let [start, end] = [range.start, range.end].map(|at| line_from(at).map_err(|error| self.failure(error)));
+        let [start, end] =
+            [range.start, range.end].map(|at| line_from(at).map_err(|error| self.failure(error)));
         let lines = whole.within(start?..end?);
-        let (start, bytes) = (lines.at, CHUNK_BYTES.min((lines.end - lines.at) as usize + 1));
-        Ok(Chunks::new(self, Box::new(lines.clone()), start, None, lines.end == whole.end, bytes))
+        let (start, bytes) = (
+            lines.at,
+            CHUNK_BYTES.min((lines.end - lines.at) as usize + 1),
+        );
+        Ok(Chunks::new(
+            self,
+            Box::new(lines.clone()),
+            start,
+            None,
+            lines.end == whole.end,
+            bytes,
+        ))
     }
 
     /// An error about the record that starts at this offset.
     pub fn error_at(&self, offset: u64, column: Option<&str>, problem: &str) -> Error {
-        let line = self.stream().ok().and_then(|text| LineCounter::new(text).line_at(offset).ok());
+        let line = self
+            .stream()
+            .ok()
+            .and_then(|text| LineCounter::new(text).line_at(offset).ok());
         ErrorKind::Data {
             file: self.data.name.clone(),
             line,
@@ -173,13 +244,21 @@ pub struct LineCounter {
 
 impl LineCounter {
     pub fn new(text: Box<dyn Read + Send>) -> LineCounter {
-        LineCounter { text: BufReader::with_capacity(CHUNK_BYTES, text), offset: 0, line: 1 }
+        LineCounter {
+            text: BufReader::with_capacity(CHUNK_BYTES, text),
+            offset: 0,
+            line: 1,
+        }
     }
 
     /// Reads up to an offset that is not behind the last one.
     pub fn read_to(&mut self, offset: u64, mut see: impl FnMut(&[u8])) -> io::Result<()> {
         while self.offset < offset && !self.text.fill_buf()?.is_empty() {
-            let part = &self.text.buffer()[..self.text.buffer().len().min((offset - self.offset) as usize)];
+            let part = &self.text.buffer()[..self
+                .text
+                .buffer()
+                .len()
+                .min((offset - self.offset) as usize)];
             let (length, ends_in_return) = (part.len(), part.ends_with(b"\r"));
             see(part);
             self.line += line_ends(part).count() as u64;
@@ -216,13 +295,25 @@ impl<'a> Chunks<'a> {
         ends_file: bool,
         bytes: usize,
     ) -> Self {
-        Chunks { file, reader: Some(reader), offset, format, ends_file, bytes, previous: None }
+        Chunks {
+            file,
+            reader: Some(reader),
+            offset,
+            format,
+            ends_file,
+            bytes,
+            previous: None,
+        }
     }
 
     /// A buffer that starts with what was left over. It is the last one again, unless some column still points into that.
     fn buffer(&mut self) -> (Vec<u8>, usize) {
-        let Some((previous, left)) = self.previous.take() else { return (vec![0; self.bytes], 0) };
-        let mut buffer = previous.into_vec().unwrap_or_else(|shared| [&shared[left.clone()], &[]].concat());
+        let Some((previous, left)) = self.previous.take() else {
+            return (vec![0; self.bytes], 0);
+        };
+        let mut buffer = previous
+            .into_vec()
+            .unwrap_or_else(|shared| [&shared[left.clone()], &[]].concat());
         if buffer.len() >= left.end {
             buffer.copy_within(left.clone(), 0);
         }
@@ -233,7 +324,10 @@ impl<'a> Chunks<'a> {
     fn read(&mut self, mut reader: Box<dyn Read + Send>) -> Result<Chunk> {
         let (mut buffer, mut filled) = self.buffer();
         let end = loop {
-            match reader.read(&mut buffer[filled..]).map_err(|error| self.file.failure(error))? {
+            match reader
+                .read(&mut buffer[filled..])
+                .map_err(|error| self.file.failure(error))?
+            {
                 0 => break None,
                 count => filled += count,
             }
@@ -245,7 +339,9 @@ impl<'a> Chunks<'a> {
                 |format| format.whole_records(&buffer),
             ) {
                 Some(end) => break Some(end),
-                None if filled < MAX_RECORD_BYTES => buffer.resize(MAX_RECORD_BYTES.min(2 * filled), 0),
+                None if filled < MAX_RECORD_BYTES => {
+                    buffer.resize(MAX_RECORD_BYTES.min(2 * filled), 0)
+                }
                 None => {
                     let problem = format!("a record is longer than {} MiB", MAX_RECORD_BYTES >> 20);
                     return Err(self
@@ -265,8 +361,11 @@ impl<'a> Chunks<'a> {
             bytes: buffer.slice_with_length(0, length),
             ends_file: self.ends_file && end.is_none(),
         };
-        (self.offset, self.previous, self.reader) =
-            (self.offset + length as u64, Some((buffer, length..filled)), end.map(|_| reader));
+        (self.offset, self.previous, self.reader) = (
+            self.offset + length as u64,
+            Some((buffer, length..filled)),
+            end.map(|_| reader),
+        );
         Ok(chunk)
     }
 }

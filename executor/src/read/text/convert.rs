@@ -34,13 +34,23 @@ pub struct Converter<'a> {
 }
 
 impl Converter<'_> {
-    #[expect(clippy::redundant_closure, reason = "a function passed by name is not inlined into the loop")]
+    #[expect(
+        clippy::redundant_closure,
+        reason = "a function passed by name is not inlined into the loop"
+    )]
     pub fn column(&mut self, cells: &Cells, reading: &Reading) -> Result<ArrayRef> {
         let (conventions, clock, is_declared) = (self.conventions, self.clock, reading.is_declared);
-        let marks = if cells.syntax == Syntax::Json { Some(Marks::Point) } else { reading.marks };
+        let marks = if cells.syntax == Syntax::Json {
+            Some(Marks::Point)
+        } else {
+            reading.marks
+        };
         let number = |text: &str| -> Option<String> {
-            let is_readable = (is_declared || !is_code(text)) && (marks.is_some() || !text.contains(['.', ',']));
-            numeral(text, marks.unwrap_or(Marks::Point)).filter(|_| is_readable).map(Cow::into_owned)
+            let is_readable =
+                (is_declared || !is_code(text)) && (marks.is_some() || !text.contains(['.', ',']));
+            numeral(text, marks.unwrap_or(Marks::Point))
+                .filter(|_| is_readable)
+                .map(Cow::into_owned)
         };
         let moment = |text: &str| conventions.moment(text, reading.order);
         let logged = self.logged;
@@ -54,7 +64,10 @@ impl Converter<'_> {
                 |window, length| quick_integer(window, length),
                 |text| {
                     let plain = number(text)?;
-                    plain.parse().ok().or_else(|| whole(&plain).filter(|_| is_declared)?.try_into().ok())
+                    plain
+                        .parse()
+                        .ok()
+                        .or_else(|| whole(&plain).filter(|_| is_declared)?.try_into().ok())
                 },
             ),
             Type::Double => {
@@ -67,11 +80,19 @@ impl Converter<'_> {
                     |text| {
                         let is_exact = |plain: &str| {
                             plain.contains(['.', 'e', 'E'])
-                                || plain.parse::<i64>().is_ok_and(|whole| whole.unsigned_abs() <= EXACT_DOUBLE)
+                                || plain
+                                    .parse::<i64>()
+                                    .is_ok_and(|whole| whole.unsigned_abs() <= EXACT_DOUBLE)
                         };
-                        let read = |plain: &str| parse::double(plain).filter(|_| is_declared || is_exact(plain));
-                        let as_it_is = (marks == Some(Marks::Point) && !is_code(text)).then(|| read(text)).flatten();
-                        as_it_is.or_else(|| special_double(text)).or_else(|| read(&number(text)?))
+                        let read = |plain: &str| {
+                            parse::double(plain).filter(|_| is_declared || is_exact(plain))
+                        };
+                        let as_it_is = (marks == Some(Marks::Point) && !is_code(text))
+                            .then(|| read(text))
+                            .flatten();
+                        as_it_is
+                            .or_else(|| special_double(text))
+                            .or_else(|| read(&number(text)?))
                     },
                 )
             }
@@ -82,7 +103,9 @@ impl Converter<'_> {
                 |window, length| quick_date(window, length).filter(|_| is_iso),
                 |text| {
                     moment(text)
-                        .filter(|moment| moment.time.is_none() || (is_declared && moment.time == Some(0)))
+                        .filter(|moment| {
+                            moment.time.is_none() || (is_declared && moment.time == Some(0))
+                        })
                         .map(|moment| moment.days)
                 },
             ),
@@ -92,10 +115,19 @@ impl Converter<'_> {
                 #[inline(always)]
                 |window, length| quick_timestamp(window, length).filter(|_| is_iso),
                 |text| match (moment(text), logged) {
-                    (Some(zoned @ Moment { offset: Some(_), .. }), Some(_)) => clock.to_local(zoned.instant(clock)?),
+                    (
+                        Some(
+                            zoned @ Moment {
+                                offset: Some(_), ..
+                            },
+                        ),
+                        Some(_),
+                    ) => clock.to_local(zoned.instant(clock)?),
                     (None, Some(modified)) => yearless(text, modified),
                     (moment, _) => moment
-                        .filter(|moment| moment.offset.is_none() || (is_declared && moment.offset == Some(0)))?
+                        .filter(|moment| {
+                            moment.offset.is_none() || (is_declared && moment.offset == Some(0))
+                        })?
                         .local(),
                 },
             ),
@@ -110,30 +142,56 @@ impl Converter<'_> {
                     last.1
                 })?
             }
-            Type::Time => self.carefully(cells, reading, if is_declared { parse::time_of_day } else { strict_time })?,
-            Type::Boolean => {
-                self.carefully(cells, reading, if is_declared { parse::boolean } else { strict_boolean })?
-            }
+            Type::Time => self.carefully(
+                cells,
+                reading,
+                if is_declared {
+                    parse::time_of_day
+                } else {
+                    strict_time
+                },
+            )?,
+            Type::Boolean => self.carefully(
+                cells,
+                reading,
+                if is_declared {
+                    parse::boolean
+                } else {
+                    strict_boolean
+                },
+            )?,
             Type::Null => {
-                self.misfits
-                    .extend((0..cells.rows).filter(|row| !conventions.is_null(&cells.token(*row), cells.syntax)));
+                self.misfits.extend(
+                    (0..cells.rows)
+                        .filter(|row| !conventions.is_null(&cells.token(*row), cells.syntax)),
+                );
                 nulls(&Type::Null, cells.rows)
             }
             Type::Struct(_) if cells.syntax == Syntax::Json => self.structs(cells, reading)?,
-            Type::List(_) if cells.syntax == Syntax::Json => self.lists(cells, &reading.children[0].1)?,
-            Type::Json if cells.syntax == Syntax::Json => {
-                collect((0..cells.rows).map(|row| {
-                    cells.raw(row).filter(|value| !matches!(*value, "" | "null")).map(crate::json::minified)
-                }))?
+            Type::List(_) if cells.syntax == Syntax::Json => {
+                self.lists(cells, &reading.children[0].1)?
             }
+            Type::Json if cells.syntax == Syntax::Json => collect((0..cells.rows).map(|row| {
+                cells
+                    .raw(row)
+                    .filter(|value| !matches!(*value, "" | "null"))
+                    .map(crate::json::minified)
+            }))?,
             Type::Float => {
-                let doubles = self.column(cells, &Reading { ty: Type::Double, ..reading.clone() })?;
+                let doubles = self.column(
+                    cells,
+                    &Reading {
+                        ty: Type::Double,
+                        ..reading.clone()
+                    },
+                )?;
                 self.narrowed(&doubles, &Type::Double, &reading.ty)?
             }
             ty if ty.is_number() => {
                 let digits = self.carefully(cells, reading, |text| {
                     match (number(text)?, ty.scale()) {
-                        (plain, 0) => whole(&plain).filter(|_| is_declared || !plain.contains(['.', 'e', 'E'])),
+                        (plain, 0) => whole(&plain)
+                            .filter(|_| is_declared || !plain.contains(['.', 'e', 'E'])),
                         (plain, scale) => parse::decimal(&plain, scale),
                     }
                     .filter(|digits| digits.abs() < power_of_ten(Type::MAX_PRECISION))
@@ -149,7 +207,8 @@ impl Converter<'_> {
 
     fn narrowed(&mut self, wide: &ArrayRef, from: &Type, to: &Type) -> Result<ArrayRef> {
         let narrow = try_cast(wide, from, to, self.clock)?;
-        self.misfits.extend((0..wide.len()).filter(|row| wide.is_valid(*row) && narrow.is_null(*row)));
+        self.misfits
+            .extend((0..wide.len()).filter(|row| wide.is_valid(*row) && narrow.is_null(*row)));
         Ok(narrow)
     }
 
@@ -177,7 +236,8 @@ impl Converter<'_> {
             _ => ("{}", false),
         };
         let value = may_fit.then(|| read(text)).flatten();
-        self.misfits.extend((value.is_none() && !is_null_marker(text)).then_some(row));
+        self.misfits
+            .extend((value.is_none() && !is_null_marker(text)).then_some(row));
         value
     }
 
@@ -199,17 +259,27 @@ impl Converter<'_> {
         quick: impl Fn(&Window, usize) -> Option<T::Native>,
         careful: impl Fn(&str) -> Option<T::Native>,
     ) -> ArrayRef {
-        let could_be_null =
-            self.conventions.nulls.iter().flatten().any(|null| null.contains(|letter: char| letter.is_ascii_digit()));
-        let bytes = if could_be_null { &[] } else { cells.text.as_str().as_bytes() };
+        let could_be_null = self
+            .conventions
+            .nulls
+            .iter()
+            .flatten()
+            .any(|null| null.contains(|letter: char| letter.is_ascii_digit()));
+        let bytes = if could_be_null {
+            &[]
+        } else {
+            cells.text.as_str().as_bytes()
+        };
         let quote = match cells.syntax {
             Syntax::Quoted { quote, .. } => quote,
             Syntax::Json => reading.ty.is_instant().then_some(b'"'),
             Syntax::Raw => None,
         };
         let window = |start: usize| bytes.get(start..).and_then(<[u8]>::first_chunk);
-        let (mut values, mut valid) =
-            (vec![T::Native::default(); cells.rows], Vec::with_capacity(cells.rows.div_ceil(64)));
+        let (mut values, mut valid) = (
+            vec![T::Native::default(); cells.rows],
+            Vec::with_capacity(cells.rows.div_ceil(64)),
+        );
         for (block, values) in values.chunks_mut(64).enumerate() {
             let mut bits = 0_u64;
             for (bit, value) in values.iter_mut().enumerate() {
@@ -222,27 +292,46 @@ impl Converter<'_> {
                 }
                 let is_quoted = quote.is_some()
                     && (3..40).contains(&length)
-                    && [start, start + length - 1].iter().all(|at| bytes.get(*at).copied() == quote);
-                let unquoted = window(start + 1).filter(|_| is_quoted).and_then(|window| quick(window, length - 2));
-                if let Some(read) = unquoted.or_else(|| self.cell(cells, 64 * block + bit, reading, &careful)) {
+                    && [start, start + length - 1]
+                        .iter()
+                        .all(|at| bytes.get(*at).copied() == quote);
+                let unquoted = window(start + 1)
+                    .filter(|_| is_quoted)
+                    .and_then(|window| quick(window, length - 2));
+                if let Some(read) =
+                    unquoted.or_else(|| self.cell(cells, 64 * block + bit, reading, &careful))
+                {
                     (*value, bits) = (read, bits | 1 << bit);
                 }
             }
             valid.push(bits);
         }
         let nulls = NullBuffer::new(BooleanBuffer::new(valid.into(), 0, cells.rows));
-        Arc::new(PrimitiveArray::<T>::new(values.into(), Some(nulls).filter(|nulls| nulls.null_count() > 0)))
+        Arc::new(PrimitiveArray::<T>::new(
+            values.into(),
+            Some(nulls).filter(|nulls| nulls.null_count() > 0),
+        ))
     }
 
     /// The column points into the chunk, except for text that has to be unescaped.
     fn text(&mut self, cells: &Cells) -> ArrayRef {
-        let (mut column, all) = (TextBuilder::sharing(cells.text.buffer, cells.rows), cells.text.as_str());
+        let (mut column, all) = (
+            TextBuilder::sharing(cells.text.buffer, cells.rows),
+            cells.text.as_str(),
+        );
         let (quote, escape, is_simple) = match cells.syntax {
-            Syntax::Quoted { quote, escape, skips_space } => (quote, escape, !skips_space),
+            Syntax::Quoted {
+                quote,
+                escape,
+                skips_space,
+            } => (quote, escape, !skips_space),
             Syntax::Json => (Some(b'"'), b'\\', true),
             Syntax::Raw => (None, 0, true),
         };
-        let (is_simple, bytes) = (is_simple && self.conventions.nulls.is_none(), all.as_bytes());
+        let (is_simple, bytes) = (
+            is_simple && self.conventions.nulls.is_none(),
+            all.as_bytes(),
+        );
         for row in 0..cells.rows {
             let (start, length) = cells.place(row);
             if is_simple && (1..usize::MAX).contains(&length) {
@@ -263,7 +352,9 @@ impl Converter<'_> {
             match cells.token(row) {
                 token if self.conventions.is_null(&token, cells.syntax) => column.push_null(),
                 Token::Quoted(text) => column.push(&text),
-                Token::Bare(text) | Token::Object(text) | Token::Array(text) if cells.syntax == Syntax::Json => {
+                Token::Bare(text) | Token::Object(text) | Token::Array(text)
+                    if cells.syntax == Syntax::Json =>
+                {
                     column.push(&json::minified(text))
                 }
                 Token::Bare(text) => column.push(text),
@@ -275,32 +366,37 @@ impl Converter<'_> {
 
     fn structs(&mut self, cells: &Cells, reading: &Reading) -> Result<ArrayRef> {
         let mut fields = Records::default();
-        Keys::new(reading.children.iter().map(|(key, _)| (key.as_str(), true)), reading.is_declared).cut(
-            cells,
-            &mut fields,
-            |row, surprise| {
-                self.misfits
-                    .extend((!reading.is_declared || matches!(surprise, Surprise::Malformed(_))).then_some(row));
-            },
-        );
-        let columns = reading
-            .children
-            .iter()
-            .enumerate()
-            .map(|(at, (_, field))| self.column(&fields.cells(at, cells.text, Syntax::Json), field));
+        Keys::new(
+            reading.children.iter().map(|(key, _)| (key.as_str(), true)),
+            reading.is_declared,
+        )
+        .cut(cells, &mut fields, |row, surprise| {
+            self.misfits.extend(
+                (!reading.is_declared || matches!(surprise, Surprise::Malformed(_))).then_some(row),
+            );
+        });
+        let columns = reading.children.iter().enumerate().map(|(at, (_, field))| {
+            self.column(&fields.cells(at, cells.text, Syntax::Json), field)
+        });
         let columns = columns.collect::<Result<_>>()?;
         Ok(nested::structure(
             columns,
-            Some((0..cells.rows).map(|row| matches!(cells.token(row), Token::Object(_))).collect()),
+            Some(
+                (0..cells.rows)
+                    .map(|row| matches!(cells.token(row), Token::Object(_)))
+                    .collect(),
+            ),
         ))
     }
 
     fn lists(&mut self, cells: &Cells, element: &Reading) -> Result<ArrayRef> {
-        let (mut shape, mut elements, mut owners) = (Shape::new(cells.rows), Records::default(), vec![]);
+        let (mut shape, mut elements, mut owners) =
+            (Shape::new(cells.rows), Records::default(), vec![]);
         elements.reset(1);
         for row in 0..cells.rows {
             let Token::Array(array) = cells.token(row) else {
-                self.misfits.extend((!matches!(cells.token(row), Token::Missing)).then_some(row));
+                self.misfits
+                    .extend((!matches!(cells.token(row), Token::Missing)).then_some(row));
                 shape.push_null();
                 continue;
             };
@@ -313,7 +409,9 @@ impl Converter<'_> {
         }
         let before = self.misfits.len();
         let values = self.column(&elements.cells(0, cells.text, Syntax::Json), element)?;
-        self.misfits[before..].iter_mut().for_each(|misfit| *misfit = owners[*misfit]);
+        self.misfits[before..]
+            .iter_mut()
+            .for_each(|misfit| *misfit = owners[*misfit]);
         Ok(shape.around(values))
     }
 }
@@ -321,7 +419,8 @@ impl Converter<'_> {
 /// The integer that a numeral is, however it is spelled.
 fn whole(plain: &str) -> Option<i128> {
     let digits = parse::decimal(plain, 0)?;
-    (!plain.contains(['.', 'e', 'E']) || plain.parse::<f64>().is_ok_and(|read| read.fract() == 0.0)).then_some(digits)
+    (!plain.contains(['.', 'e', 'E']) || plain.parse::<f64>().is_ok_and(|read| read.fract() == 0.0))
+        .then_some(digits)
 }
 
 /// Whether the first `length` bytes hold this one. A short text takes no call and no loop.
@@ -329,7 +428,9 @@ fn whole(plain: &str) -> Option<i128> {
 fn has_byte(bytes: &[u8], length: usize, wanted: u8) -> bool {
     match bytes.first_chunk::<32>() {
         Some(window) if length <= 32 => {
-            window.iter().zip(0..32).fold(false, |found, (byte, at)| found | ((*byte == wanted) & (at < length as u8)))
+            window.iter().zip(0..32).fold(false, |found, (byte, at)| {
+                found | ((*byte == wanted) & (at < length as u8))
+            })
         }
         _ => memchr::memchr(wanted, &bytes[..length]).is_some(),
     }

@@ -68,16 +68,24 @@ pub struct Evidence {
 }
 
 pub fn is_null_marker(text: &str) -> bool {
-    text.len() <= 4 && ["", "\\N", "NULL", "NA", "N/A", "#N/A"].iter().any(|marker| text.eq_ignore_ascii_case(marker))
+    text.len() <= 4
+        && ["", "\\N", "NULL", "NA", "N/A", "#N/A"]
+            .iter()
+            .any(|marker| text.eq_ignore_ascii_case(marker))
 }
 
 pub fn strict_boolean(text: &str) -> Option<bool> {
-    ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word)).map(|at| at == 1)
+    ["false", "true"]
+        .iter()
+        .position(|word| text.eq_ignore_ascii_case(word))
+        .map(|at| at == 1)
 }
 
 /// `1:30` is as likely a score or a duration.
 pub fn strict_time(text: &str) -> Option<i64> {
-    (text.as_bytes().get(2) == Some(&b':') || text.ends_with(['m', 'M'])).then(|| parse::time_of_day(text)).flatten()
+    (text.as_bytes().get(2) == Some(&b':') || text.ends_with(['m', 'M']))
+        .then(|| parse::time_of_day(text))
+        .flatten()
 }
 
 impl Conventions {
@@ -86,10 +94,17 @@ impl Conventions {
     }
 
     pub fn moment(&self, text: &str, order: DayOrder) -> Option<Moment> {
-        let by = |format: &Option<GivenFormat>| parse::formatted_moment(text, &format.as_ref()?.items);
-        let date =
-            || by(&self.date_format).map(|moment| Moment { time: moment.time.filter(|time| *time != 0), ..moment });
-        by(&self.timestamp_format).or_else(date).or_else(|| parse::moment(text, order))
+        let by =
+            |format: &Option<GivenFormat>| parse::formatted_moment(text, &format.as_ref()?.items);
+        let date = || {
+            by(&self.date_format).map(|moment| Moment {
+                time: moment.time.filter(|time| *time != 0),
+                ..moment
+            })
+        };
+        by(&self.timestamp_format)
+            .or_else(date)
+            .or_else(|| parse::moment(text, order))
     }
 
     pub fn is_null(&self, token: &Token, syntax: Syntax) -> bool {
@@ -104,27 +119,34 @@ impl Conventions {
 /// What a number needs under each spelling, unless it is a number under none.
 pub fn number_needs(text: &str) -> Option<[u8; 3]> {
     let needs = |marks| {
-        numeral(text, marks).map_or(UNREADABLE, |plain| match plain.parse::<i128>().map(|whole| whole.unsigned_abs()) {
-            Ok(whole) if whole <= EXACT_DOUBLE.into() => 0,
-            Ok(_) if plain.parse::<i64>().is_ok() => PAST_DOUBLE,
-            Ok(whole) if whole < 10_u128.pow(38) => PAST_DOUBLE | PAST_BIGINT,
-            _ if plain.contains(['.', 'e', 'E']) && parse::double(&plain).is_some() => FRACTION,
-            _ => UNREADABLE,
+        numeral(text, marks).map_or(UNREADABLE, |plain| {
+            match plain.parse::<i128>().map(|whole| whole.unsigned_abs()) {
+                Ok(whole) if whole <= EXACT_DOUBLE.into() => 0,
+                Ok(_) if plain.parse::<i64>().is_ok() => PAST_DOUBLE,
+                Ok(whole) if whole < 10_u128.pow(38) => PAST_DOUBLE | PAST_BIGINT,
+                _ if plain.contains(['.', 'e', 'E']) && parse::double(&plain).is_some() => FRACTION,
+                _ => UNREADABLE,
+            }
         })
     };
     let point = needs(Marks::Point);
-    let all = if text.contains(['.', ',']) { [point, needs(Marks::Comma), UNREADABLE] } else { [point; 3] };
+    let all = if text.contains(['.', ',']) {
+        [point, needs(Marks::Comma), UNREADABLE]
+    } else {
+        [point; 3]
+    };
     (all != [UNREADABLE; 3]).then_some(all)
 }
 
 pub fn date_needs(text: &str, conventions: &Conventions) -> Option<[u8; 3]> {
-    let needs =
-        |moment: Moment| (TIME * u8::from(moment.time.is_some())) | (OFFSET * u8::from(moment.offset.is_some()));
+    let needs = |moment: Moment| {
+        (TIME * u8::from(moment.time.is_some())) | (OFFSET * u8::from(moment.offset.is_some()))
+    };
     if let Some(moment) = conventions.moment(text, DayOrder::Unknown) {
         return Some([needs(moment); 3]);
     }
-    let [day_first, month_first] =
-        [DayOrder::DayFirst, DayOrder::MonthFirst].map(|order| parse::moment(text, order).map_or(UNREADABLE, needs));
+    let [day_first, month_first] = [DayOrder::DayFirst, DayOrder::MonthFirst]
+        .map(|order| parse::moment(text, order).map_or(UNREADABLE, needs));
     Some([day_first, month_first, UNREADABLE]).filter(|all| *all != [UNREADABLE; 3])
 }
 
@@ -136,20 +158,41 @@ fn is_dressed_number(text: &str) -> bool {
 
 /// What people and spreadsheets put where a number is missing. However common, it leaves a column doubtful.
 fn is_placeholder(text: &str) -> bool {
-    ["-", "--", "–", "?", ".", "None", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"].contains(&text)
+    [
+        "-", "--", "–", "?", ".", "None", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!",
+    ]
+    .contains(&text)
 }
 
 /// Such as `03/04/21` and `17-DEC-80`, whose century no data settles.
 fn is_short_date(text: &str) -> bool {
     let (date, time) = text.split_once(' ').unwrap_or((text, ""));
-    let Some(year) = date.len().checked_sub(2).filter(|year| *year >= 4 && date.is_ascii()) else { return false };
+    let Some(year) = date
+        .len()
+        .checked_sub(2)
+        .filter(|year| *year >= 4 && date.is_ascii())
+    else {
+        return false;
+    };
     let whole = format!("{}20{} {time}", &date[..year], &date[year..]);
-    (!date.contains('.') || date.len() == 8) && ORDERS.iter().any(|order| parse::moment(whole.trim(), *order).is_some())
+    (!date.contains('.') || date.len() == 8)
+        && ORDERS
+            .iter()
+            .any(|order| parse::moment(whole.trim(), *order).is_some())
 }
 
 impl Family {
-    fn see(&mut self, needs: Option<[u8; 3]>, resembles: impl FnOnce() -> bool, text: &str, place: Place) {
-        let example = || Example { value: text.chars().take(100).collect(), place };
+    fn see(
+        &mut self,
+        needs: Option<[u8; 3]>,
+        resembles: impl FnOnce() -> bool,
+        text: &str,
+        place: Place,
+    ) {
+        let example = || Example {
+            value: text.chars().take(100).collect(),
+            place,
+        };
         let Some(needs) = needs else {
             self.count += u64::from(resembles());
             self.odd.get_or_insert_with(example);
@@ -165,7 +208,10 @@ impl Family {
     fn merge(&mut self, later: Family) {
         self.count += later.count;
         self.needs = std::array::from_fn(|at| self.needs[at] | later.needs[at]);
-        (self.odd, self.marked) = (self.odd.take().or(later.odd), self.marked.take().or(later.marked));
+        (self.odd, self.marked) = (
+            self.odd.take().or(later.odd),
+            self.marked.take().or(later.marked),
+        );
     }
 }
 
@@ -179,7 +225,10 @@ impl Evidence {
 
     /// Whether nearly all of the values are anything but words.
     pub fn is_typed(&self) -> bool {
-        let typed = (self.numbers.count - self.wordy_numbers).max(self.dates.count).max(self.booleans).max(self.times);
+        let typed = (self.numbers.count - self.wordy_numbers)
+            .max(self.dates.count)
+            .max(self.booleans)
+            .max(self.times);
         typed > 0 && 5 * typed >= 4 * self.values
     }
 
@@ -211,7 +260,8 @@ impl Evidence {
                 (self.values, self.objects) = (self.values + 1, self.objects + 1);
                 for (key, value) in json::members(object).flatten() {
                     if self.fields.len() <= MOST_NESTED_KEYS {
-                        self.field(&key).see_json(value, place, conventions, depth + 1);
+                        self.field(&key)
+                            .see_json(value, place, conventions, depth + 1);
                     }
                 }
             }
@@ -244,13 +294,19 @@ impl Evidence {
         let date = may_be_date.then(|| date_needs(text, conventions)).flatten();
         self.has_codes |= bare && has_digit && is_code(text);
         self.has_commas |= number.is_some() && text.contains(',');
-        self.wordy_numbers += u64::from(
-            number.is_some_and(|needs| !has_digit || (needs[2] == 0 && text.len() > 10 && text.contains(' '))),
-        );
+        self.wordy_numbers += u64::from(number.is_some_and(|needs| {
+            !has_digit || (needs[2] == 0 && text.len() > 10 && text.contains(' '))
+        }));
         let is_gap = is_placeholder(text);
         self.wordy_numbers += u64::from(is_gap);
-        self.numbers.see(number, || is_gap || (bare && has_digit && is_dressed_number(text)), text, place);
-        self.dates.see(date, || may_be_date && is_short_date(text), text, place);
+        self.numbers.see(
+            number,
+            || is_gap || (bare && has_digit && is_dressed_number(text)),
+            text,
+            place,
+        );
+        self.dates
+            .see(date, || may_be_date && is_short_date(text), text, place);
         self.booleans += u64::from(bare && strict_boolean(text).is_some());
         self.times += u64::from(may_be_date && strict_time(text).is_some());
     }
@@ -268,7 +324,13 @@ impl Evidence {
         self.times += later.times;
         self.objects += later.objects;
         self.arrays += later.arrays;
-        later.fields.into_iter().for_each(|(key, field)| self.field(&key).merge(field));
-        later.element.into_iter().for_each(|element| self.element.get_or_insert_default().merge(*element));
+        later
+            .fields
+            .into_iter()
+            .for_each(|(key, field)| self.field(&key).merge(field));
+        later
+            .element
+            .into_iter()
+            .for_each(|element| self.element.get_or_insert_default().merge(*element));
     }
 }

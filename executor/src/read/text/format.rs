@@ -55,7 +55,11 @@ impl Format {
         match self {
             Format::Csv(dialect) => dialect.syntax(),
             Format::Json(_) => Syntax::Json,
-            Format::Logfmt => Syntax::Quoted { quote: Some(b'"'), escape: b'\\', skips_space: false },
+            Format::Logfmt => Syntax::Quoted {
+                quote: Some(b'"'),
+                escape: b'\\',
+                skips_space: false,
+            },
             _ => Syntax::Raw,
         }
     }
@@ -100,7 +104,9 @@ impl Format {
         match self {
             Format::Csv(dialect) => dialect.describe(),
             Format::Lines => "lines".to_owned(),
-            Format::Access { combined } => format!("{} log", if *combined { "combined" } else { "common" }),
+            Format::Access { combined } => {
+                format!("{} log", if *combined { "combined" } else { "common" })
+            }
             Format::Pattern(pattern) => pattern.name.to_string(),
             Format::Hive(lines) => lines.serde.describe(),
             Format::Json(_) => "JSON".to_owned(),
@@ -118,33 +124,68 @@ impl Layout {
             Format::Json(framing) => (vec![], *framing != Framing::Lines),
             Format::Csv(_) | Format::Logfmt | Format::Hive(_) => (vec![], false),
         };
-        Layout { format, start, fields, has_header: false, spans_lines }
+        Layout {
+            format,
+            start,
+            fields,
+            has_header: false,
+            spans_lines,
+        }
     }
 
     /// `first` is the layout of the table's first file, if this is a later one.
-    pub fn detect(file: &TextFile, head: &Chunk, options: &TextOptions, first: Option<&Layout>) -> Result<Layout> {
+    pub fn detect(
+        file: &TextFile,
+        head: &Chunk,
+        options: &TextOptions,
+        first: Option<&Layout>,
+    ) -> Result<Layout> {
         let text = String::from_utf8_lossy(&head.bytes);
-        if text.starts_with("PK\u{3}\u{4}") || head.bytes.starts_with(b"\xd0\xcf\x11\xe0") || text.starts_with("PAR1") {
-            return Err(Error::data(&file.data.name, "it is a spreadsheet, an archive or Parquet, and not text"));
+        if text.starts_with("PK\u{3}\u{4}")
+            || head.bytes.starts_with(b"\xd0\xcf\x11\xe0")
+            || text.starts_with("PAR1")
+        {
+            return Err(Error::data(
+                &file.data.name,
+                "it is a spreadsheet, an archive or Parquet, and not text",
+            ));
         }
         if let Some(lines) = &options.hive {
-            let fields = options.columns.iter().flatten().map(|(name, _)| (name.clone(), None)).collect();
-            return Ok(Layout { fields, ..Layout::of(Format::Hive(lines.clone()), head.offset) });
+            let fields = options
+                .columns
+                .iter()
+                .flatten()
+                .map(|(name, _)| (name.clone(), None))
+                .collect();
+            return Ok(Layout {
+                fields,
+                ..Layout::of(Format::Hive(lines.clone()), head.offset)
+            });
         }
         let is_json = || {
-            text.trim_start().strip_prefix('[').unwrap_or(&text).trim_start().starts_with("{\"")
+            text.trim_start()
+                .strip_prefix('[')
+                .unwrap_or(&text)
+                .trim_start()
+                .starts_with("{\"")
                 || text.starts_with("{\n")
         };
-        let is_declared = options.csv.delimiter.is_some() || options.csv.header.is_some() || options.columns.is_some();
+        let is_declared = options.csv.delimiter.is_some()
+            || options.csv.header.is_some()
+            || options.columns.is_some();
         let log = || options.log.clone().or_else(|| logs::detect(&text));
         Ok(match (options.kind, first.map(|first| &first.format)) {
             (Some(FileFormat::Json), _) | (_, Some(Format::Json(_))) => json::layout(head),
             (_, Some(Format::Csv(_))) => csv::layout(file, head, options, first)?,
             (_, Some(format)) => Layout::of(format.clone(), head.offset),
-            (Some(FileFormat::Log) | None, _) if options.log.is_none() && is_json() => json::layout(head),
+            (Some(FileFormat::Log) | None, _) if options.log.is_none() && is_json() => {
+                json::layout(head)
+            }
             (Some(FileFormat::Lines), _) => Layout::of(Format::Lines, head.offset),
             (Some(FileFormat::Log), _) => Layout::of(log().unwrap_or(Format::Lines), head.offset),
-            (None, _) if !is_declared && let Some(format) = log() => Layout::of(format, head.offset),
+            (None, _) if !is_declared && let Some(format) = log() => {
+                Layout::of(format, head.offset)
+            }
             _ => csv::layout(file, head, options, first)?,
         })
     }

@@ -18,14 +18,31 @@ pub enum Framing {
 pub fn layout(head: &Chunk) -> Layout {
     let text = head.bytes.trim_ascii_start();
     if text.starts_with(b"[") {
-        return Layout::of(Format::Json(Framing::Array), head.offset + (head.bytes.len() - text.len()) as u64 + 1);
+        return Layout::of(
+            Format::Json(Framing::Array),
+            head.offset + (head.bytes.len() - text.len()) as u64 + 1,
+        );
     }
-    let lines: Vec<&[u8]> =
-        text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).take(20).collect();
-    let whole = lines.iter().filter(|line| line.starts_with(b"{") && value_end(line, 0) == Some(line.len())).count();
+    let lines: Vec<&[u8]> = text
+        .split(|byte| *byte == b'\n')
+        .map(<[u8]>::trim_ascii)
+        .filter(|line| !line.is_empty())
+        .take(20)
+        .collect();
+    let whole = lines
+        .iter()
+        .filter(|line| line.starts_with(b"{") && value_end(line, 0) == Some(line.len()))
+        .count();
     let is_indented = lines.first().is_some_and(|first| first.len() == 1)
         || (2 * whole < lines.len() && value_end(text, 0).is_some());
-    Layout::of(Format::Json(if is_indented { Framing::Values } else { Framing::Lines }), head.offset)
+    Layout::of(
+        Format::Json(if is_indented {
+            Framing::Values
+        } else {
+            Framing::Lines
+        }),
+        head.offset,
+    )
 }
 
 /// Where the value that starts here ends, judging only by its brackets and quotes.
@@ -54,7 +71,10 @@ fn value_end(text: &[u8], mut at: usize) -> Option<usize> {
 fn values(text: &[u8]) -> impl Iterator<Item = Result<Range<usize>, usize>> {
     let mut next = Some(0);
     std::iter::from_fn(move || {
-        let start = next? + text[next?..].iter().position(|byte| !byte.is_ascii_whitespace() && *byte != b',')?;
+        let start = next?
+            + text[next?..]
+                .iter()
+                .position(|byte| !byte.is_ascii_whitespace() && *byte != b',')?;
         next = value_end(text, start);
         Some(next.map(|end| start..end).ok_or(start))
     })
@@ -62,7 +82,11 @@ fn values(text: &[u8]) -> impl Iterator<Item = Result<Range<usize>, usize>> {
 
 /// The bracket that closes an array is left for the last chunk, which must have it.
 pub fn whole_values(text: &[u8]) -> Option<usize> {
-    values(text).flatten().filter(|value| text[value.start] != b']').last().map(|value| value.end)
+    values(text)
+        .flatten()
+        .filter(|value| text[value.start] != b']')
+        .last()
+        .map(|value| value.end)
 }
 
 pub fn cut_values(text: &str, framing: Framing, ends_file: bool, records: &mut Records) {
@@ -77,11 +101,17 @@ pub fn cut_values(text: &str, framing: Framing, ends_file: bool, records: &mut R
             }
             Err(start) => {
                 (records.is_unfinished, is_closed) = (true, true);
-                records.faults.push(Fault::new(start..text.len(), "the JSON value that starts here is never closed"));
+                records.faults.push(Fault::new(
+                    start..text.len(),
+                    "the JSON value that starts here is never closed",
+                ));
             }
         }
     }
     if ends_file && !is_closed {
-        records.faults.push(Fault::new(text.trim_end().len()..text.trim_end().len(), "the JSON array is never closed"));
+        records.faults.push(Fault::new(
+            text.trim_end().len()..text.trim_end().len(),
+            "the JSON array is never closed",
+        ));
     }
 }

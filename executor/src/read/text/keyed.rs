@@ -19,10 +19,14 @@ pub fn for_each_member<'a>(
 ) -> Result<(), String> {
     if syntax != Syntax::Json {
         // A key that stands alone is its own value, so that it is not lost.
-        return pairs(record)
-            .map(|pairs| pairs.into_iter().for_each(|(key, value)| each(key.into(), value.unwrap_or(key))));
+        return pairs(record).map(|pairs| {
+            pairs
+                .into_iter()
+                .for_each(|(key, value)| each(key.into(), value.unwrap_or(key)))
+        });
     }
-    json::for_each_member(record, &mut each).map_err(|reason| format!("it is not a JSON object: {reason}"))
+    json::for_each_member(record, &mut each)
+        .map_err(|reason| format!("it is not a JSON object: {reason}"))
 }
 
 /// The keys that are known, and for each the field that its values go to, if they are wanted.
@@ -43,10 +47,15 @@ pub enum Surprise {
 impl<'a> Keys<'a> {
     pub fn new(keys: impl Iterator<Item = (&'a str, bool)>, are_declared: bool) -> Keys<'a> {
         let mut fields = 0..;
-        let in_order: Vec<_> =
-            keys.map(|(key, is_wanted)| (key, if is_wanted { fields.next() } else { None })).collect();
+        let in_order: Vec<_> = keys
+            .map(|(key, is_wanted)| (key, if is_wanted { fields.next() } else { None }))
+            .collect();
         Keys {
-            positions: in_order.iter().enumerate().map(|(at, (key, _))| (*key, at)).collect(),
+            positions: in_order
+                .iter()
+                .enumerate()
+                .map(|(at, (key, _))| (*key, at))
+                .collect(),
             in_order,
             are_declared,
             fields: fields.start,
@@ -56,19 +65,29 @@ impl<'a> Keys<'a> {
     /// A key that is spelled just as declared comes first.
     #[inline(never)]
     fn set_in_any_case(&self, key: &str, value: Range<usize>, records: &mut Records) {
-        let field = self.in_order.iter().find_map(|(known, field)| field.filter(|_| same(known, key)));
+        let field = self
+            .in_order
+            .iter()
+            .find_map(|(known, field)| field.filter(|_| same(known, key)));
         if let Some(field) = field.filter(|field| !records.is_set(*field)) {
             records.set(field, value);
         }
     }
 
     /// The wanted values of each cell's record, as fields in the order of their keys.
-    pub fn cut(&self, cells: &Cells, records: &mut Records, mut surprised: impl FnMut(usize, Surprise)) {
+    pub fn cut(
+        &self,
+        cells: &Cells,
+        records: &mut Records,
+        mut surprised: impl FnMut(usize, Surprise),
+    ) {
         records.reset(self.fields);
         let text = cells.text.as_str();
         for row in 0..cells.rows {
             records.push(0..0);
-            let Some(record) = cells.raw(row).filter(|record| *record != "null") else { continue };
+            let Some(record) = cells.raw(row).filter(|record| *record != "null") else {
+                continue;
+            };
             // Most records have their keys in one order, so the next one is tried before any is looked up.
             let (mut next, mut has_new_key) = (0, false);
             let outcome = for_each_member(
@@ -77,14 +96,24 @@ impl<'a> Keys<'a> {
                 #[inline(always)]
                 |key, value| {
                     let is_next = self.in_order.get(next).is_some_and(|(known, _)| {
-                        known.len() == key.len() && known.bytes().zip(key.bytes()).all(|(a, b)| a == b)
+                        known.len() == key.len()
+                            && known.bytes().zip(key.bytes()).all(|(a, b)| a == b)
                     });
-                    match if is_next { Some(next) } else { self.positions.get(&*key).copied() } {
+                    match if is_next {
+                        Some(next)
+                    } else {
+                        self.positions.get(&*key).copied()
+                    } {
                         Some(at) => {
-                            self.in_order[at].1.into_iter().for_each(|field| records.set(field, span_of(value, text)));
+                            self.in_order[at]
+                                .1
+                                .into_iter()
+                                .for_each(|field| records.set(field, span_of(value, text)));
                             next = at + 1;
                         }
-                        None if self.are_declared => self.set_in_any_case(&key, span_of(value, text), records),
+                        None if self.are_declared => {
+                            self.set_in_any_case(&key, span_of(value, text), records)
+                        }
                         None => has_new_key = true,
                     }
                 },

@@ -70,7 +70,10 @@ impl TryFrom<String> for GivenFormat {
     type Error = Error;
 
     fn try_from(written: String) -> Result<GivenFormat> {
-        Ok(GivenFormat { items: chrono_format(&written, true)?, written })
+        Ok(GivenFormat {
+            items: chrono_format(&written, true)?,
+            written,
+        })
     }
 }
 
@@ -88,18 +91,32 @@ impl TextOptions {
         mut given: Options,
         declared: Option<Vec<(String, Type)>>,
     ) -> Result<Self> {
-        let hive = Serde::new(&mut given)?.map(|serde| HiveLines::new(serde, declared.as_ref().map_or(0, Vec::len)));
-        let is_delimited = !matches!(kind, Some(FileFormat::Json | FileFormat::Lines | FileFormat::Log));
-        let encoding = given.take("encoding", "the name of an encoding, such as 'latin1'", |name, _| {
-            let name = name.as_text()?;
-            [name.to_owned(), name.replace('-', "")]
-                .iter()
-                .find_map(|name| Encoding::for_label_no_replacement(name.as_bytes()))
-        })?;
-        let pattern = if kind == Some(FileFormat::Log) { given.text("pattern")? } else { None };
+        let hive = Serde::new(&mut given)?
+            .map(|serde| HiveLines::new(serde, declared.as_ref().map_or(0, Vec::len)));
+        let is_delimited = !matches!(
+            kind,
+            Some(FileFormat::Json | FileFormat::Lines | FileFormat::Log)
+        );
+        let encoding = given.take(
+            "encoding",
+            "the name of an encoding, such as 'latin1'",
+            |name, _| {
+                let name = name.as_text()?;
+                [name.to_owned(), name.replace('-', "")]
+                    .iter()
+                    .find_map(|name| Encoding::for_label_no_replacement(name.as_bytes()))
+            },
+        )?;
+        let pattern = if kind == Some(FileFormat::Log) {
+            given.text("pattern")?
+        } else {
+            None
+        };
         let rejects = match (given.text("rejects")?, given.count("max_rejects")?) {
             (None, Some(_)) => {
-                return Err(Error::sql("max_rejects needs rejects => 'file.csv', so that no row is lost"));
+                return Err(Error::sql(
+                    "max_rejects needs rejects => 'file.csv', so that no row is lost",
+                ));
             }
             (path, most) => path.map(|path| (path, most.unwrap_or(DEFAULT_MAX_REJECTS))),
         };
@@ -113,22 +130,37 @@ impl TextOptions {
             },
             encoding: encoding.filter(|encoding| *encoding != encoding_rs::UTF_8),
             skip: given.count("skip")?,
-            csv: if is_delimited { CsvOptions::new(&mut given)? } else { CsvOptions::default() },
+            csv: if is_delimited {
+                CsvOptions::new(&mut given)?
+            } else {
+                CsvOptions::default()
+            },
             columns: given.types("columns")?.or(declared),
             names: given.texts("names|column_names")?.unwrap_or_default(),
-            types: given.types("types|dtypes|column_types")?.unwrap_or_default(),
+            types: given
+                .types("types|dtypes|column_types")?
+                .unwrap_or_default(),
             all_text: given.switch("all_varchar")?.unwrap_or(false),
             conventions: Conventions::new(&mut given)?,
             rejects,
         };
         // Every row is checked, so the size of the sample changes no result.
-        given.take("sample_size", "a number", |size, _| matches!(size, Value::Integer(_)).then_some(()))?;
+        given.take("sample_size", "a number", |size, _| {
+            matches!(size, Value::Integer(_)).then_some(())
+        })?;
         given.finish()?;
         let csv = &mut options.csv;
         csv.likely_delimiter = (kind == Some(FileFormat::Tsv)).then_some(b'\t');
         if kind == Some(FileFormat::HiveText) {
-            let _ = (csv.delimiter.get_or_insert(1), csv.quote.get_or_insert(None), csv.header.get_or_insert(false));
-            options.conventions.nulls.get_or_insert(vec!["\\N".to_owned()]);
+            let _ = (
+                csv.delimiter.get_or_insert(1),
+                csv.quote.get_or_insert(None),
+                csv.header.get_or_insert(false),
+            );
+            options
+                .conventions
+                .nulls
+                .get_or_insert(vec!["\\N".to_owned()]);
         }
         Ok(options)
     }
@@ -150,7 +182,9 @@ impl CsvOptions {
             header: given.switch("header")?,
             pads: given.switch("null_padding")?.unwrap_or(false),
         };
-        match options.delimiter.is_some() && options.delimiter == options.quote.unwrap_or(Some(b'"')) {
+        match options.delimiter.is_some()
+            && options.delimiter == options.quote.unwrap_or(Some(b'"'))
+        {
             true => Err(Error::sql("the delimiter and the quote must differ")),
             false => Ok(options),
         }
@@ -159,20 +193,33 @@ impl CsvOptions {
 
 impl Conventions {
     fn new(given: &mut Options) -> Result<Conventions> {
-        let marks = match (given.text("decimal_separator")?.as_deref(), given.text("thousands")?.as_deref()) {
+        let marks = match (
+            given.text("decimal_separator")?.as_deref(),
+            given.text("thousands")?.as_deref(),
+        ) {
             (None, None) => None,
-            (Some(","), None | Some("." | " " | "'" | "")) | (None, Some(".")) => Some(Marks::Comma),
+            (Some(","), None | Some("." | " " | "'" | "")) | (None, Some(".")) => {
+                Some(Marks::Comma)
+            }
             (Some(".") | None, None | Some("," | " " | "'" | "")) => Some(Marks::Point),
             (decimal, thousands) => {
-                let [decimal, thousands] = [decimal.unwrap_or("."), thousands.unwrap_or("")].map(excerpt);
+                let [decimal, thousands] =
+                    [decimal.unwrap_or("."), thousands.unwrap_or("")].map(excerpt);
                 return Err(Error::sql(format!(
                     "numbers cannot have {decimal} before decimals and {thousands} between thousands"
                 )));
             }
         };
         let mut format = |names| given.text(names)?.map(GivenFormat::try_from).transpose();
-        let (date_format, timestamp_format) =
-            (format("dateformat|date_format")?, format("timestampformat|timestamp_format")?);
-        Ok(Conventions { nulls: given.texts("nullstr|null")?, marks, date_format, timestamp_format })
+        let (date_format, timestamp_format) = (
+            format("dateformat|date_format")?,
+            format("timestampformat|timestamp_format")?,
+        );
+        Ok(Conventions {
+            nulls: given.texts("nullstr|null")?,
+            marks,
+            date_format,
+            timestamp_format,
+        })
     }
 }

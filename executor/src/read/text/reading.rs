@@ -48,12 +48,22 @@ impl Habits {
         points_may_group: bool,
     ) -> Habits {
         let shown = |family: fn(&Evidence) -> &Family| {
-            let families =
-                columns.clone().filter(|column| !column.has_codes).map(family).filter(|family| family.odd.is_none());
-            let mut settled = families.map(readable).filter(|[first, second]| first != second);
-            settled.next().filter(|first| settled.all(|other| other == *first)).map(|[_, second]| usize::from(second))
+            let families = columns
+                .clone()
+                .filter(|column| !column.has_codes)
+                .map(family)
+                .filter(|family| family.odd.is_none());
+            let mut settled = families
+                .map(readable)
+                .filter(|[first, second]| first != second);
+            settled
+                .next()
+                .filter(|first| settled.all(|other| other == *first))
+                .map(|[_, second]| usize::from(second))
         };
-        let marks = conventions.marks.or(shown(|column| &column.numbers).map(|at| [Marks::Point, Marks::Comma][at]));
+        let marks = conventions
+            .marks
+            .or(shown(|column| &column.numbers).map(|at| [Marks::Point, Marks::Comma][at]));
         Habits {
             marks,
             order: shown(|column| &column.dates).map_or(DayOrder::Unknown, |at| ORDERS[at]),
@@ -63,12 +73,21 @@ impl Habits {
 }
 
 impl Reading {
-    pub fn new(evidence: &Evidence, declared: Option<&Type>, habits: Habits, conventions: &Conventions) -> Reading {
+    pub fn new(
+        evidence: &Evidence,
+        declared: Option<&Type>,
+        habits: Habits,
+        conventions: &Conventions,
+    ) -> Reading {
         let marks = match readable(&evidence.numbers) {
             _ if conventions.marks.is_some() => conventions.marks,
             _ if evidence.numbers.marked.is_none() => None,
-            [true, true] => habits.marks.or((!evidence.has_commas && !habits.points_may_group).then_some(Marks::Point)),
-            [point, comma] => (point != comma).then_some(if point { Marks::Point } else { Marks::Comma }),
+            [true, true] => habits
+                .marks
+                .or((!evidence.has_commas && !habits.points_may_group).then_some(Marks::Point)),
+            [point, comma] => {
+                (point != comma).then_some(if point { Marks::Point } else { Marks::Comma })
+            }
         };
         let order = match readable(&evidence.dates) {
             _ if evidence.dates.marked.is_none() => DayOrder::Unknown,
@@ -92,49 +111,98 @@ impl Reading {
         reading
     }
 
-    fn declare(&mut self, ty: &Type, evidence: &Evidence, habits: Habits, conventions: &Conventions) {
+    fn declare(
+        &mut self,
+        ty: &Type,
+        evidence: &Evidence,
+        habits: Habits,
+        conventions: &Conventions,
+    ) {
         let none = Evidence::default();
-        let child =
-            |evidence: Option<&Evidence>, ty| Reading::new(evidence.unwrap_or(&none), Some(ty), habits, conventions);
-        let field = |name: &String| evidence.fields.iter().find(|(key, _)| mrsql_planner::names::same(key, name));
+        let child = |evidence: Option<&Evidence>, ty| {
+            Reading::new(evidence.unwrap_or(&none), Some(ty), habits, conventions)
+        };
+        let field = |name: &String| {
+            evidence
+                .fields
+                .iter()
+                .find(|(key, _)| mrsql_planner::names::same(key, name))
+        };
         self.children = match ty {
-            Type::List(element) => vec![(String::new(), child(evidence.element.as_deref(), element))],
+            Type::List(element) => {
+                vec![(String::new(), child(evidence.element.as_deref(), element))]
+            }
             Type::Struct(fields) => fields
                 .iter()
                 .map(|(name, ty)| {
-                    (field(name).map_or(name, |found| &found.0).clone(), child(field(name).map(|found| &found.1), ty))
+                    (
+                        field(name).map_or(name, |found| &found.0).clone(),
+                        child(field(name).map(|found| &found.1), ty),
+                    )
                 })
                 .collect(),
             _ => vec![],
         };
         // A lone point is a decimal point, unless the file's ways say otherwise.
-        self.marks =
-            self.marks.or((!evidence.has_commas && !habits.points_may_group && evidence.numbers.marked.is_some())
-                .then_some(Marks::Point));
+        self.marks = self.marks.or((!evidence.has_commas
+            && !habits.points_may_group
+            && evidence.numbers.marked.is_some())
+        .then_some(Marks::Point));
         (self.ty, self.is_declared) = (ty.clone(), true);
     }
 
     fn infer(&mut self, evidence: &Evidence, habits: Habits, conventions: &Conventions) {
-        let Evidence { values, numbers, dates, .. } = evidence;
+        let Evidence {
+            values,
+            numbers,
+            dates,
+            ..
+        } = evidence;
         let child = |evidence: &Evidence| Reading::new(evidence, None, habits, conventions);
         let is_most = |count: u64| 5 * count >= 4 * values;
         if *values == 0 {
-            (self.ty, self.is_unsure) =
-                (if evidence.has_markers { Type::Text } else { Type::Null }, evidence.has_markers);
-        } else if evidence.objects == *values && (1..=MOST_NESTED_KEYS).contains(&evidence.fields.len()) {
-            self.children = evidence.fields.iter().map(|(key, field)| (key.clone(), child(field))).collect();
-            let mut fields: Vec<(String, Type)> =
-                self.children.iter().map(|(key, field)| (key.clone(), field.ty.clone())).collect();
+            (self.ty, self.is_unsure) = (
+                if evidence.has_markers {
+                    Type::Text
+                } else {
+                    Type::Null
+                },
+                evidence.has_markers,
+            );
+        } else if evidence.objects == *values
+            && (1..=MOST_NESTED_KEYS).contains(&evidence.fields.len())
+        {
+            self.children = evidence
+                .fields
+                .iter()
+                .map(|(key, field)| (key.clone(), child(field)))
+                .collect();
+            let mut fields: Vec<(String, Type)> = self
+                .children
+                .iter()
+                .map(|(key, field)| (key.clone(), field.ty.clone()))
+                .collect();
             make_unique(fields.iter_mut().map(|(name, _)| name), 2);
             self.ty = Type::Struct(fields.into());
-        } else if let Some(element) = evidence.element.as_deref().filter(|_| evidence.arrays == *values).map(child) {
-            (self.ty, self.children) = (Type::List(Arc::new(element.ty.clone())), vec![(String::new(), element)]);
+        } else if let Some(element) = evidence
+            .element
+            .as_deref()
+            .filter(|_| evidence.arrays == *values)
+            .map(child)
+        {
+            (self.ty, self.children) = (
+                Type::List(Arc::new(element.ty.clone())),
+                vec![(String::new(), element)],
+            );
         } else if evidence.objects + evidence.arrays > 0 {
             self.ty = Type::Json;
         } else if evidence.booleans == *values {
             self.ty = Type::Boolean;
         } else if is_most(dates.count) {
-            let needs = dates.needs[ORDERS.iter().position(|order| *order == self.order).unwrap_or(2)];
+            let needs = dates.needs[ORDERS
+                .iter()
+                .position(|order| *order == self.order)
+                .unwrap_or(2)];
             let ty = if needs & OFFSET != 0 {
                 Type::TimestampTz
             } else if needs & TIME != 0 {
@@ -142,11 +210,17 @@ impl Reading {
             } else {
                 Type::Date
             };
-            let problems = ["is no date that mrsql can be sure of", "may have the day or the month first"];
+            let problems = [
+                "is no date that mrsql can be sure of",
+                "may have the day or the month first",
+            ];
             self.settle(dates, (needs & UNREADABLE == 0).then_some(ty), problems);
         } else if evidence.times == *values {
             self.ty = Type::Time;
-        } else if is_most(numbers.count) && !evidence.has_codes && evidence.wordy_numbers < numbers.count {
+        } else if is_most(numbers.count)
+            && !evidence.has_codes
+            && evidence.wordy_numbers < numbers.count
+        {
             let ty = match numbers.needs[self.marks.map_or(2, |marks| marks as usize)] {
                 0 | PAST_DOUBLE => Some(Type::BigInt),
                 FRACTION => Some(Type::Double),
@@ -172,6 +246,10 @@ impl Reading {
     }
 
     pub fn has_unsure_parts(&self) -> bool {
-        self.is_unsure || self.children.iter().any(|(_, child)| child.has_unsure_parts())
+        self.is_unsure
+            || self
+                .children
+                .iter()
+                .any(|(_, child)| child.has_unsure_parts())
     }
 }

@@ -18,7 +18,9 @@ pub struct Rejects(Mutex<ByPlace>);
 pub type ByPlace = BTreeMap<Place, (usize, String)>;
 
 pub fn too_many(error: Error, most: usize) -> Error {
-    error.with_hint(format!("more than {most} rows are bad, which is all that max_rejects allows"))
+    error.with_hint(format!(
+        "more than {most} rows are bad, which is all that max_rejects allows"
+    ))
 }
 
 impl Rejects {
@@ -27,7 +29,9 @@ impl Rejects {
         let reason = fault
             .column
             .as_ref()
-            .map_or(fault.problem.clone(), |column| format!("column \"{column}\": {}", fault.problem));
+            .map_or(fault.problem.clone(), |column| {
+                format!("column \"{column}\": {}", fault.problem)
+            });
         let mut all = locked(&self.0);
         all.entry(place).or_insert((fault.record.len(), reason));
         all.len()
@@ -41,16 +45,25 @@ impl TextSource {
     }
 
     pub fn take_rejects(&self) -> Findings {
-        Findings { rejects: std::mem::take(&mut locked(&self.rejects.0)), ..Findings::default() }
+        Findings {
+            rejects: std::mem::take(&mut locked(&self.rejects.0)),
+            ..Findings::default()
+        }
     }
 
     /// Counts in what a task on another machine set aside.
     pub fn add_rejects(&self, findings: Findings) -> Result<()> {
-        let (mut all, most) = (locked(&self.rejects.0), self.options.rejects.as_ref().map_or(0, |(_, most)| *most));
+        let (mut all, most) = (
+            locked(&self.rejects.0),
+            self.options.rejects.as_ref().map_or(0, |(_, most)| *most),
+        );
         all.extend(findings.rejects);
         let excess = all.last_key_value().filter(|_| all.len() > most);
         excess.map_or(Ok(()), |((part, offset), (_, reason))| {
-            Err(too_many(self.parts[*part].file.error_at(*offset, None, reason), most))
+            Err(too_many(
+                self.parts[*part].file.error_at(*offset, None, reason),
+                most,
+            ))
         })
     }
 
@@ -63,10 +76,19 @@ impl TextSource {
                 None => open.insert((*part, LineCounter::new(file.stream()?))),
             };
             let line = text.line_at(*offset).map_err(|error| file.failure(error))?;
-            text.read_to(offset + *length as u64, |bytes| raw.extend_from_slice(bytes))
-                .map_err(|error| file.failure(error))?;
-            let raw = String::from_utf8_lossy(&raw).trim_end_matches(['\r', '\n']).to_owned();
-            emit(Reject { file: file.data.name.clone(), line, reason: reason.clone(), raw })?;
+            text.read_to(offset + *length as u64, |bytes| {
+                raw.extend_from_slice(bytes)
+            })
+            .map_err(|error| file.failure(error))?;
+            let raw = String::from_utf8_lossy(&raw)
+                .trim_end_matches(['\r', '\n'])
+                .to_owned();
+            emit(Reject {
+                file: file.data.name.clone(),
+                line,
+                reason: reason.clone(),
+                raw,
+            })?;
         }
         Ok(())
     }

@@ -54,25 +54,45 @@ impl Variety {
     /// A guess for the whole table: the nearer the sample is to unique, the more its variety grows with the rows.
     pub fn of(&self, rows: f64) -> f64 {
         let share = self.values as f64 / self.rows.max(1) as f64;
-        self.values as f64 * (rows / self.rows.max(1) as f64).max(1.0).powf(share * share)
+        self.values as f64
+            * (rows / self.rows.max(1) as f64)
+                .max(1.0)
+                .powf(share * share)
     }
 }
 
 impl TextSource {
     fn blank_sample(&self) -> Sample {
         let mut sample = Sample::default();
-        for parts in self.parts.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.keys, &b.keys)) {
-            parts[0].keys.iter().for_each(|key| _ = sample.evidence.field(key));
+        for parts in self
+            .parts
+            .chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.keys, &b.keys))
+        {
+            parts[0]
+                .keys
+                .iter()
+                .for_each(|key| _ = sample.evidence.field(key));
         }
         sample
     }
 
     pub(super) fn sample(&self, context: &Context) -> Result<Sample> {
-        let mut sample = Sample { is_all: self.parts.len() <= MOST_FILES_SAMPLED, ..self.blank_sample() };
-        for (at, part) in self.parts.iter().enumerate().step_by(self.parts.len().div_ceil(MOST_FILES_SAMPLED).max(1)) {
+        let mut sample = Sample {
+            is_all: self.parts.len() <= MOST_FILES_SAMPLED,
+            ..self.blank_sample()
+        };
+        for (at, part) in self
+            .parts
+            .iter()
+            .enumerate()
+            .step_by(self.parts.len().div_ceil(MOST_FILES_SAMPLED).max(1))
+        {
             context.interrupt.check()?;
-            if let Some(chunk) =
-                part.file.chunks(part.layout.start, Some(&part.layout.format), HEAD_BYTES)?.next().transpose()?
+            if let Some(chunk) = part
+                .file
+                .chunks(part.layout.start, Some(&part.layout.format), HEAD_BYTES)?
+                .next()
+                .transpose()?
             {
                 sample.is_all &= chunk.ends_file;
                 self.see(at, &chunk, &mut sample, at == 0);
@@ -82,14 +102,23 @@ impl TextSource {
     }
 
     pub(super) fn survey(&mut self, context: &Context) -> Result<Evidence> {
-        let (mut all, files) =
-            (Findings { evidence: self.blank_sample().evidence, ..Findings::default() }, 0..self.parts.len());
+        let (mut all, files) = (
+            Findings {
+                evidence: self.blank_sample().evidence,
+                ..Findings::default()
+            },
+            0..self.parts.len(),
+        );
         match context.cluster {
             Some(cluster) => {
                 let splits = self.cut(files.collect(), context.sizes().split_bytes, context);
-                cluster::survey(cluster, self, splits, context)?.into_iter().for_each(|later| all.add(later));
+                cluster::survey(cluster, self, splits, context)?
+                    .into_iter()
+                    .for_each(|later| all.add(later));
             }
-            None => all.add(self.findings_in(self.cut(files.collect(), 1 << 20, context), context)?),
+            None => {
+                all.add(self.findings_in(self.cut(files.collect(), 1 << 20, context), context)?)
+            }
         }
         if all.has_open_quote && !std::mem::replace(&mut self.spans_lines, true) {
             self.survey(context)
@@ -108,16 +137,30 @@ impl TextSource {
                     self.see(part, &chunk?, &mut sample, false);
                 }
             }
-            Ok(Findings { evidence: sample.evidence, has_open_quote: sample.has_open_quote, ..Findings::default() })
+            Ok(Findings {
+                evidence: sample.evidence,
+                has_open_quote: sample.has_open_quote,
+                ..Findings::default()
+            })
         };
         let mut all = Findings::default();
-        while let Some(some) =
-            Some(splits.by_ref().take(4 * context.sizes().tasks).collect::<Vec<_>>()).filter(|some| !some.is_empty())
+        while let Some(some) = Some(
+            splits
+                .by_ref()
+                .take(4 * context.sizes().tasks)
+                .collect::<Vec<_>>(),
+        )
+        .filter(|some| !some.is_empty())
         {
-            for findings in some.into_par_iter().map(of_split).collect::<Vec<Result<_>>>() {
+            for findings in some
+                .into_par_iter()
+                .map(of_split)
+                .collect::<Vec<Result<_>>>()
+            {
                 all.add(findings?);
             }
-            if all.evidence.fields.len() > MAX_COLUMNS || (all.has_open_quote && !self.spans_lines) {
+            if all.evidence.fields.len() > MAX_COLUMNS || (all.has_open_quote && !self.spans_lines)
+            {
                 break;
             }
         }
@@ -126,13 +169,21 @@ impl TextSource {
 
     /// A record that cannot be read says nothing here. A scan will report it.
     fn see(&self, at: usize, chunk: &Chunk, sample: &mut Sample, counts_variety: bool) {
-        let (part, conventions, (bytes, _)) = (&self.parts[at], &self.options.conventions, chunk.mended(false));
-        let Some(text) = SharedText::new(&bytes) else { return };
+        let (part, conventions, (bytes, _)) = (
+            &self.parts[at],
+            &self.options.conventions,
+            chunk.mended(false),
+        );
+        let Some(text) = SharedText::new(&bytes) else {
+            return;
+        };
         let (format, mut records) = (&part.layout.format, Records::default());
         format.cut(text.as_str(), chunk.ends_file, &mut records);
         (sample.rows, sample.bytes) = (sample.rows + records.rows, sample.bytes + bytes.len());
         sample.has_open_quote |= records.is_unfinished && !chunk.ends_file;
-        let (syntax, place) = (format.syntax(), |row| (part.number, chunk.offset + records.record(row).start as u64));
+        let (syntax, place) = (format.syntax(), |row| {
+            (part.number, chunk.offset + records.record(row).start as u64)
+        });
         let see = |column: &mut Evidence, raw: &str, row| match syntax.token(raw) {
             _ if syntax == Syntax::Json => column.see_json(raw, place(row), conventions, 0),
             token if conventions.is_null(&token, syntax) => {}
@@ -144,18 +195,28 @@ impl TextSource {
             if format.has_keys() {
                 for (row, record) in cells {
                     let mut members = vec![];
-                    if for_each_member(record, syntax, |key, value| members.push((key, value))).is_ok()
+                    if for_each_member(record, syntax, |key, value| members.push((key, value)))
+                        .is_ok()
                         && sample.evidence.fields.len() <= MAX_COLUMNS
                     {
-                        members.into_iter().for_each(|(key, value)| see(sample.evidence.field(&key), value, row));
+                        members
+                            .into_iter()
+                            .for_each(|(key, value)| see(sample.evidence.field(&key), value, row));
                     }
                 }
             } else if let Some(key) = part.keys.get(field) {
                 let column = sample.evidence.field(key);
                 cells.clone().for_each(|(row, raw)| see(column, raw, row));
                 if counts_variety {
-                    let values: HashSet<&str, foldhash::fast::RandomState> = cells.map(|(_, raw)| raw).collect();
-                    sample.distinct.insert(key.clone(), Variety { values: values.len(), rows: records.rows });
+                    let values: HashSet<&str, foldhash::fast::RandomState> =
+                        cells.map(|(_, raw)| raw).collect();
+                    sample.distinct.insert(
+                        key.clone(),
+                        Variety {
+                            values: values.len(),
+                            rows: records.rows,
+                        },
+                    );
                 }
             }
         }

@@ -13,7 +13,10 @@ const FIXED: [(&str, &str); 19] = [
     ("hive.variable.substitute", "true"),
     ("hive.default.nulls.last", "false"),
     ("hive.default.fileformat", "textfile"),
-    ("hive.default.serde", "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"),
+    (
+        "hive.default.serde",
+        "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
+    ),
     ("hive.exec.default.partition.name", crate::read::NULL_FOLDER),
     ("hive.lazysimple.extended_boolean_literal", "false"),
     ("hive.transform.escape.input", "false"),
@@ -35,24 +38,34 @@ impl State {
             return Ok(());
         }
         let name = name.strip_prefix("hiveconf:").unwrap_or(name);
-        let fixed = FIXED.iter().find(|(key, _)| *key == name || (key.ends_with('.') && name.starts_with(key)));
+        let fixed = FIXED
+            .iter()
+            .find(|(key, _)| *key == name || (key.ends_with('.') && name.starts_with(key)));
         match name {
             "hive.local.time.zone" | "spark.sql.session.timezone" => {
-                self.settings.set("timezone", Some(value).filter(|zone| !zone.eq_ignore_ascii_case("local")))?;
+                self.settings.set(
+                    "timezone",
+                    Some(value).filter(|zone| !zone.eq_ignore_ascii_case("local")),
+                )?;
             }
-            "mapreduce.job.reduces" | "mapred.reduce.tasks" => {
-                self.settings.set("reducers", Some(value).filter(|count| *count != "0"))?
-            }
+            "mapreduce.job.reduces" | "mapred.reduce.tasks" => self
+                .settings
+                .set("reducers", Some(value).filter(|count| *count != "0"))?,
             "fs.defaultfs" | "fs.default.name" => {
                 self.language.file_system = Some(value.trim_end_matches('/').to_owned())
             }
-            _ if let Some(own) = name.strip_prefix("mrsql.") => self.settings.set(own, Some(value))?,
+            _ if let Some(own) = name.strip_prefix("mrsql.") => {
+                self.settings.set(own, Some(value))?
+            }
             _ if fixed.is_some_and(|(_, kept)| !value.eq_ignore_ascii_case(kept)) => {
-                return Err(Error::sql(format!("{name}={value} would change results, and is not supported")));
+                return Err(Error::sql(format!(
+                    "{name}={value} would change results, and is not supported"
+                )));
             }
             _ => {}
         }
-        self.variables.insert(format!("hiveconf:{name}"), value.to_owned());
+        self.variables
+            .insert(format!("hiveconf:{name}"), value.to_owned());
         Ok(())
     }
 }

@@ -30,10 +30,12 @@ impl State {
                 self.language.database.clone_from(database);
                 Ok(())
             }
-            HiveStatement::Set { name, value } => {
-                self.set_hive_key(&name.value, value).map_err(|error| error.at(name.span))
-            }
-            HiveStatement::AddFiles(paths) => paths.iter().try_for_each(|path| self.add_program_file(path)),
+            HiveStatement::Set { name, value } => self
+                .set_hive_key(&name.value, value)
+                .map_err(|error| error.at(name.span)),
+            HiveStatement::AddFiles(paths) => paths
+                .iter()
+                .try_for_each(|path| self.add_program_file(path)),
             HiveStatement::MultiInsert(steps) => {
                 let outcome = steps.iter().enumerate().try_for_each(|(at, step)| {
                     if at > 0 {
@@ -41,7 +43,8 @@ impl State {
                     }
                     self.run(step, sql, pool).map(drop)
                 });
-                self.tables.remove(&self.language.qualified(MULTI_INSERT_ROWS).to_lowercase());
+                self.tables
+                    .remove(&self.language.qualified(MULTI_INSERT_ROWS).to_lowercase());
                 outcome
             }
             _ => return None,
@@ -54,9 +57,12 @@ impl Execution<'_> {
         match statement {
             HiveStatement::ShowDatabases => {
                 let names = self.state.names()?;
-                let databases = names.iter().filter_map(|name| Some(name.split_once('.')?.0.to_lowercase()));
+                let databases = names
+                    .iter()
+                    .filter_map(|name| Some(name.split_once('.')?.0.to_lowercase()));
                 let databases: BTreeSet<String> = databases.chain(["default".to_owned()]).collect();
-                self.text_listing(["database_name"], databases.into_iter().map(|name| [name])).map(Effect::Result)
+                self.text_listing(["database_name"], databases.into_iter().map(|name| [name]))
+                    .map(Effect::Result)
             }
             HiveStatement::DropDatabase { name, cascade } => {
                 let tables = self
@@ -64,9 +70,12 @@ impl Execution<'_> {
                     .into_iter()
                     .map(|own| Ident::new(format!("{}.{own}", name.value)));
                 match tables.collect::<Vec<_>>().as_slice() {
-                    [_, ..] if !cascade => Err(Error::sql(format!("database \"{}\" has tables", name.value))
-                        .at(name.span)
-                        .with_hint("say CASCADE")),
+                    [_, ..] if !cascade => Err(Error::sql(format!(
+                        "database \"{}\" has tables",
+                        name.value
+                    ))
+                    .at(name.span)
+                    .with_hint("say CASCADE")),
                     tables => self.drop(tables, None, false),
                 }
             }
@@ -79,7 +88,9 @@ impl Execution<'_> {
     /// The names, without the database's.
     pub fn tables_in(&self, database: Option<&str>) -> Result<Vec<String>> {
         let own = |name: String| match (name.split_once('.'), database) {
-            (Some((its, own)), Some(database)) => its.eq_ignore_ascii_case(database).then(|| own.to_owned()),
+            (Some((its, own)), Some(database)) => {
+                its.eq_ignore_ascii_case(database).then(|| own.to_owned())
+            }
             (its, _) => (its.is_none() && database.is_none()).then_some(name),
         };
         Ok(self.state.names()?.into_iter().filter_map(own).collect())

@@ -6,8 +6,12 @@ use crate::{Expr, Layout, Result, Type};
 
 /// Where text meets other values in a `CASE`, a list or a `UNION`, they all become text.
 pub fn common_type<'a>(mut exprs: impl Iterator<Item = &'a Expr> + Clone) -> Option<Type> {
-    let is_plain =
-        |expr: &Expr| !matches!(expr.ty.layout(), Layout::List | Layout::Struct | Layout::Boolean | Layout::Binary);
+    let is_plain = |expr: &Expr| {
+        !matches!(
+            expr.ty.layout(),
+            Layout::List | Layout::Struct | Layout::Boolean | Layout::Binary
+        )
+    };
     (exprs.clone().any(|expr| expr.ty == Type::Text) && exprs.all(is_plain)).then_some(Type::Text)
 }
 
@@ -29,11 +33,17 @@ fn differs(from: &Type, to: &Type) -> bool {
     match (from, to) {
         _ if from == to => false,
         (Type::Text, _) => {
-            !matches!(to, Type::Interval | Type::Json) && !matches!(to.layout(), Layout::List | Layout::Struct)
+            !matches!(to, Type::Interval | Type::Json)
+                && !matches!(to.layout(), Layout::List | Layout::Struct)
         }
-        (_, Type::Text) => matches!(from.layout(), Layout::Double | Layout::Binary | Layout::List | Layout::Struct),
+        (_, Type::Text) => matches!(
+            from.layout(),
+            Layout::Double | Layout::Binary | Layout::List | Layout::Struct
+        ),
         (Type::List(from), Type::List(to)) => differs(from, to),
-        (Type::Map(from_key, from), Type::Map(to_key, to)) => differs(from_key, to_key) || differs(from, to),
+        (Type::Map(from_key, from), Type::Map(to_key, to)) => {
+            differs(from_key, to_key) || differs(from, to)
+        }
         (Type::Struct(from), Type::Struct(to)) => from.len() == to.len(),
         (Type::Timestamp, other) | (other, Type::Timestamp) => other.is_number(),
         _ => to.is_integer() && (from.is_float() || from.scale() > 0),
@@ -50,13 +60,20 @@ impl Binder<'_> {
     /// What a value is put in order by. In Hive, NULL comes first also within a struct or an array.
     pub fn ranked(&self, value: Expr) -> Result<Expr> {
         let is_nested = matches!(value.ty, Type::Struct(_) | Type::List(_));
-        if self.language.is_hive() && is_nested { self.scalar("hive._ranked", vec![value]) } else { Ok(value) }
+        if self.language.is_hive() && is_nested {
+            self.scalar("hive._ranked", vec![value])
+        } else {
+            Ok(value)
+        }
     }
 
     /// Where text is looked for among other values, or those among text, all become text.
     pub fn as_members(&self, values: Vec<Expr>) -> Result<Vec<Expr>> {
         match common_type(values.iter()).filter(|_| self.language.is_hive()) {
-            Some(text) => values.into_iter().map(|value| self.coerce(value, &text)).collect(),
+            Some(text) => values
+                .into_iter()
+                .map(|value| self.coerce(value, &text))
+                .collect(),
             None => Ok(values),
         }
     }
@@ -64,10 +81,13 @@ impl Binder<'_> {
     /// The cast, unless the usual one means the same.
     pub fn hive_cast(&self, expr: &Expr, to: &Type) -> Result<Option<Expr>> {
         if differs(&expr.ty, to) {
-            return self.scalar("hive._cast", vec![expr.clone(), Expr::null(to.clone())]).map(Some);
+            return self
+                .scalar("hive._cast", vec![expr.clone(), Expr::null(to.clone())])
+                .map(Some);
         }
-        let may_not_fit =
-            matches!(to, Type::Decimal(..)) && expr.ty.is_number() && expr.ty.common(to).as_ref() != Some(to);
+        let may_not_fit = matches!(to, Type::Decimal(..))
+            && expr.ty.is_number()
+            && expr.ty.common(to).as_ref() != Some(to);
         Ok(may_not_fit.then(|| self.fold(Expr::new(Op::TryCast, vec![expr.clone()], to.clone()))))
     }
 

@@ -26,13 +26,17 @@ impl Dialect for HiveText {
 
 /// Whether Hive's shell takes the rest of a statement that starts so as it stands, with no regard for quotes.
 fn is_raw_command(word: &str) -> bool {
-    ["set", "add", "dfs", "source", "!"].iter().any(|command| word.eq_ignore_ascii_case(command))
+    ["set", "add", "dfs", "source", "!"]
+        .iter()
+        .any(|command| word.eq_ignore_ascii_case(command))
 }
 
 /// The rest of a raw command comes as one string.
 pub fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>, TokenizerError> {
     let (text, raw) = without_raw_text(text);
-    let mut tokens = Tokenizer::new(&HiveText, &text).with_unescape(false).tokenize_with_location()?;
+    let mut tokens = Tokenizer::new(&HiveText, &text)
+        .with_unescape(false)
+        .tokenize_with_location()?;
     let (mut raw, mut first_word) = (raw.into_iter(), None);
     for TokenWithSpan { token, .. } in &mut tokens {
         match token {
@@ -45,7 +49,9 @@ pub fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>, TokenizerError> {
                 *token = Token::SingleQuotedString(raw.next().unwrap_or_default().to_owned());
             }
             Token::SingleQuotedString(text) => *text = unescaped(text, Some('\'')),
-            Token::DoubleQuotedString(text) => *token = Token::SingleQuotedString(unescaped(text, Some('"'))),
+            Token::DoubleQuotedString(text) => {
+                *token = Token::SingleQuotedString(unescaped(text, Some('"')))
+            }
             Token::Word(word) if word.quote_style.is_some() => {
                 *token = Token::make_word(&word.value.replace("``", "`"), Some('"'));
             }
@@ -61,7 +67,8 @@ fn without_raw_text(text: &str) -> (String, Vec<&str>) {
     let (mut plain, mut raw, mut rest, mut is_start) = (String::new(), vec![], text, true);
     while let Some(first) = rest.chars().next() {
         let until = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
-        let (is_comment, mut is_escaped) = (rest.starts_with("--") || rest.starts_with("/*"), false);
+        let (is_comment, mut is_escaped) =
+            (rest.starts_with("--") || rest.starts_with("/*"), false);
         let length = match first {
             _ if is_comment => until(if first == '-' { "\n" } else { "*/" }),
             '\'' | '"' | '`' => {
@@ -83,8 +90,10 @@ fn without_raw_text(text: &str) -> (String, Vec<&str>) {
         if is_start && is_raw_command(part) {
             let (own, after) = rest.split_at(rest.find(';').unwrap_or(rest.len()));
             let first_line = own.trim().lines().next().unwrap_or_default();
-            let (start, end) =
-                (own.len() - own.trim_start().len(), own.len() - own.trim_start().len() + first_line.len());
+            let (start, end) = (
+                own.len() - own.trim_start().len(),
+                own.len() - own.trim_start().len() + first_line.len(),
+            );
             let masked = |(at, letter)| {
                 if (start..end).contains(&at) && at > 0 {
                     'x'
@@ -109,7 +118,8 @@ pub fn unescaped(text: &str, quote: Option<char>) -> String {
     while let Some(letter) = letters.next() {
         let rest = letters.as_str();
         let coded = |digits: Option<&str>, radix| {
-            let digits = digits.filter(|digits| digits.chars().all(|digit| digit.is_digit(radix)))?;
+            let digits =
+                digits.filter(|digits| digits.chars().all(|digit| digit.is_digit(radix)))?;
             char::from_u32(u32::from_str_radix(digits, radix).ok()?)
         };
         let (meant, length) = match (letter, rest.chars().next()) {
@@ -118,7 +128,12 @@ pub fn unescaped(text: &str, quote: Option<char>) -> String {
             ('\\', Some('0' | '1')) if let Some(meant) = coded(rest.get(..3), 8) => (meant, 3),
             // These stay escaped, for LIKE.
             ('\\', Some('%' | '_')) => ('\\', 0),
-            ('\\', Some(next)) => ("0bnrtZ".find(next).map_or(next, |at| b"\0\x08\n\r\t\x1a"[at].into()), 1),
+            ('\\', Some(next)) => (
+                "0bnrtZ"
+                    .find(next)
+                    .map_or(next, |at| b"\0\x08\n\r\t\x1a"[at].into()),
+                1,
+            ),
             _ => (letter, usize::from(Some(letter) == quote)),
         };
         out.push(meant);

@@ -16,5 +16,7 @@ pub use multi_insert::{MULTI_INSERT_ROWS, statements};
 pub use refusals::refusals;
 
 pub fn expand(tokens: Tokens) -> Result<Tokens> {
-    clauses::lateral_views(clauses::from_first(clauses::windows(spellings::expand(tokens)?))?)
+    clauses::lateral_views(clauses::from_first(clauses::windows(spellings::expand(
+        tokens,
+    )?))?)
 }

@@ -19,20 +19,40 @@ const BY_WORDS: [(&str, &str, &str); 22] = [
     ("stored by", "a storage handler", CONVERT),
     ("^ create transactional", "an ACID table", REWRITE),
     ("^ update", "UPDATE, which needs an ACID table,", REWRITE),
-    ("^ delete from", "DELETE, which needs an ACID table,", REWRITE),
+    (
+        "^ delete from",
+        "DELETE, which needs an ACID table,",
+        REWRITE,
+    ),
     ("^ merge", "MERGE, which needs an ACID table,", REWRITE),
     ("^ create temporary function", "CREATE FUNCTION", NO_JAVA),
     ("^ create function", "CREATE FUNCTION", NO_JAVA),
-    ("^ create temporary macro", "CREATE MACRO", "write the expression out"),
-    ("^ create materialized view", "a materialized view", "create a table from the query"),
+    (
+        "^ create temporary macro",
+        "CREATE MACRO",
+        "write the expression out",
+    ),
+    (
+        "^ create materialized view",
+        "a materialized view",
+        "create a table from the query",
+    ),
     ("^ show create", "SHOW CREATE TABLE", "use DESCRIBE"),
     ("^ alter view", "ALTER VIEW", "use CREATE OR REPLACE VIEW"),
-    ("input__file__name", "INPUT__FILE__NAME", "read the files with filename => true"),
+    (
+        "input__file__name",
+        "INPUT__FILE__NAME",
+        "read the files with filename => true",
+    ),
     ("^ dfs", "dfs", "run hadoop fs before mrsql"),
     ("^ source", "SOURCE", "give each file with -f"),
     ("tablesample", "TABLESAMPLE", "filter with rand() < 0.01"),
     ("uniontype", "UNIONTYPE", "use a STRUCT"),
-    ("skewed by", "SKEWED BY", "leave it out: skew is handled as a job runs"),
+    (
+        "skewed by",
+        "SKEWED BY",
+        "leave it out: skew is handled as a job runs",
+    ),
 ];
 
 /// `tokens` are one statement's, without spaces.
@@ -55,17 +75,35 @@ pub fn refusals(tokens: &[TokenWithSpan]) -> Vec<Error> {
                     .zip(at..)
                     .all(|(word, at)| tokens.get(at).is_some_and(|token| is_word(token, word)))
         };
-        let (own, is_called) = (text(at), tokens.get(at + 1).is_some_and(|next| next.token == Token::LParen));
+        let (own, is_called) = (
+            text(at),
+            tokens
+                .get(at + 1)
+                .is_some_and(|next| next.token == Token::LParen),
+        );
         let (name, hint) = match BY_WORDS.iter().find(|(words, ..)| starts(words)) {
             Some((_, name, hint)) => (*name, *hint),
             _ if starts("^ add") && text(1).starts_with("jar") => ("ADD JAR", NO_JAVA),
-            _ if starts("^ add") && text(1).starts_with("archive") => ("ADD ARCHIVE", "add each file with ADD FILE"),
-            _ if at == 0 && token.token == Token::ExclamationMark => ("a shell command", "run it before mrsql"),
-            _ if is_called && (starts("reflect") || starts("java_method")) => ("a call of a Java method", NO_JAVA),
+            _ if starts("^ add") && text(1).starts_with("archive") => {
+                ("ADD ARCHIVE", "add each file with ADD FILE")
+            }
+            _ if at == 0 && token.token == Token::ExclamationMark => {
+                ("a shell command", "run it before mrsql")
+            }
+            _ if is_called && (starts("reflect") || starts("java_method")) => {
+                ("a call of a Java method", NO_JAVA)
+            }
             _ if own == "transactional" && text(at + 2) == "true" => ("an ACID table", REWRITE),
             _ if own.ends_with(".orcserde") => ("ORC", CONVERT),
-            _ if has_patterns && ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|mark| own.contains(mark)) => {
-                ("look-around in a regular expression", "match the context too, and take a group")
+            _ if has_patterns
+                && ["(?=", "(?!", "(?<=", "(?<!"]
+                    .iter()
+                    .any(|mark| own.contains(mark)) =>
+            {
+                (
+                    "look-around in a regular expression",
+                    "match the context too, and take a group",
+                )
             }
             _ => return None,
         };

@@ -63,7 +63,10 @@ fn set(all: &mut Options, parser: &Parser, option: &str, value: String) {
         Ok(code) if option.ends_with("delim") => text_value(char::from(code)),
         _ => text_value(value),
     };
-    all.push((Ident::with_span(parser.peek_token_ref().span, option), value));
+    all.push((
+        Ident::with_span(parser.peek_token_ref().span, option),
+        value,
+    ));
 }
 
 /// Takes a clause, if one comes next.
@@ -88,11 +91,17 @@ pub fn storage_clause(parser: &mut Parser, all: &mut Options, dialect: Dialect) 
             set(all, parser, "format", format);
         }
     } else if accept(parser, "row format delimited") {
-        all.splice(..0, (dialect != Dialect::Hive).then(|| (Ident::new("format"), text_value("textfile"))));
+        all.splice(
+            ..0,
+            (dialect != Dialect::Hive).then(|| (Ident::new("format"), text_value("textfile"))),
+        );
     } else if accept(parser, "row format serde") {
         let class = parser.parse_literal_string()?;
-        let known = SERDES.iter().find(|(last, ..)| class.to_lowercase().rsplit('.').next() == Some(last));
-        let (_, option, value) = known.ok_or_else(|| Error::unsupported(format!("the SerDe {class}")))?;
+        let known = SERDES
+            .iter()
+            .find(|(last, ..)| class.to_lowercase().rsplit('.').next() == Some(last));
+        let (_, option, value) =
+            known.ok_or_else(|| Error::unsupported(format!("the SerDe {class}")))?;
         set(all, parser, option, value.to_string());
     } else if accept(parser, "with serdeproperties") || accept(parser, "tblproperties") {
         parenthesized(parser, |parser| property(parser, all))?;
@@ -107,7 +116,10 @@ pub fn storage_clause(parser: &mut Parser, all: &mut Options, dialect: Dialect) 
 }
 
 fn property(parser: &mut Parser, all: &mut Options) -> Result<()> {
-    let (place, key) = (parser.peek_token_ref().span, parser.parse_literal_string()?.to_lowercase());
+    let (place, key) = (
+        parser.peek_token_ref().span,
+        parser.parse_literal_string()?.to_lowercase(),
+    );
     parser.expect_token(&Token::Eq)?;
     let value = parser.parse_literal_string()?;
     match PROPERTIES.iter().find(|(known, _)| *known == key) {
@@ -131,7 +143,9 @@ fn property(parser: &mut Parser, all: &mut Options) -> Result<()> {
 pub fn complete_for_hive(all: &mut Options) {
     let has = |all: &Options, option: &str| all.iter().any(|(name, _)| name.value == option);
     if has(all, "format") {
-        let is_columnar = all.iter().any(|(_, value)| value.to_string().eq_ignore_ascii_case("'parquet'"));
+        let is_columnar = all
+            .iter()
+            .any(|(_, value)| value.to_string().eq_ignore_ascii_case("'parquet'"));
         let is_needless = |name: &str| {
             name == "serde"
                 || (is_columnar && ["skip", "encoding"].contains(&name))
@@ -140,6 +154,9 @@ pub fn complete_for_hive(all: &mut Options) {
         all.retain(|(name, _)| !is_needless(&name.value));
     } else {
         all.retain(|(name, _)| name.value != "compression");
-        all.splice(..0, (!has(all, "serde")).then(|| (Ident::new("serde"), text_value("delimited"))));
+        all.splice(
+            ..0,
+            (!has(all, "serde")).then(|| (Ident::new("serde"), text_value("delimited"))),
+        );
     }
 }

@@ -30,7 +30,11 @@ pub fn create(
         location: None,
         options,
         query: None,
-        like: if accept(parser, "like") { Some(dotted_name(parser)?) } else { None },
+        like: if accept(parser, "like") {
+            Some(dotted_name(parser)?)
+        } else {
+            None
+        },
     };
     if parser.peek_token_ref().token == Token::LParen {
         parenthesized(parser, |parser| element(parser, &mut table))?;
@@ -63,7 +67,11 @@ pub fn skip_comment(parser: &mut Parser) -> Result<bool> {
 fn partition_column(parser: &mut Parser) -> Result<(Ident, Option<crate::Type>)> {
     let column = name(parser)?;
     let typed = matches!(parser.peek_token_ref().token, Token::Word(_));
-    let ty = if typed { Some(resolve_type(&parser.parse_data_type()?)?) } else { None };
+    let ty = if typed {
+        Some(resolve_type(&parser.parse_data_type()?)?)
+    } else {
+        None
+    };
     skip_comment(parser)?;
     Ok((column, ty))
 }
@@ -90,7 +98,10 @@ fn element(parser: &mut Parser, table: &mut CreateTable) -> Result<()> {
     if constraint(parser, None, &mut table.constraints)? {
         return Ok(());
     }
-    let mut column = ColumnDefinition::new(name(parser)?.value, resolve_type(&parser.parse_data_type()?)?);
+    let mut column = ColumnDefinition::new(
+        name(parser)?.value,
+        resolve_type(&parser.parse_data_type()?)?,
+    );
     loop {
         if accept(parser, "default") {
             // Stops short of a following NOT NULL, which would otherwise read as a test.
@@ -105,7 +116,11 @@ fn element(parser: &mut Parser, table: &mut CreateTable) -> Result<()> {
     }
 }
 
-fn constraint(parser: &mut Parser, column: Option<&str>, all: &mut Vec<Constraint>) -> Result<bool> {
+fn constraint(
+    parser: &mut Parser,
+    column: Option<&str>,
+    all: &mut Vec<Constraint>,
+) -> Result<bool> {
     let not_null = |column: &str| Constraint::Check(format!("{} IS NOT NULL", quoted(column)));
     let primary = accept(parser, "primary key");
     if primary || accept(parser, "unique") {
@@ -113,12 +128,19 @@ fn constraint(parser: &mut Parser, column: Option<&str>, all: &mut Vec<Constrain
             Some(column) => vec![column.to_owned()],
             None => parenthesized(parser, |parser| Ok(name(parser)?.value))?,
         };
-        all.extend(columns.iter().filter(|_| primary).map(|column| not_null(column)));
+        all.extend(
+            columns
+                .iter()
+                .filter(|_| primary)
+                .map(|column| not_null(column)),
+        );
         all.push(Constraint::Unique(columns));
     } else if let Some(column) = column.filter(|_| accept(parser, "not null")) {
         all.push(not_null(column));
     } else if parser.peek_nth_token_ref(1).token == Token::LParen && accept(parser, "check") {
-        let conditions = parenthesized(parser, |parser| text_of(parser, |parser| Ok(parser.parse_expr()?)))?;
+        let conditions = parenthesized(parser, |parser| {
+            text_of(parser, |parser| Ok(parser.parse_expr()?))
+        })?;
         all.extend(conditions.into_iter().map(Constraint::Check));
     } else if accept(parser, "foreign key") || accept(parser, "references") {
         return Err(Error::unsupported("a foreign key").hint("check the rule with ASSERT"));
@@ -130,7 +152,14 @@ fn constraint(parser: &mut Parser, column: Option<&str>, all: &mut Vec<Constrain
 
 pub fn partition_values(parser: &mut Parser) -> Result<PartitionValues> {
     parenthesized(parser, |parser| {
-        Ok((name(parser)?, if parser.consume_token(&Token::Eq) { Some(parser.parse_expr()?) } else { None }))
+        Ok((
+            name(parser)?,
+            if parser.consume_token(&Token::Eq) {
+                Some(parser.parse_expr()?)
+            } else {
+                None
+            },
+        ))
     })
 }
 
@@ -145,11 +174,19 @@ pub fn insert(parser: &mut Parser, dialect: Dialect) -> Result<Statement> {
             complete_for_hive(&mut options);
         }
         options.push((Ident::new("directory"), Expr::value(Value::Boolean(true))));
-        return Ok(Statement::Copy { query: parser.parse_query()?, path, options });
+        return Ok(Statement::Copy {
+            query: parser.parse_query()?,
+            path,
+            options,
+        });
     }
     accept(parser, "table");
     let table = dotted_name(parser)?;
-    let partition = if accept(parser, "partition") { partition_values(parser)? } else { vec![] };
+    let partition = if accept(parser, "partition") {
+        partition_values(parser)?
+    } else {
+        vec![]
+    };
     if accept(parser, "if not exists") {
         return Err(Error::unsupported("IF NOT EXISTS in an INSERT"));
     }
@@ -160,5 +197,11 @@ pub fn insert(parser: &mut Parser, dialect: Dialect) -> Result<Statement> {
     } else {
         InsertColumns::Listed(parenthesized(parser, name)?)
     };
-    Ok(Statement::Insert(Insert { table, overwrite, partition, columns, query: parser.parse_query()? }))
+    Ok(Statement::Insert(Insert {
+        table,
+        overwrite,
+        partition,
+        columns,
+        query: parser.parse_query()?,
+    }))
 }

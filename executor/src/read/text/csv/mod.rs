@@ -38,7 +38,11 @@ enum Ending {
 
 impl Dialect {
     pub fn syntax(&self) -> Syntax {
-        Syntax::Quoted { quote: self.quote, escape: self.escape, skips_space: self.skips_space }
+        Syntax::Quoted {
+            quote: self.quote,
+            escape: self.escape,
+            skips_space: self.skips_space,
+        }
     }
 
     pub fn has_semicolons(&self) -> bool {
@@ -46,18 +50,29 @@ impl Dialect {
     }
 
     pub fn describe(&self) -> String {
-        let mark = |mark: u8| format!("'{}'", [mark].escape_ascii().to_string().replace("\\\"", "\""));
+        let mark = |mark: u8| {
+            format!(
+                "'{}'",
+                [mark].escape_ascii().to_string().replace("\\\"", "\"")
+            )
+        };
         let escape = (Some(self.escape) != self.quote && self.quote.is_some())
             .then(|| format!(", escape {}", mark(self.escape)));
-        format!("delim {}{}", mark(self.delimiter), escape.unwrap_or_default())
+        format!(
+            "delim {}{}",
+            mark(self.delimiter),
+            escape.unwrap_or_default()
+        )
     }
 
     /// The position after the quote that closes a field whose text starts here.
     fn closing_quote(&self, text: &[u8], quote: u8, mut at: usize) -> Option<usize> {
         loop {
             at += memchr::memchr2(quote, self.escape, &text[at..])? + 1;
-            let is_escape =
-                text[at - 1] == self.escape && text.get(at).is_some_and(|next| [quote, self.escape].contains(next));
+            let is_escape = text[at - 1] == self.escape
+                && text
+                    .get(at)
+                    .is_some_and(|next| [quote, self.escape].contains(next));
             if !is_escape && text[at - 1] == quote {
                 return Some(at);
             }
@@ -67,20 +82,33 @@ impl Dialect {
 
     /// Reads the record at `at`, and moves past it. A blank line or a comment has no fields.
     fn record(&self, text: &[u8], at: &mut usize, fields: &mut Vec<Range<usize>>) -> Ending {
-        let spaces = |at: usize| text[at..].iter().take_while(|byte| **byte == b' ' && self.delimiter != b' ').count();
+        let spaces = |at: usize| {
+            text[at..]
+                .iter()
+                .take_while(|byte| **byte == b' ' && self.delimiter != b' ')
+                .count()
+        };
         let is_comment = self.comment.is_some() && text.get(*at).copied() == self.comment;
         let mut ending = Ending::Line;
         fields.clear();
         loop {
             let start = *at;
             let opening = start + if self.skips_space { spaces(start) } else { 0 };
-            let quote = self.quote.filter(|quote| !is_comment && text.get(opening) == Some(quote));
+            let quote = self
+                .quote
+                .filter(|quote| !is_comment && text.get(opening) == Some(quote));
             if let Some(quote) = quote {
-                let Some(closed) = self.closing_quote(text, quote, opening + 1) else { return Ending::OpenQuote };
+                let Some(closed) = self.closing_quote(text, quote, opening + 1) else {
+                    return Ending::OpenQuote;
+                };
                 *at = closed + spaces(closed);
             }
-            let ends_field = |byte: &u8| matches!(byte, b'\n' | b'\r') || (*byte == self.delimiter && !is_comment);
-            let Some(length) = text[*at..].iter().position(ends_field) else { return Ending::Text };
+            let ends_field = |byte: &u8| {
+                matches!(byte, b'\n' | b'\r') || (*byte == self.delimiter && !is_comment)
+            };
+            let Some(length) = text[*at..].iter().position(ends_field) else {
+                return Ending::Text;
+            };
             if quote.is_some() && length > 0 {
                 ending = Ending::StrayQuote;
             }
@@ -88,7 +116,9 @@ impl Dialect {
             *at += length + 1;
             if text[*at - 1] != self.delimiter {
                 *at += usize::from(text[*at - 1] == b'\r' && text.get(*at) == Some(&b'\n'));
-                if is_comment || (fields.len() == 1 && text[fields[0].clone()].trim_ascii().is_empty()) {
+                if is_comment
+                    || (fields.len() == 1 && text[fields[0].clone()].trim_ascii().is_empty())
+                {
                     fields.truncate(usize::from(!is_comment && self.fields == 1));
                 }
                 return ending;
@@ -101,7 +131,10 @@ impl Dialect {
             let (mut at, mut end, mut fields) = (0, 0, vec![]);
             // A last carriage return may be half of a line break.
             let text = text.strip_suffix(b"\r").unwrap_or(text);
-            while matches!(self.record(text, &mut at, &mut fields), Ending::Line | Ending::StrayQuote) {
+            while matches!(
+                self.record(text, &mut at, &mut fields),
+                Ending::Line | Ending::StrayQuote
+            ) {
                 end = at;
             }
             end
@@ -113,7 +146,9 @@ impl Dialect {
         if ends_file && self.fields == 1 {
             // Only between rows does a blank line stand for NULL.
             let last = text.iter().rposition(|byte| !b"\r\n".contains(byte));
-            text = &text[..last.map_or(0, |last| last + 2 + usize::from(text[last + 1..].starts_with(b"\r\n")))];
+            text = &text[..last.map_or(0, |last| {
+                last + 2 + usize::from(text[last + 1..].starts_with(b"\r\n"))
+            })];
         }
         if !simd::cut(self, text, records) {
             self.cut_plainly(text, records);
@@ -127,7 +162,10 @@ impl Dialect {
             let start = at;
             let ending = self.record(text, &mut at, &mut fields);
             let record = start..fields.last().map_or(start, |last| last.end);
-            let fault = |record, problem: &str, hint| Fault { hint: Some(hint), ..Fault::new(record, problem) };
+            let fault = |record, problem: &str, hint| Fault {
+                hint: Some(hint),
+                ..Fault::new(record, problem)
+            };
             match ending {
                 Ending::OpenQuote | Ending::Text => {
                     records.is_unfinished = true;
@@ -139,16 +177,28 @@ impl Dialect {
                 }
                 Ending::StrayQuote => {
                     let hint = "name the file's own escape => '...', or say quote => '' if quotes mean nothing here";
-                    records.faults.push(fault(record, "a quoted field has text after its closing quote", hint));
+                    records.faults.push(fault(
+                        record,
+                        "a quoted field has text after its closing quote",
+                        hint,
+                    ));
                 }
                 Ending::Line if fields.is_empty() => {}
-                Ending::Line if fields.len() == self.fields || (self.pads && fields.len() < self.fields) => {
+                Ending::Line
+                    if fields.len() == self.fields || (self.pads && fields.len() < self.fields) =>
+                {
                     records.push(record);
-                    fields.drain(..).enumerate().for_each(|(at, field)| records.set(at, field));
+                    fields
+                        .drain(..)
+                        .enumerate()
+                        .for_each(|(at, field)| records.set(at, field));
                 }
                 Ending::Line => {
-                    let problem =
-                        format!("the row has {} fields, and the file has {} columns", fields.len(), self.fields);
+                    let problem = format!(
+                        "the row has {} fields, and the file has {} columns",
+                        fields.len(),
+                        self.fields
+                    );
                     let hint = "if short rows are meant, say null_padding => true";
                     records.faults.push(Fault {
                         hint: Some(hint).filter(|_| fields.len() < self.fields),
@@ -180,13 +230,17 @@ mod tests {
 
     fn table(text: &[u8], records: &Records) -> Vec<Vec<String>> {
         let buffer = Buffer::from(text.to_vec());
-        let cell =
-            |row, field| match records.cells(field, SharedText::new(&buffer).unwrap(), DIALECT.syntax()).token(row) {
-                Token::Bare(text) => text.to_owned(),
-                Token::Quoted(text) => text.into_owned(),
-                _ => unreachable!(),
-            };
-        (0..records.rows).map(|row| (0..3).map(|field| cell(row, field)).collect()).collect()
+        let cell = |row, field| match records
+            .cells(field, SharedText::new(&buffer).unwrap(), DIALECT.syntax())
+            .token(row)
+        {
+            Token::Bare(text) => text.to_owned(),
+            Token::Quoted(text) => text.into_owned(),
+            _ => unreachable!(),
+        };
+        (0..records.rows)
+            .map(|row| (0..3).map(|field| cell(row, field)).collect())
+            .collect()
     }
 
     proptest! {
