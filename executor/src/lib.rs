@@ -1,54 +1,37 @@
 //! Runs SQL as map, combine, shuffle and reduce stages on Arrow batches.
 //!
-//! A [`Session`] takes scripts and gives [`Rows`]. It has `mrsql-planner` compile each query to a job, whose tasks
-//! (`run`) read their splits (`read`), pass the batches (`column`) through `operators` and `functions`, and hand them
-//! to the `shuffle` or to a file (`write`).
+//! A [`Session`] takes scripts and gives [`Rows`]. It has `mrsql-planner` compile each query to a job, which
+//! `mrsql-engine` runs on this machine or `mrsql-cluster` on many. The job's tasks read and write files through
+//! `mrsql-formats`, and `mrsql-storage` publishes what they wrote.
 
-pub mod cluster;
-mod column;
-mod error;
-mod eval;
-mod file_format;
-mod functions;
-mod hive;
-mod json;
-mod memory;
-mod operators;
-mod options;
-mod read;
-pub mod report;
-mod run;
+#![deny(unsafe_code)]
+
+mod job_context;
 mod session;
-mod settings;
-mod shuffle;
-mod storage;
-mod write;
 
 pub use arrow;
+pub use mrsql_base::{Error, ErrorKind, Interrupt, Result, report};
+pub use mrsql_formats::write::TextFormat;
 pub use mrsql_planner::syntax::{Dialect, Script};
 pub use mrsql_planner::{Column, Span, Type};
+pub use mrsql_storage::OutputFile;
 
-pub use error::{Error, ErrorKind, Result};
-pub use run::Interrupt;
 pub use session::{Rows, Session};
-pub use write::{OutputFile, TextFormat};
+
+/// Runs a session's jobs on many machines: on [`Spark`](cluster::Spark), or on any other [`Cluster`](cluster::Cluster).
+pub mod cluster {
+    pub use mrsql_cluster::{
+        Capacity, Cluster, Feed, Frame, REPORT, RETRIABLE_REPORT, Reported, Spark, Wave,
+        read_frame, run_task, serve_task, write_frame,
+    };
+}
 
 /// What the manual and the shell's help are made from.
 pub mod reference {
-    pub use crate::functions::{
+    pub use mrsql_base::settings::reference_page as settings_page;
+    pub use mrsql_functions::{
         Entry, entries as functions, names as function_names, reference_page as function_page,
     };
-    pub use crate::session::table_functions;
-    pub use crate::settings::reference_page as settings_page;
-}
 
-#[cfg(test)]
-fn seeded(cases: u32) -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    }
+    pub use crate::session::table_functions;
 }

@@ -4,6 +4,8 @@
 //! gives a [`Query`], whose [`plan::Plan`] is a tree of relational operators. [`compile`] rewrites that tree and cuts
 //! it into stages. Nothing here reads or writes a file.
 
+#![deny(unsafe_code)]
+
 mod bind;
 pub mod catalog;
 mod column;

@@ -1,5 +1,8 @@
 //! The `mrsql` program: runs scripts, or a REPL, in a [`Session`].
 
+#![deny(unsafe_code)]
+
+#[allow(unsafe_code)]
 mod allocator;
 mod args;
 mod diagnostics;

@@ -3,17 +3,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use mrsql_base::{Error, Result};
+use mrsql_engine::shuffle::Partition;
+use mrsql_formats::file_format::FileFormat;
+use mrsql_formats::options::{Options, texts};
+use mrsql_formats::read::{self, Declared, Profile, Series, Source, StoredRows};
+use mrsql_functions::{self as functions, eval};
 use mrsql_planner::catalog::{Relation, Table};
 use mrsql_planner::signature::{Purity, Signature};
 use mrsql_planner::syntax::{Dialect, Language, ast};
 use mrsql_planner::{self as planner, Catalog, Column, Expr, Query, Value};
+use mrsql_storage::files::DataFile;
 
 use super::execution::{Execution, Opened};
 use super::tables::{Definition, Entry, Storage};
-use crate::file_format::FileFormat;
-use crate::options::{Options, texts};
-use crate::read::{self, DataFile, Declared, Profile, Series, Source, StoredRows};
-use crate::{Error, Result, eval, functions};
 
 const TABLE_FUNCTIONS: [(&str, Option<FileFormat>); 11] = [
     ("read_csv", Some(FileFormat::Csv)),
@@ -94,7 +97,7 @@ impl Execution<'_> {
     }
 
     pub fn files_at(&self, location: &str) -> Result<Vec<DataFile>> {
-        read::list_if_any(location, &self.state.spools, &self.context(&[], false))
+        mrsql_storage::files::list_if_any(location, &self.state.spools, &self.context())
     }
 
     fn open_paths(
@@ -104,11 +107,11 @@ impl Execution<'_> {
         options: Options,
     ) -> Result<Arc<dyn Source>> {
         if let Some(columns) = paths.first().and_then(|path| self.rehearsed_columns(path)) {
-            return Ok(Arc::new(StoredRows::new(&columns, &Default::default())));
+            return Ok(Arc::new(StoredRows::new(&columns, &Partition::default())));
         }
         let files = paths
             .iter()
-            .map(|path| read::list(path, &self.state.spools, &self.context(&[], false)));
+            .map(|path| mrsql_storage::files::list(path, &self.state.spools, &self.context()));
         self.open_files(
             files.collect::<Result<Vec<_>>>()?.concat(),
             &paths.join(", "),
@@ -135,7 +138,7 @@ impl Execution<'_> {
                 .then(|| FileFormat::of_path(path))
                 .flatten()
         });
-        read::open(files, format, options, declared, &self.context(&[], false))
+        read::open(files, format, options, declared, &self.context())
             .map_err(|error| error.about(path))
     }
 

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use mrsql_base::{Result, locked};
+use mrsql_formats::write::Encoder;
 use mrsql_planner::Column;
+use mrsql_storage::folders::{Mode, refuse_conflicts};
+use mrsql_storage::{self as storage, Kind, missing_folder};
 
 use super::Rows;
 use super::copy::{Folder, Target};
 use super::execution::Execution;
-use crate::Result;
-use crate::run::locked;
-use crate::storage::{self, Kind};
-use crate::write::{Encoder, Mode, missing_folder, refuse_conflicts};
 
 #[derive(Default)]
 pub struct Rehearsal {

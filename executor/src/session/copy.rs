@@ -2,24 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
+use mrsql_base::{Error, Result, settings};
+use mrsql_formats::file_format::FileFormat;
+use mrsql_formats::options::Options;
+use mrsql_formats::write::{Encoding, Writing};
 use mrsql_planner::expr::SortKey;
 use mrsql_planner::job::{Input, Reduce, Shuffle};
 use mrsql_planner::names::same;
 use mrsql_planner::plan::Node;
 use mrsql_planner::syntax::{self, ast};
 use mrsql_planner::{self as planner, Column, Expr, Job, Layout, Query, Value};
+use mrsql_storage::folders::{Mode, SUCCESS, arrange, refuse_conflicts};
+use mrsql_storage::{self as storage, Change, Kind, Part, Place, Staging, stage_for};
 
 use super::execution::Execution;
 use super::resume::Receipt;
-use crate::file_format::FileFormat;
-use crate::options::Options;
-use crate::run::{self, Context};
-use crate::storage::{self, Kind};
-use crate::write::{
-    Change, Encoding, Mode, Part, Place, SUCCESS, Staging, Writing, arrange, refuse_conflicts,
-    stage_for,
-};
-use crate::{Error, Result, cluster, settings};
+use crate::job_context::JobContext;
 
 /// How rows are laid out in a folder.
 #[derive(Clone)]
@@ -121,7 +119,7 @@ fn chosen_reducers(job: &Job) -> Option<usize> {
 }
 
 impl Target<'_> {
-    fn stage(&self, job: &Job, context: &Context, staging: &dyn Staging) -> Result<Vec<Part>> {
+    fn stage(&self, job: &Job, context: &JobContext, staging: &dyn Staging) -> Result<Vec<Part>> {
         staging.clear().map_err(Error::io(self.path))?;
         let (columns, folder) = (job.result_columns(), self.folder.as_ref());
         let partitions = folder.map_or(0, |folder| folder.partitions.len());
@@ -140,12 +138,7 @@ impl Target<'_> {
             by_reducer: reducers.is_some(),
             in_fragments: folder.is_none() && context.cluster.is_some(),
         };
-        let parts = match context.cluster {
-            Some(cluster) => cluster::write(cluster, job, context, &writing)?,
-            None => writing.stage(columns, context, |destination| {
-                run::run(job, context, Some(destination))
-            })?,
-        };
+        let parts = context.write(job, &writing)?;
         let expected = reducers.map_or(vec![None], |count| (0..count).map(Some).collect());
         let expected = expected.into_iter().filter_map(|reducer| {
             Some(Place {
@@ -154,7 +147,7 @@ impl Target<'_> {
             })
         });
         let expected = expected.filter(|_| folder.is_none_or(|folder| folder.mode != Mode::Append));
-        let mut parts = writing.complete(columns, context, parts, expected)?;
+        let mut parts = writing.complete(columns, &context.task, parts, expected)?;
         // Rows that any reducer gave are in files named as a reducer's.
         parts
             .iter_mut()

@@ -4,23 +4,22 @@ use super::tables::{Definition, Entry, Storage};
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use mrsql_base::{Error, Result, locked};
+use mrsql_engine::shuffle::Partition;
 use mrsql_planner::names::same;
 use mrsql_planner::syntax::ast::Ident;
 use mrsql_planner::syntax::{
     ColumnDefinition, Conflict, CreateTable, Insert, InsertColumns, parse_expr,
 };
 use mrsql_planner::{self as planner, Column, Type};
+use mrsql_storage::folders::Mode;
+use mrsql_storage::{self as storage, LocalStaging};
 
 use super::copy::Folder;
 use super::execution::{Execution, values};
 use super::hive::Registered;
 use super::statements::Effect;
 use super::warehouse::DATA;
-use crate::run::locked;
-use crate::shuffle::Partition;
-use crate::storage::{self};
-use crate::write::{LocalStaging, Mode};
-use crate::{Error, Result};
 
 /// The table's columns with its partition columns last.
 fn arranged(

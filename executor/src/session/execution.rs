@@ -4,6 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::Instant;
 
+use mrsql_base::error::Stop;
+use mrsql_base::memory::Budget;
+use mrsql_base::time::Clock;
+use mrsql_base::{Context, Error, ErrorKind, Result};
+use mrsql_cluster::{self as cluster, Cluster};
+use mrsql_engine::run;
+use mrsql_formats::read::{Guess, Source, Surveyor};
 use mrsql_planner::catalog::Table;
 use mrsql_planner::plan::{Node, Plan};
 use mrsql_planner::syntax::{Language, ast, parse_query};
@@ -11,14 +18,7 @@ use mrsql_planner::{self as planner, Column, Job, Query, Tuning, Value};
 use rayon::ThreadPool;
 
 use super::{Rows, State};
-use crate::cluster::{self, Cluster};
-use crate::column::time::Clock;
-use crate::error::Stop;
-use crate::memory::Budget;
-use crate::read::{Guess, Source};
-use crate::run::{self, Context};
-use crate::shuffle::Partition;
-use crate::{Error, ErrorKind, Result};
+use crate::job_context::JobContext;
 
 pub struct Execution<'a> {
     pub state: &'a State,
@@ -67,7 +67,7 @@ impl<'a> Execution<'a> {
         }
     }
 
-    pub fn context<'c>(&'c self, sources: &'c [Arc<dyn Source>], open_ended: bool) -> Context<'c> {
+    pub fn context(&self) -> Context<'_> {
         let State {
             settings,
             interrupt,
@@ -78,12 +78,11 @@ impl<'a> Execution<'a> {
             settings,
             clock: self.clock,
             budget: &self.budget,
-            sources,
-            open_ended,
+            open_ended: false,
             interrupt,
             monitor,
             began: self.began,
-            cluster: None,
+            is_distributed: false,
         }
     }
 
@@ -134,11 +133,13 @@ impl<'a> Execution<'a> {
 
     fn revise(&self, table: usize, guess: Guess) -> Result<bool> {
         let opened = &mut self.opened.borrow_mut()[table];
+        let cluster = self.cluster_for(std::slice::from_ref(&opened.source));
+        let surveyor = cluster.as_ref().map(|cluster| cluster as &dyn Surveyor);
         let context = Context {
-            cluster: self.cluster_for(std::slice::from_ref(&opened.source)),
-            ..self.context(&[], false)
+            is_distributed: cluster.is_some(),
+            ..self.context()
         };
-        let Some(source) = opened.source.revised(guess, &context)? else {
+        let Some(source) = opened.source.revised(guess, &context, surveyor)? else {
             return Ok(false);
         };
         (opened.table, opened.source) = (
@@ -163,7 +164,7 @@ impl<'a> Execution<'a> {
     pub fn with_job<T>(
         &self,
         query: Query,
-        mut run: impl FnMut(&Job, &Context) -> Result<T>,
+        mut run: impl FnMut(&Job, &JobContext) -> Result<T>,
     ) -> Result<T> {
         let (settings, sizes) = (&self.state.settings, &self.budget.sizes);
         let mut tuning = Tuning {
@@ -189,9 +190,14 @@ impl<'a> Execution<'a> {
             }
             match run(
                 &job,
-                &Context {
+                &JobContext {
+                    task: Context {
+                        open_ended: query.open_ended,
+                        is_distributed: cluster.is_some(),
+                        ..self.context()
+                    },
+                    sources: &self.sources(),
                     cluster,
-                    ..self.context(&self.sources(), query.open_ended)
                 },
             ) {
                 Err(error)
@@ -205,7 +211,7 @@ impl<'a> Execution<'a> {
     pub fn collect(&self, query: Query) -> Result<Rows> {
         self.varies.set(self.varies.get() || query.runs_programs());
         let columns = query.output.clone();
-        let stored = self.with_job(query, result)?;
+        let stored = self.with_job(query, |job, context| context.collect(job))?;
         self.has_scanned.set(true);
         Ok(Rows::new(columns, stored, self.clock, self.pool.clone()))
     }
@@ -216,9 +222,10 @@ impl<'a> Execution<'a> {
         let job = planner::compile(values(columns.clone(), rows), self, &Tuning::default());
         let stored = run::run(
             &job,
+            vec![],
             &Context {
                 monitor: &monitor,
-                ..self.context(&[], false)
+                ..self.context()
             },
             None,
         )?;
@@ -239,14 +246,6 @@ impl<'a> Execution<'a> {
         self.has_scanned.set(true);
         self.with_job(query, |_, _| self.listing(columns.clone(), vec![]))
     }
-}
-
-/// Runs a job where its context says, and stores its rows here.
-pub fn result(job: &Job, context: &Context) -> Result<Partition> {
-    context.cluster.map_or_else(
-        || run::run(job, context, None),
-        |cluster| cluster::collect(cluster, job, context),
-    )
 }
 
 pub fn values(columns: Vec<Column>, rows: Vec<Vec<Value>>) -> Query {

@@ -2,15 +2,16 @@
 
 use std::fmt::Write;
 
+use mrsql_base::report::{StageCounters, size};
+use mrsql_base::{Error, Result, locked};
+use mrsql_engine::run;
 use mrsql_planner::syntax::Statement;
 use mrsql_planner::{Job, Query};
 
 use super::Rows;
-use super::execution::{Execution, result};
+use super::execution::Execution;
 use super::statements::Effect;
-use crate::report::{StageCounters, size};
-use crate::run::{self, locked};
-use crate::{Error, Result};
+use crate::job_context::JobContext;
 
 impl Execution<'_> {
     fn query_of(&self, statement: &Statement) -> Result<Query> {
@@ -29,9 +30,11 @@ impl Execution<'_> {
     /// A statement that writes is analysed by running its query alone, so that `EXPLAIN` never changes anything.
     pub fn explain(&self, statement: &Statement, analyze: bool, json: bool) -> Result<Effect> {
         let analyze = analyze && self.state.rehearsal.is_none();
-        let explain = |job: &Job, context: &run::Context| {
+        let explain = |job: &Job, context: &JobContext| {
             let stages = if analyze {
-                result(job, context).map(|_| context.monitor.latest().unwrap_or_default().stages)?
+                context
+                    .collect(job)
+                    .map(|_| context.task.monitor.latest().unwrap_or_default().stages)?
             } else {
                 run::counters(job)
             };

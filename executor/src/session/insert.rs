@@ -3,22 +3,24 @@
 use super::tables::{Definition, Entry, Storage};
 use std::path::Path;
 
+use mrsql_base::{Error, Result};
+use mrsql_column::{data_type, from_values};
+use mrsql_engine::shuffle::Partition;
+use mrsql_formats::file_format::FileFormat;
+use mrsql_formats::options::Options;
+use mrsql_formats::write::{Encoding, folder_name};
+use mrsql_functions::eval;
 use mrsql_planner::names::{quoted, same};
 use mrsql_planner::syntax::{Constraint, Insert, Language, PartitionValues};
 use mrsql_planner::{self as planner, Column, Expr, Query, Value};
+use mrsql_storage::folders::Mode;
+use mrsql_storage::{self as storage, Kind};
 
 use super::Rows;
 use super::copy::{Folder, Target, file_bytes};
 use super::execution::Execution;
 use super::statements::Effect;
 use super::warehouse::DATA;
-use crate::column::{data_type, from_values};
-use crate::file_format::FileFormat;
-use crate::options::Options;
-use crate::shuffle::Partition;
-use crate::storage::{self, Kind};
-use crate::write::{Encoding, Mode, folder_name};
-use crate::{Error, Result, eval};
 
 impl Execution<'_> {
     pub fn digest_of_rows(&self) -> String {

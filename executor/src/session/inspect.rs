@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use mrsql_base::Result;
+use mrsql_base::settings::SETTINGS;
+use mrsql_formats::read::StoredRows;
+use mrsql_functions as functions;
 use mrsql_planner::names::string_literal;
 use mrsql_planner::syntax::{Listing, ast};
 use mrsql_planner::{Column, Layout, Type, Value};
 
 use super::Rows;
 use super::execution::Execution;
-use crate::read::StoredRows;
-use crate::settings::SETTINGS;
-use crate::{Result, functions};
 
 impl Execution<'_> {
     pub fn text_listing<const N: usize>(

@@ -21,18 +21,17 @@ use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
+use mrsql_base::memory::Budget;
+use mrsql_base::report::{Monitor, Outcome};
+use mrsql_base::settings::Settings;
+use mrsql_base::{Error, Interrupt, Result, caught, thread_pool};
+use mrsql_cluster::Cluster;
 use mrsql_planner::Column;
 use mrsql_planner::names::quoted;
 use mrsql_planner::syntax::{Dialect, Language, Script, Unparsed, Variables, parse_query};
+use mrsql_storage::files::Spools;
 use rayon::ThreadPool;
 
-use crate::cluster::Cluster;
-use crate::memory::Budget;
-use crate::read::Spools;
-use crate::report::{Monitor, Outcome};
-use crate::run::{caught, thread_pool};
-use crate::settings::Settings;
-use crate::{Error, Interrupt, Result};
 use check::Rehearsal;
 use resume::Receipts;
 use tables::Entry;

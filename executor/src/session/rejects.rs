@@ -6,17 +6,17 @@ use std::io::{BufReader, BufWriter, Seek};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use mrsql_base::report::Reject;
+use mrsql_base::{Error, Result, locked};
+use mrsql_column::{Batch, data_type, from_values};
+use mrsql_formats::file_format::FileFormat;
+use mrsql_formats::options::Options;
+use mrsql_formats::read::{Source, TextSource};
+use mrsql_formats::write::{Encoder, Encoding, PartFiles};
 use mrsql_planner::{Column, Type, Value};
+use mrsql_storage::{Place, Staging};
 
 use super::execution::Execution;
-use crate::column::{Batch, data_type, from_values};
-use crate::file_format::FileFormat;
-use crate::options::Options;
-use crate::read::{Source, TextSource};
-use crate::report::Reject;
-use crate::run::locked;
-use crate::write::{Encoder, Encoding, PartFiles, Place, Staging};
-use crate::{Error, Result};
 
 const REJECTS_REPORTED: usize = 20;
 const BATCH_ROWS: usize = 4_096;
@@ -65,7 +65,7 @@ impl Execution<'_> {
             };
             let mut inputs = sources.iter().flat_map(|source| source.files());
             if inputs.any(|file| {
-                crate::storage::canonical(&file.name).is_some_and(|input| input == staging.target())
+                mrsql_storage::canonical(&file.name).is_some_and(|input| input == staging.target())
             }) {
                 return Err(Error::sql(format!(
                     "the rejects would overwrite {path}, which the query reads"

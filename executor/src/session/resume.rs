@@ -9,15 +9,13 @@ use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use mrsql_base::report::Outcome;
+use mrsql_base::{Error, Result, locked};
+use mrsql_storage::{self as storage, Change, Kind, Staging, is_hidden, remote};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::execution::Execution;
-use crate::report::Outcome;
-use crate::run::locked;
-use crate::storage::{self, Kind, is_hidden, remote};
-use crate::write::{Change, Staging};
-use crate::{Error, Result};
 
 pub fn digest(text: &str) -> String {
     Sha256::digest(text)

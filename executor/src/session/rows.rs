@@ -6,17 +6,16 @@ use std::sync::Arc;
 
 use arrow::array::{RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{Field, Schema, SchemaRef};
+use mrsql_base::time::Clock;
+use mrsql_base::{Error, Result};
+use mrsql_column::interchange::{arrow_type, export};
+use mrsql_column::spell::Speller;
+use mrsql_column::{Batch, value_at};
+use mrsql_engine::shuffle::Partition;
+use mrsql_formats::write::{TextEncoder, TextFormat};
 use mrsql_planner::{Column, Value};
 use rayon::ThreadPool;
 use rayon::prelude::*;
-
-use crate::column::interchange::{arrow_type, export};
-use crate::column::spell::Speller;
-use crate::column::time::Clock;
-use crate::column::{Batch, value_at};
-use crate::shuffle::Partition;
-use crate::write::{TextEncoder, TextFormat};
-use crate::{Error, Result};
 
 /// The rows are complete. Those that do not fit in memory are on disk.
 pub struct Rows {
@@ -97,7 +96,7 @@ impl Rows {
         let named = |(column, cell): (&Column, Option<String>)| {
             format!(
                 "{column} = {}",
-                cell.map_or("NULL".to_owned(), |text| crate::error::excerpt(&text))
+                cell.map_or("NULL".to_owned(), |text| mrsql_base::error::excerpt(&text))
             )
         };
         Ok(self.cells(0..1)?.pop().map(|row| {

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use mrsql_base::{Error, Result};
+use mrsql_column::spell::Speller;
+use mrsql_column::{data_type, from_values};
 use mrsql_planner::syntax::{Statement, ast};
 use mrsql_planner::{self as planner, Type, Value};
 use rayon::ThreadPool;
@@ -9,9 +12,6 @@ use rayon::ThreadPool;
 use super::execution::Execution;
 use super::tables::Entry;
 use super::{Rows, State};
-use crate::column::spell::Speller;
-use crate::column::{data_type, from_values};
-use crate::{Error, Result};
 
 /// What is left to do once a statement has run.
 pub enum Effect {
@@ -24,7 +24,7 @@ pub enum Effect {
 
 impl State {
     pub fn add_program_file(&mut self, path: &str) -> Result<()> {
-        let file = crate::storage::absolute(path)?;
+        let file = mrsql_storage::absolute(path)?;
         self.settings.program_files.add(path, &file)?;
         self.cluster
             .iter()

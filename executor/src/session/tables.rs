@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mrsql_base::Result;
+use mrsql_engine::shuffle::Partition;
+use mrsql_formats::options::Options;
 use mrsql_planner::names::make_unique;
 use mrsql_planner::syntax::ast::Ident;
 use mrsql_planner::syntax::{ColumnDefinition, Constraint, Language, parse_expr};
@@ -10,9 +13,6 @@ use mrsql_planner::{self as planner, Column, Type};
 use super::State;
 use super::execution::Execution;
 use super::hive::Registered;
-use crate::Result;
-use crate::options::Options;
-use crate::shuffle::Partition;
 
 #[derive(Clone, Default)]
 pub struct Definition {

@@ -6,18 +6,17 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use mrsql_base::{Error, Result};
 use mrsql_planner::Type;
 use mrsql_planner::names::quoted;
 use mrsql_planner::syntax::{ColumnDefinition, Constraint, Language, parse_type};
+use mrsql_storage::{self as storage, Change, Staging, is_hidden};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use super::execution::Execution;
 use super::hive::Registered;
 use super::tables::{Definition, Entry, Storage};
-use crate::storage::{self, is_hidden};
-use crate::write::{Change, Staging};
-use crate::{Error, Result};
 
 const VERSION: u32 = 1;
 const DEFINITION: &str = "table.json";

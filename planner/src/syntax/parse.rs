@@ -210,10 +210,10 @@ fn explain(parser: &mut Parser, dialect: Dialect) -> Result<Statement> {
                 ("analyze", "true") => analyze = true,
                 ("format", format @ ("'json'" | "'text'")) => json = format == "'json'",
                 _ => {
-                    return Err(
-                        Error::invalid("EXPLAIN takes ANALYZE, FORMAT json or FORMAT text")
-                            .at(|| option.span),
-                    );
+                    return Err(Error::invalid(
+                        "EXPLAIN takes ANALYZE, FORMAT json or FORMAT text",
+                    )
+                    .at(|| option.span));
                 }
             }
         }

@@ -1,7 +1,8 @@
 //! `SET key=value`. Most of Hive's and Hadoop's keys only tune their engines, and are passed over.
 
+use mrsql_base::{Error, Result};
+
 use crate::session::State;
-use crate::{Error, Result};
 
 /// The keys that would change a result, each with the value under which mrsql works. One that ends with a point stands
 /// for all that start so.
@@ -17,7 +18,10 @@ const FIXED: [(&str, &str); 19] = [
         "hive.default.serde",
         "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
     ),
-    ("hive.exec.default.partition.name", crate::read::NULL_FOLDER),
+    (
+        "hive.exec.default.partition.name",
+        mrsql_storage::folders::NULL_FOLDER,
+    ),
     ("hive.lazysimple.extended_boolean_literal", "false"),
     ("hive.transform.escape.input", "false"),
     ("hive.datetime.formatter", "datetime"),

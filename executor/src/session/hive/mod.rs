@@ -6,6 +6,7 @@ mod partitions;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use mrsql_base::{Error, Result};
 use mrsql_planner::syntax::ast::Ident;
 use mrsql_planner::syntax::{HiveStatement, MULTI_INSERT_ROWS};
 use rayon::ThreadPool;
@@ -13,7 +14,6 @@ use rayon::ThreadPool;
 use super::State;
 use super::execution::Execution;
 use super::statements::Effect;
-use crate::{Error, Result};
 
 pub use partitions::Registered;
 

@@ -3,23 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use mrsql_base::{Error, Result};
+use mrsql_formats::read::{Declared, partition_values};
 use mrsql_planner::names::quoted;
 use mrsql_planner::syntax::ast::Ident;
 use mrsql_planner::syntax::{
     Insert, InsertColumns, Language, PartitionValues, TableAction, parse_query,
 };
 use mrsql_planner::{Column, Type, Value};
+use mrsql_storage::files::DataFile;
+use mrsql_storage::{self as storage, Change};
 use rayon::prelude::*;
 
-use crate::read::{self, DataFile, Declared, partition_values};
 use crate::session::Rows;
 use crate::session::execution::Execution;
 use crate::session::statements::Effect;
 use crate::session::tables::{Definition, Entry, Storage};
 use crate::session::warehouse::DATA;
-use crate::storage;
-use crate::write::Change;
-use crate::{Error, Result};
 
 /// Each partition's name, such as `day=2024-06-03/hour=7`, with its location unless that is the table's folder so named.
 pub type Registered = BTreeMap<String, Option<String>>;
@@ -164,9 +164,9 @@ impl Execution<'_> {
         location: &str,
         registered: &Registered,
     ) -> Result<Vec<DataFile>> {
-        let (spools, context) = (&self.state.spools, self.context(&[], false));
+        let (spools, context) = (&self.state.spools, self.context());
         let files_of = |(name, own): (&String, &Option<String>)| {
-            let files = read::list_if_any(
+            let files = mrsql_storage::files::list_if_any(
                 &own.clone()
                     .unwrap_or_else(|| format!("{}/{name}", location.trim_end_matches('/'))),
                 spools,
@@ -306,7 +306,7 @@ impl Execution<'_> {
             },
         );
         self.open(&name, path, || {
-            let files = read::list(path, &self.state.spools, &self.context(&[], false))?;
+            let files = mrsql_storage::files::list(path, &self.state.spools, &self.context())?;
             self.open_files(
                 files,
                 path,
