@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::job::{Combine, Input, Job, Join, Map, Reduce, Shuffle, Stage, StageId, Step};
-use crate::names::{comma_separated, string_literal};
+use crate::names::{comma_separated, counted, string_literal};
 use crate::plan::{Grouping, JoinKind, Limit};
 use crate::{Column, Expr};
 
@@ -111,10 +111,6 @@ impl Display for Job {
         }
         writeln!(f, "Result: {}", comma_separated(self.result_columns()))
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn map_lines(map: &Map, stage: &Stage) -> Vec<String> {

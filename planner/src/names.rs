@@ -43,6 +43,16 @@ pub fn string_literal(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }
 
+/// A count with its noun, in the plural unless the count is one: `1 row`, `3 rows`.
+pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
+    let count = count.to_string();
+    if count == "1" {
+        format!("1 {noun}")
+    } else {
+        format!("{count} {noun}s")
+    }
+}
+
 pub(crate) fn comma_separated<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items
         .into_iter()

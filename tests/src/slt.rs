@@ -1,11 +1,18 @@
-//! Runs each `.slt` file under each of the settings, and on a simulated cluster.
+//! Runs every `.slt` file of `tests/slt` under each of the settings, and on a simulated cluster.
+//!
+//! The folder is listed when the test runs, so a new file needs no other change. `SLT=joins` runs only the files
+//! whose names contain that text.
+
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use mrsql_executor::{Error, Session};
 use sqllogictest::{DB, DBOutput, DefaultColumnType, Runner};
 
-use crate::scratch::{SETTINGS, session};
+use crate::scratch::{SETTINGS, project, session};
 use crate::simulated_cluster;
 
+/// A session, as `sqllogictest` drives it.
 struct Database(Session);
 
 impl DB for Database {
@@ -13,60 +20,78 @@ impl DB for Database {
     type ColumnType = DefaultColumnType;
 
     fn run(&mut self, sql: &str) -> Result<DBOutput<DefaultColumnType>, Error> {
-        let shown = |cell: Option<String>| {
-            cell.map_or("NULL".to_owned(), |text| {
-                if text.is_empty() {
-                    "(empty)".to_owned()
-                } else {
-                    text
-                }
-            })
-        };
         let mut output = DBOutput::StatementComplete(0);
         self.0.run(sql, |result| {
-            let rows = result
-                .cells(0..result.len())?
-                .into_iter()
-                .map(|row| row.into_iter().map(shown).collect())
-                .collect();
-            output = DBOutput::Rows {
-                types: vec![DefaultColumnType::Any; result.columns().len()],
-                rows,
-            };
+            let mut rows = Vec::new();
+            for row in result.cells(0..result.len())? {
+                rows.push(row.into_iter().map(spell_cell).collect());
+            }
+            let types = vec![DefaultColumnType::Any; result.columns().len()];
+            output = DBOutput::Rows { types, rows };
             Ok(())
         })?;
         Ok(output)
     }
 }
 
-fn run(name: &str) {
-    let on_clusters = SETTINGS[1..3].iter().map(|settings| (*settings, true));
-    for (settings, is_on_cluster) in SETTINGS
-        .map(|settings| (settings, false))
-        .into_iter()
-        .chain(on_clusters)
-    {
-        let connect = || {
-            if is_on_cluster {
-                simulated_cluster::session(settings)
-            } else {
-                session(settings)
-            }
-        };
-        let mut runner = Runner::new(|| async { Ok(Database(connect())) });
-        runner
-            .run_file(format!("slt/{name}.slt"))
-            .unwrap_or_else(|error| {
-                panic!(
-                    "{settings}, on a cluster: {is_on_cluster}\n{}",
-                    error.display(false)
-                )
-            });
+/// A cell as `.slt` files spell it.
+fn spell_cell(cell: Option<String>) -> String {
+    match cell {
+        None => "NULL".to_owned(),
+        Some(text) if text.is_empty() => "(empty)".to_owned(),
+        Some(text) => text,
     }
 }
 
-macro_rules! files {
-    ($($name:ident)*) => { $(#[test] fn $name() { run(stringify!($name)) })* };
+/// The files to run, in the order of their names.
+fn slt_files() -> Vec<PathBuf> {
+    let name_filter = std::env::var("SLT").unwrap_or_default();
+    let mut files = Vec::new();
+    for entry in fs::read_dir(project("tests/slt")).unwrap() {
+        let entry = entry.unwrap();
+        let name = entry.file_name().into_string().unwrap();
+        // A part runs where another file includes it.
+        if name.ends_with(".slt.part") {
+            continue;
+        }
+        assert!(name.ends_with(".slt"), "tests/slt/{name} would never run");
+        if name.contains(&name_filter) {
+            files.push(entry.path());
+        }
+    }
+    assert!(!files.is_empty(), "no .slt file matches {name_filter:?}");
+    files.sort();
+    files
 }
 
-files!(aggregates errors functions joins select streaming subqueries tables types windows);
+/// Runs one file in a new session, and describes its first wrong record.
+fn run_file(file: &Path, connect: fn(&str) -> Session, settings: &str) -> Result<(), String> {
+    let mut runner = Runner::new(|| async { Ok(Database(connect(settings))) });
+    let outcome = runner.run_file(file);
+    outcome.map_err(|error| format!("with {settings}\n{}", error.display(false)))
+}
+
+/// Runs every file under each of these settings, and reports the first failure of each file.
+fn run_all_files(connect: fn(&str) -> Session, all_settings: &[&str]) {
+    let mut failures = Vec::new();
+    for file in slt_files() {
+        for settings in all_settings {
+            if let Err(failure) = run_file(&file, connect, settings) {
+                failures.push(failure);
+                break;
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn every_file_passes_on_one_machine() {
+    run_all_files(session, &SETTINGS);
+}
+
+#[test]
+fn every_file_passes_on_a_simulated_cluster() {
+    // These are the settings that cut tiny inputs into several tasks.
+    run_all_files(simulated_cluster::session, &SETTINGS[1..3]);
+}
