@@ -22,6 +22,8 @@ struct Details {
     doubt: Option<String>,
     #[serde(skip)]
     statistics: Statistics,
+    #[serde(skip)]
+    is_from_path: bool,
 }
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(0);
@@ -61,7 +63,20 @@ impl Column {
             ty,
             doubt,
             statistics,
+            is_from_path: false,
         }))
+    }
+
+    /// The same column, known to come from each file's path, so that a filter on it spares whole files.
+    pub fn marked_as_from_path(&self) -> Column {
+        Column(Arc::new(Details {
+            is_from_path: true,
+            ..Details::clone(&self.0)
+        }))
+    }
+
+    pub(crate) fn is_from_path(&self) -> bool {
+        self.0.is_from_path
     }
 
     /// Another column with the same name, type and kind of values.

@@ -36,6 +36,10 @@ pub enum Op {
     /// The arguments are pairs of condition and result, then the result for the remaining rows.
     Case,
     Coalesce,
+    /// Its argument, a condition that can fail. Where that fails, this is true instead, for the whole batch.
+    ///
+    /// It lets a filter drop rows early that the condition itself, tested later, would drop anyway.
+    Tentative,
     /// The list made by evaluating the second argument for each element of the first.
     Each {
         element: Column,

@@ -88,6 +88,7 @@ impl Display for Expr {
                 f.write_str(" END")
             }
             Op::Coalesce => write!(f, "coalesce({})", comma_separated(args)),
+            Op::Tentative => write!(f, "tentative({})", args[0]),
             Op::Each { element, .. } => {
                 write!(f, "list_transform({}, {element} -> {})", args[0], args[1])
             }

@@ -33,6 +33,7 @@ pub use error::{Error, ErrorKind, Result, Span};
 pub use expr::Expr;
 pub use job::Job;
 pub use plan::Query;
+pub use rewrite::Rewrites;
 pub use stages::Tuning;
 pub use types::{Layout, Type};
 pub use value::{Interval, Value};

@@ -28,7 +28,7 @@ pub struct Settings {
     /// The codec that `mapreduce.map.output.compress` turns on.
     hadoop_codec: Codec,
     pub max_rounds: usize,
-    pub rewrites: bool,
+    pub rewrites: planner::Rewrites,
     pub program_files: ProgramFiles,
 }
 
@@ -49,7 +49,7 @@ impl Default for Settings {
             spill_compression: Codec::None,
             hadoop_codec: Codec::Lz4,
             max_rounds: 10_000,
-            rewrites: true,
+            rewrites: planner::Rewrites::ALL,
             program_files: ProgramFiles::default(),
         }
     }
@@ -110,7 +110,7 @@ pub const SETTINGS: &[Setting] = &[
         },
     },
     setting!(["max_rounds"], max_rounds, |value| count(value, 1..=usize::MAX), ToString::to_string, "The most rounds that a recursive query may take."),
-    setting!(["rewrites"], rewrites, switch, ToString::to_string, "Whether plans are optimised. No result depends on it."),
+    setting!(["rewrites"], rewrites, rewrites, ToString::to_string, "Whether plans are optimised. `'except order_joins, push_filters'` leaves some rewrites out. No result depends on it."),
 ];
 
 impl Settings {
@@ -191,6 +191,17 @@ fn switch(value: &str) -> Result<bool> {
     on_or_off
         .or(crate::boolean(value))
         .ok_or_else(|| expected("true or false", value))
+}
+
+fn rewrites(value: &str) -> Result<planner::Rewrites> {
+    if let Some(names) = value.strip_prefix("except ") {
+        return Ok(planner::Rewrites::except(names)?);
+    }
+    if switch(value)? {
+        Ok(planner::Rewrites::ALL)
+    } else {
+        Ok(planner::Rewrites::NONE)
+    }
 }
 
 fn share(value: &str) -> Result<f64> {

@@ -91,6 +91,11 @@ fn inline(plan: Plan, inlined: &mut [Option<Inlined>]) -> Plan {
     })
 }
 
+fn is_shareable(table: &crate::catalog::Table, columns: &[(usize, Column)]) -> bool {
+    let is_from_path = |(position, _): &(usize, Column)| table.columns[*position].is_from_path();
+    table.row_oriented && !columns.iter().any(is_from_path)
+}
+
 /// Parses a text file once, however many times the query reads it.
 pub fn share_text_scans(query: &mut Query) {
     let mut scans = BTreeMap::new();
@@ -100,7 +105,7 @@ pub fn share_text_scans(query: &mut Query) {
                 source: Source::Table(table),
                 columns,
             } = node
-                && table.row_oriented
+                && is_shareable(table, columns)
             {
                 let (_, uses, positions) =
                     scans
@@ -119,8 +124,9 @@ pub fn share_text_scans(query: &mut Query) {
                 source: Source::Shared { index, .. },
                 ..
             } => *index += ids.len(),
-            Node::Read { source, .. } => {
+            Node::Read { source, columns } => {
                 if let Source::Table(table) = source
+                    && is_shareable(table, columns)
                     && let Ok(index) = ids.binary_search(&table.id)
                 {
                     *source = Source::Shared {

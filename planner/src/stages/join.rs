@@ -71,7 +71,7 @@ impl Cutter<'_> {
             shuffle,
         ));
 
-        if self.tuning.rewrites
+        if self.tuning.rewrites.has_runtime_filters()
             && !kind.keeps_lone_left()
             && (is_selective || !broadcasts && right_rows * MUCH_LARGER <= left_rows)
         {

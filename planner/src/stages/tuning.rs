@@ -8,7 +8,7 @@ const SMALLEST_PARTITION_BYTES: f64 = 128_000.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tuning {
-    pub rewrites: bool,
+    pub rewrites: crate::Rewrites,
     pub combiner: bool,
     /// The number of partitions of every shuffle, if the user chose one.
     pub reducers: Option<usize>,

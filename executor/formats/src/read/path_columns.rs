@@ -147,7 +147,11 @@ impl Files {
         self.columns
             .retain(|(own, _)| !columns.iter().any(|stored| same(stored.name(), own.name())));
         self.first = columns.len();
-        columns.extend(self.columns.iter().map(|(column, _)| column.clone()));
+        columns.extend(
+            self.columns
+                .iter()
+                .map(|(column, _)| column.marked_as_from_path()),
+        );
     }
 
     fn values(&self, position: usize) -> Option<&ArrayRef> {

@@ -45,6 +45,7 @@ enum Step {
     In(Box<KeyTable>),
     Case,
     Coalesce,
+    Tentative,
     Each,
 }
 
@@ -154,6 +155,7 @@ impl Evaluator {
             }
             Op::Case => Step::Case,
             Op::Coalesce => Step::Coalesce,
+            Op::Tentative => Step::Tentative,
             Op::Each { .. } => Step::Each,
         };
         let arg = |(at, arg): (usize, &Expr)| match &expr.op {
@@ -228,6 +230,11 @@ impl Evaluator {
                     constant: left.constant && right.constant,
                 })
             }
+            // The planner tests the condition again further on, and the error is raised there if its row gets that far.
+            Step::Tentative => self.args[0].evaluate(batch).or_else(|_| {
+                let every_row = BooleanArray::new(BooleanBuffer::new_set(batch.rows), None);
+                Ok(Vector::from(Arc::new(every_row) as ArrayRef))
+            }),
             Step::Not => unary(&|column| Ok(Arc::new(arrow::compute::not(column.as_boolean())?))),
             Step::IsNull => unary(&|column| Ok(Arc::new(arrow::compute::is_null(column)?))),
             Step::In(table) => unary(&|column| {
