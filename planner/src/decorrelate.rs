@@ -7,7 +7,7 @@
 use crate::estimate;
 use crate::expr::{ColumnSet, Comparison, Op, columns_of, renaming};
 use crate::plan::{JoinKind, Node, Plan, Shared, Source, not_distinct, plain_keys};
-use crate::{Catalog, Column, Error, Expr, Result};
+use crate::{Catalog, Column, Error, Expr, Result, Type};
 
 /// Rows that are read in several places.
 pub struct Reusable {
@@ -147,6 +147,7 @@ impl Decorrelator<'_> {
             }
             _ => {}
         }
+        let (left, outer) = with_spelled_intervals(left, outer);
         let mut domain = Domain {
             left,
             rows: None,
@@ -337,6 +338,19 @@ impl Decorrelator<'_> {
             either,
         ))
     }
+}
+
+/// Adds the text of each outer column that holds intervals to the left side, and to the outer
+/// columns. `1 month` equals `30 days`, but a subquery may give another result for each, so the
+/// domain must keep them apart.
+fn with_spelled_intervals(left: Plan, mut outer: Vec<Column>) -> (Plan, Vec<Column>) {
+    let mut spellings = vec![];
+    for column in outer.iter().filter(|column| column.ty().holds_intervals()) {
+        let text = Expr::new(Op::Cast, vec![column.into()], Type::Text);
+        spellings.push((Column::new(column.name(), Type::Text), text));
+    }
+    outer.extend(spellings.iter().map(|(column, _)| column.clone()));
+    (left.compute(spellings), outer)
 }
 
 fn is_total(plan: &Plan) -> bool {

@@ -101,6 +101,18 @@ impl Type {
         }
     }
 
+    /// Whether this is `INTERVAL`, or has intervals at any depth. Two such values can be equal and
+    /// yet behave differently, as `1 month` and `30 days` do.
+    pub fn holds_intervals(&self) -> bool {
+        match self {
+            Type::Interval => true,
+            Type::List(element) => element.holds_intervals(),
+            Type::Map(key, value) => key.holds_intervals() || value.holds_intervals(),
+            Type::Struct(fields) => fields.iter().any(|(_, ty)| ty.holds_intervals()),
+            _ => false,
+        }
+    }
+
     pub fn is_integer(&self) -> bool {
         matches!(
             self,

@@ -1,151 +1,96 @@
-//! Some rows of several columns.
+//! The unit in which rows move between operators.
 
-use std::sync::Arc;
-
-use arrow::array::{Array, ArrayRef, AsArray, UInt32Array};
+use arrow::array::{ArrayRef, UInt32Array};
 use arrow::buffer::BooleanBuffer;
-use arrow::datatypes::DataType;
 use mrsql_base::Result;
 
-use super::nested;
-use super::text::TextBuilder;
+use crate::arrays::{concat, indices, take};
+use crate::footprint::{compact, compact_if_wasteful, used_bytes};
+use crate::simd::set_rows;
 
+/// Some rows of several columns. Their names and SQL types are in the plan. Cloning a batch
+/// copies no values.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
+    /// The columns, each with [`rows`](Batch::rows) values.
     pub columns: Vec<ArrayRef>,
+    /// How many rows there are. `count(*)` needs rows but no columns.
     pub rows: usize,
 }
 
 /// Where an operator sends its batches.
 pub type Emit<'a> = &'a mut dyn FnMut(Batch) -> Result<()>;
 
-pub fn indices(rows: impl Into<Vec<u32>>) -> UInt32Array {
-    UInt32Array::from(rows.into())
-}
-
-pub fn take(column: &ArrayRef, rows: &UInt32Array) -> Result<ArrayRef> {
-    if column.is_empty() {
-        return Ok(arrow::array::new_null_array(column.data_type(), rows.len()));
-    }
-    Ok(arrow::compute::take(column, rows, None)?)
-}
-
-pub fn concat<'a>(parts: impl IntoIterator<Item = &'a ArrayRef>) -> Result<ArrayRef> {
-    Ok(arrow::compute::concat(
-        &parts.into_iter().map(AsRef::as_ref).collect::<Vec<_>>(),
-    )?)
-}
-
-/// The same values, holding on to no text but their own, which is laid out in row order.
-pub fn compact(column: &ArrayRef) -> ArrayRef {
-    match column.data_type() {
-        DataType::Utf8View if !column.as_string_view().data_buffers().is_empty() => {
-            Arc::new(TextBuilder::compacted(column.as_string_view()))
-        }
-        DataType::BinaryView => Arc::new(column.as_binary_view().gc()),
-        _ => nested::map_children(column, compact),
-    }
-}
-
-/// The bytes of the values themselves, leaving out the rest of any buffer that they share.
-fn used_bytes(column: &ArrayRef) -> usize {
-    match column.data_type() {
-        DataType::Utf8View => 16 * column.len() + column.as_string_view().total_buffer_bytes_used(),
-        DataType::BinaryView => {
-            16 * column.len() + column.as_binary_view().total_buffer_bytes_used()
-        }
-        DataType::List(_) => 4 * column.len() + used_bytes(&nested::Lists::of(column).elements),
-        DataType::Struct(_) => column.as_struct().columns().iter().map(used_bytes).sum(),
-        other => other.primitive_width().unwrap_or(1) * column.len(),
-    }
-}
-
 impl Batch {
+    /// A batch of columns that have `rows` values each.
     pub fn new(columns: Vec<ArrayRef>, rows: usize) -> Batch {
         Batch { columns, rows }
     }
 
-    /// Joins one batch or more.
+    /// One batch with the rows of all the parts. Without parts, it has no columns either.
     pub fn concat(parts: &[Batch]) -> Result<Batch> {
-        let [first, _, ..] = parts else {
-            return Ok(parts.first().cloned().unwrap_or_default());
+        let column_count = match parts {
+            [] => return Ok(Batch::default()),
+            [only] => return Ok(only.clone()),
+            [first, ..] => first.columns.len(),
         };
-        let columns =
-            (0..first.columns.len()).map(|at| concat(parts.iter().map(|part| &part.columns[at])));
-        Ok(Batch::new(
-            columns.collect::<Result<_>>()?,
-            parts.iter().map(|part| part.rows).sum(),
-        ))
+        let mut columns = Vec::with_capacity(column_count);
+        for index in 0..column_count {
+            columns.push(concat(parts.iter().map(|part| &part.columns[index]))?);
+        }
+        let rows = parts.iter().map(|part| part.rows).sum();
+        Ok(Batch::new(columns, rows))
     }
 
+    /// The columns at these positions.
     pub fn select(&self, positions: &[usize]) -> Batch {
-        Batch::new(
-            positions
-                .iter()
-                .map(|at| self.columns[*at].clone())
-                .collect(),
-            self.rows,
-        )
+        let columns = positions.iter().map(|index| self.columns[*index].clone());
+        Batch::new(columns.collect(), self.rows)
     }
 
+    /// So many rows from `start` on, without copying them.
     pub fn slice(&self, start: usize, rows: usize) -> Batch {
-        Batch::new(
-            self.columns
-                .iter()
-                .map(|column| column.slice(start, rows))
-                .collect(),
-            rows,
-        )
+        let columns = self.columns.iter().map(|column| column.slice(start, rows));
+        Batch::new(columns.collect(), rows)
     }
 
-    /// The batch in parts of at most so many rows.
+    /// The batch in slices of at most so many rows.
     pub fn chunks(&self, rows: usize) -> impl Iterator<Item = Batch> {
-        (0..self.rows)
-            .step_by(rows)
-            .map(move |start| self.slice(start, rows.min(self.rows - start)))
+        let starts = (0..self.rows).step_by(rows);
+        starts.map(move |start| self.slice(start, rows.min(self.rows - start)))
     }
 
+    /// The rows with these numbers. A NULL number gives a row of NULLs.
     pub fn take(&self, rows: &UInt32Array) -> Result<Batch> {
-        Ok(Batch::new(
-            self.columns
-                .iter()
-                .map(|column| take(column, rows))
-                .collect::<Result<_>>()?,
-            rows.len(),
-        ))
+        let columns = self.columns.iter().map(|column| take(column, rows));
+        Ok(Batch::new(columns.collect::<Result<_>>()?, rows.len()))
     }
 
+    /// The rows whose bit is set.
     pub fn filter(&self, keep: &BooleanBuffer) -> Result<Batch> {
         let rows = keep.count_set_bits();
         if rows == self.rows || self.columns.is_empty() {
             return Ok(Batch::new(self.columns.clone(), rows));
         }
-        self.take(&indices(super::set_rows(keep)))
+        self.take(&indices(set_rows(keep)))
     }
 
+    /// The same rows, holding on to no text but their own.
     pub fn compact(&self) -> Batch {
         Batch::new(self.columns.iter().map(compact).collect(), self.rows)
     }
 
-    /// Ready to be held for a while: compacted if it keeps much more memory alive than it uses.
-    /// Also gives the bytes that it keeps alive.
+    /// Readies the batch to be held for a while, by compacting the columns that keep much more
+    /// memory alive than they use. Also gives the bytes that it then keeps alive.
     pub fn for_holding(mut self) -> (Batch, usize) {
-        let mut total = 0;
+        let mut bytes = 0;
         for column in &mut self.columns {
-            let (used, held) = (used_bytes(column), column.get_buffer_memory_size());
-            let is_wasteful = held > used + used / 2 && !column.data_type().is_primitive();
-            if is_wasteful {
-                *column = compact(column);
-            }
-            total += if is_wasteful || column.data_type().is_primitive() {
-                used
-            } else {
-                held
-            };
+            bytes += compact_if_wasteful(column);
         }
-        (self, total)
+        (self, bytes)
     }
 
+    /// The bytes of the values themselves, leaving out the rest of any buffer that they share.
     pub fn bytes(&self) -> usize {
         self.columns.iter().map(used_bytes).sum()
     }

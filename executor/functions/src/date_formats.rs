@@ -137,10 +137,15 @@ fn write(args: &Args, zone: chrono_tz::Tz) -> Result<ArrayRef> {
             let written = match last.items.iter().any(|item| matches!(item, Item::Fixed(_)))
                 || zone != chrono_tz::UTC
             {
-                true => moment
-                    .with_timezone(&zone)
-                    .format_with_items(last.items.iter())
-                    .write_to(out),
+                true => in_range(
+                    mrsql_base::time::Clock {
+                        zone,
+                        ..*args.clock
+                    }
+                    .zoned(moment.timestamp_micros()),
+                )?
+                .format_with_items(last.items.iter())
+                .write_to(out),
                 false => moment
                     .naive_utc()
                     .format_with_items(last.items.iter())

@@ -47,10 +47,7 @@ pub struct Opened {
 impl<'a> Execution<'a> {
     pub fn new(state: &'a State, pool: &'a Arc<ThreadPool>, sql: &'a str) -> Execution<'a> {
         let (clock, budget) = (
-            Clock {
-                zone: state.settings.timezone,
-                ..Clock::default()
-            },
+            Clock::starting_now(state.settings.timezone, state.language.dialect),
             Budget::new(&state.settings, state.reserved.clone()),
         );
         Execution {

@@ -1,11 +1,20 @@
-//! Dates and times in the spellings that people and programs use.
+//! Dates and times in the spellings that people and programs use, without a format to go by.
+//!
+//! A [`Moment`] is a date, perhaps followed by a time, perhaps followed by an offset from UTC:
+//!
+//! | Part | Examples |
+//! |---|---|
+//! | Date | `2021-04-03`, `2021/4/3`, `3.4.2021`, `3 Apr 2021`, `April 3, 2021`, `03/04/2021` |
+//! | Time | `9:05`, `09:05:30.25`, `9:05 PM` |
+//! | Offset | `Z`, `UTC`, `+02`, `-0330`, `+05:30` |
 
-use chrono::format::{Fixed, Item, Parsed};
 use mrsql_base::time::{self, Clock};
 use mrsql_planner::spelling::{
     MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND,
 };
 use serde::{Deserialize, Serialize};
+
+use super::cursor::{Cursor, number_of_digits};
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -25,29 +34,34 @@ const MONTHS: [&str; 12] = [
 /// How to read `03/04/2021`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DayOrder {
-    /// Not at all.
+    /// As no date at all, since a guess could be wrong.
     #[default]
     Unknown,
+    /// As the third of April.
     DayFirst,
+    /// As the fourth of March.
     MonthFirst,
 }
 
+/// As much of a date, a time and an offset as a text gave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Moment {
+    /// Days since 1970.
     pub days: i64,
+    /// Microseconds since midnight.
     pub time: Option<i64>,
     /// Seconds east of UTC.
     pub offset: Option<i32>,
 }
 
 impl Moment {
-    /// What the clock showed, whatever the offset.
+    /// The timestamp as it was written, whatever the offset.
     #[inline]
     pub fn local(self) -> Option<i64> {
         time::join(self.days, self.time.unwrap_or(0))
     }
 
-    /// Without an offset of its own, the moment is in the clock's zone.
+    /// The timestamp in UTC. A moment without an offset of its own is in the clock's zone.
     #[inline]
     pub fn instant(self, clock: &Clock) -> Option<i64> {
         match self.offset {
@@ -57,214 +71,182 @@ impl Moment {
     }
 }
 
-struct Cursor<'a>(&'a [u8]);
-
-impl<'a> Cursor<'a> {
-    fn eat(&mut self, any_of: &[u8]) -> Option<u8> {
-        let (first, rest) = self
-            .0
-            .split_first()
-            .filter(|(first, _)| any_of.contains(first))?;
-        self.0 = rest;
-        Some(*first)
-    }
-
-    fn run(&mut self, most: usize, belongs: fn(&u8) -> bool) -> &'a [u8] {
-        let run;
-        (run, self.0) = self.0.split_at(
-            self.0
-                .iter()
-                .take(most)
-                .take_while(|byte| belongs(byte))
-                .count(),
-        );
-        run
-    }
-
-    /// A number, and how many digits it has.
-    fn digits(&mut self, most: usize) -> Option<(i64, usize)> {
-        let digits = self.run(most, u8::is_ascii_digit);
-        (!digits.is_empty()).then(|| {
-            (
-                digits
-                    .iter()
-                    .fold(0, |number, digit| number * 10 + i64::from(digit - b'0')),
-                digits.len(),
-            )
-        })
-    }
-
-    fn exactly(&mut self, count: usize) -> Option<i64> {
-        self.digits(count)
-            .filter(|(_, found)| *found == count)
-            .map(|(number, _)| number)
-    }
-
-    fn word(&mut self, expected: &str) -> bool {
-        let found = self
-            .0
-            .get(..expected.len())
-            .is_some_and(|word| word.eq_ignore_ascii_case(expected.as_bytes()));
-        self.0 = &self.0[if found { expected.len() } else { 0 }..];
-        found
-    }
-
-    fn month_name(&mut self) -> Option<i64> {
-        let word = self.run(9, u8::is_ascii_alphabetic);
-        let is_month = |month: &&str| {
-            word.len() >= 3
-                && month
-                    .as_bytes()
-                    .get(..word.len())
-                    .is_some_and(|m| m.eq_ignore_ascii_case(word))
-        };
-        MONTHS.iter().position(is_month).map(|at| at as i64 + 1)
-    }
-
-    fn date(&mut self, order: DayOrder) -> Option<i64> {
-        let Some((first, length)) = self.digits(4) else {
-            let month = self.month_name()?;
-            self.eat(b" -")?;
-            let (day, _) = self.digits(2)?;
-            self.eat(b",");
-            self.eat(b" -")?;
-            return time::days_of(self.exactly(4)?, month, day);
-        };
-        let separator = self.eat(b"-/. ")?;
-        let named = self.0.first()?.is_ascii_alphabetic();
-        let second = if named {
-            self.month_name()?
-        } else {
-            self.digits(2).filter(|_| separator != b' ')?.0
-        };
-        self.eat(&[separator])?;
-        match (length, order) {
-            (4, _) => time::days_of(first, second, self.digits(2)?.0),
-            (3, _) => None,
-            _ if named || separator == b'.' || order == DayOrder::DayFirst => {
-                time::days_of(self.exactly(4)?, second, first)
-            }
-            (_, DayOrder::MonthFirst) => time::days_of(self.exactly(4)?, first, second),
-            _ => None,
-        }
-    }
-
-    fn time(&mut self) -> Option<i64> {
-        let (mut hour, _) = self.digits(2)?;
-        self.eat(b":")?;
-        let (minute, mut second, mut micros) = (self.exactly(2)?, 0, 0);
-        if self.eat(b":").is_some() {
-            second = self.exactly(2)?;
-            if self.eat(b".,").is_some() {
-                let (fraction, length) = self.digits(9)?;
-                micros = fraction * 10_i64.pow(9 - length as u32) / 1_000;
-            }
-        }
-        let afternoon = self.word(" pm") || self.word("pm");
-        if afternoon || self.word(" am") || self.word("am") {
-            hour =
-                Some(hour).filter(|hour| (1..=12).contains(hour))? % 12 + 12 * i64::from(afternoon);
-        }
-        let time = hour * MICROS_PER_HOUR
-            + minute * MICROS_PER_MINUTE
-            + second * MICROS_PER_SECOND
-            + micros;
-        (minute < 60 && second < 60 && time <= MICROS_PER_DAY).then_some(time)
-    }
-
-    fn offset(&mut self) -> Option<i32> {
-        self.eat(b" ");
-        if self.word("z") || self.word("utc") || self.word("gmt") {
-            return Some(0);
-        }
-        let sign = if self.eat(b"+-")? == b'-' { -1 } else { 1 };
-        let mut seconds = self.exactly(2).filter(|hours| *hours < 24)? * 3600;
-        for unit in [60, 1] {
-            if self.eat(b":").is_some() || !self.0.is_empty() {
-                seconds += self.exactly(2).filter(|count| *count < 60)? * unit;
-            }
-        }
-        Some(sign * seconds as i32)
-    }
-}
-
-/// A date, perhaps with a time, perhaps with an offset.
+/// Reads a date, perhaps with a time, perhaps with an offset.
 #[inline]
 pub fn moment(text: &str, order: DayOrder) -> Option<Moment> {
-    let mut cursor = Cursor(text.as_bytes());
+    let mut cursor = Cursor::new(text);
     let mut moment = Moment {
-        days: cursor.date(order)?,
+        days: read_date(&mut cursor, order)?,
         time: None,
         offset: None,
     };
-    if cursor.word(", ") || cursor.eat(b" T:").is_some() {
-        moment.time = Some(cursor.time()?);
-        if !cursor.0.is_empty() {
-            moment.offset = Some(cursor.offset()?);
+    // Web servers' logs put a colon there: `03/Apr/2021:09:05:30 +0200`.
+    if cursor.skip(", ") || cursor.take_one_of(b" T:").is_some() {
+        moment.time = Some(read_time(&mut cursor)?);
+        if !cursor.is_at_end() {
+            moment.offset = Some(read_offset(&mut cursor)?);
         }
     }
-    cursor.0.is_empty().then_some(moment)
+    cursor.is_at_end().then_some(moment)
 }
 
+/// Reads a time alone, as microseconds since midnight.
 #[inline]
 pub fn time_of_day(text: &str) -> Option<i64> {
-    let mut cursor = Cursor(text.as_bytes());
-    cursor.time().filter(|_| cursor.0.is_empty())
+    let mut cursor = Cursor::new(text);
+    let time = read_time(&mut cursor)?;
+    cursor.is_at_end().then_some(time)
 }
 
-/// Reads by a format of `chrono`'s. What the format leaves out is the start of the year 1900, of its month or of its day.
-pub fn formatted_moment(text: &str, format: &[Item]) -> Option<Moment> {
-    let mut parsed = Parsed::new();
-    chrono::format::parse(&mut parsed, text, format.iter()).ok()?;
-    if let Some(seconds) = parsed.timestamp() {
-        let (days, time) = time::split(seconds.checked_mul(MICROS_PER_SECOND)?);
-        return Some(Moment {
-            days,
-            time: Some(time),
-            offset: None,
-        });
+/// Reads a date, as days since 1970.
+fn read_date(cursor: &mut Cursor, order: DayOrder) -> Option<i64> {
+    let first_digits = cursor.take_while(4, u8::is_ascii_digit);
+    if first_digits.is_empty() {
+        return read_date_from_month_name(cursor);
     }
-    if parsed.year_mod_100() == Some(69) {
-        // POSIX starts the century of two-digit years here, and `chrono` a year later.
-        let _ = parsed.set_year_div_100(19);
+    let first = number_of_digits(first_digits);
+
+    let separator = cursor.take_one_of(b"-/. ")?;
+    let has_month_name = cursor.peek()?.is_ascii_alphabetic();
+    let second = if has_month_name {
+        read_month_name(cursor)?
+    } else if separator == b' ' {
+        // Three numbers with spaces between them could be anything.
+        return None;
+    } else {
+        cursor.number(1, 2)?
+    };
+    cursor.take_one_of(&[separator])?;
+
+    match first_digits.len() {
+        4 => time::days_of(first, second, cursor.number(1, 2)?),
+        3 => None,
+        _ => {
+            let year = cursor.number(4, 4)?;
+            // Wherever dates are written with dots, the day comes first.
+            if has_month_name || separator == b'.' || order == DayOrder::DayFirst {
+                time::days_of(year, second, first)
+            } else if order == DayOrder::MonthFirst {
+                time::days_of(year, first, second)
+            } else {
+                None
+            }
+        }
     }
-    let date = parsed.to_naive_date().ok().or_else(|| {
-        // A field that is already set refuses another value, and so keeps its own.
-        let _ = (
-            parsed
-                .year_mod_100()
-                .is_none()
-                .then(|| parsed.set_year(1900)),
-            parsed.set_month(1),
-            parsed.set_day(1),
-        );
-        parsed.to_naive_date().ok()
-    })?;
-    let hour = parsed.hour_div_12().unwrap_or(0) * 12 + parsed.hour_mod_12().unwrap_or(0);
-    let seconds = (hour * 60 + parsed.minute().unwrap_or(0)) * 60 + parsed.second().unwrap_or(0);
-    let micros = i64::from(seconds) * MICROS_PER_SECOND
-        + i64::from(parsed.nanosecond().unwrap_or(0) / 1_000);
-    let moment = Moment {
-        days: time::days(date),
-        time: Some(micros),
-        offset: parsed.offset(),
+}
+
+/// Reads `April 3, 2021` or `Apr-03-2021`.
+fn read_date_from_month_name(cursor: &mut Cursor) -> Option<i64> {
+    let month = read_month_name(cursor)?;
+    cursor.take_one_of(b" -")?;
+    let day = cursor.number(1, 2)?;
+    cursor.skip(",");
+    cursor.take_one_of(b" -")?;
+    let year = cursor.number(4, 4)?;
+    time::days_of(year, month, day)
+}
+
+/// Reads three or more letters of a month's English name, and gives its number from 1.
+fn read_month_name(cursor: &mut Cursor) -> Option<i64> {
+    let word = cursor.take_while("september".len(), u8::is_ascii_alphabetic);
+    if word.len() < 3 {
+        return None;
+    }
+    let starts_with_word = |month: &&str| {
+        let start = month.as_bytes().get(..word.len());
+        start.is_some_and(|start| start.eq_ignore_ascii_case(word))
     };
-    // `chrono` passes over a zone's name.
-    let Some(at) = format
-        .iter()
-        .position(|item| *item == Item::Fixed(Fixed::TimezoneName))
-        .filter(|_| moment.offset.is_none())
-    else {
-        return Some(moment);
+    let index = MONTHS.iter().position(starts_with_word)?;
+    Some(index as i64 + 1)
+}
+
+/// Reads a time of day up to `24:00:00`, as microseconds since midnight.
+fn read_time(cursor: &mut Cursor) -> Option<i64> {
+    let written_hour = cursor.number(1, 2)?;
+    cursor.take_one_of(b":")?;
+    let minute = cursor.number(2, 2)?;
+    let mut second = 0;
+    let mut micros = 0;
+    if cursor.take_one_of(b":").is_some() {
+        second = cursor.number(2, 2)?;
+        if cursor.take_one_of(b".,").is_some() {
+            micros = cursor.fraction(1, 9)?;
+        }
+    }
+    let hour = read_half_of_day(cursor, written_hour)?;
+
+    let time =
+        hour * MICROS_PER_HOUR + minute * MICROS_PER_MINUTE + second * MICROS_PER_SECOND + micros;
+    let is_valid = minute < 60 && second < 60 && time <= MICROS_PER_DAY;
+    is_valid.then_some(time)
+}
+
+/// Reads any `AM` or `PM`, and gives the hour on the 24-hour clock.
+#[inline]
+fn read_half_of_day(cursor: &mut Cursor, hour: i64) -> Option<i64> {
+    let first_hour = if cursor.skip(" pm") || cursor.skip("pm") {
+        12
+    } else if cursor.skip(" am") || cursor.skip("am") {
+        0
+    } else {
+        return Some(hour);
     };
-    let rest =
-        chrono::format::parse_and_remainder(&mut Parsed::new(), text, format[..at].iter()).ok()?;
-    let clock = Clock {
-        zone: rest.split_whitespace().next()?.parse().ok()?,
-        now: 0,
-    };
-    Some(Moment {
-        offset: Some(((moment.local()? - moment.instant(&clock)?) / MICROS_PER_SECOND) as i32),
-        ..moment
-    })
+    (1..=12).contains(&hour).then_some(first_hour + hour % 12)
+}
+
+/// Reads an offset, as seconds east of UTC.
+fn read_offset(cursor: &mut Cursor) -> Option<i32> {
+    cursor.skip(" ");
+    if cursor.skip("z") || cursor.skip("utc") || cursor.skip("gmt") {
+        return Some(0);
+    }
+    let is_west = cursor.take_one_of(b"+-")? == b'-';
+    let hours = cursor.number(2, 2).filter(|hours| *hours < 24)?;
+    let minutes = read_sixtieths(cursor)?;
+    let seconds = read_sixtieths(cursor)?;
+    let offset = ((hours * 60 + minutes) * 60 + seconds) as i32;
+    Some(if is_west { -offset } else { offset })
+}
+
+/// Reads an offset's minutes or seconds, which are 0 if the text ends before them.
+#[inline]
+fn read_sixtieths(cursor: &mut Cursor) -> Option<i64> {
+    if cursor.is_at_end() {
+        return Some(0);
+    }
+    cursor.skip(":");
+    cursor.number(2, 2).filter(|count| *count < 60)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn days(text: &str, order: DayOrder) -> Option<i64> {
+        moment(text, order).map(|moment| moment.days)
+    }
+
+    #[test]
+    fn the_order_of_day_and_month_is_never_guessed() {
+        let third_of_april = time::days_of(2021, 4, 3);
+        for text in ["2021/4/3", "3.4.2021", "3 Apr 2021", "April 3, 2021"] {
+            assert_eq!(days(text, DayOrder::Unknown), third_of_april, "{text}");
+        }
+        assert_eq!(days("03/04/2021", DayOrder::DayFirst), third_of_april);
+        assert_eq!(days("04/03/2021", DayOrder::MonthFirst), third_of_april);
+        for text in ["03/04/2021", "2021 4 3", "2021-04/03", "2021-02-30"] {
+            assert_eq!(days(text, DayOrder::Unknown), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn times_and_offsets() {
+        let logged = moment("03/Apr/2021:09:05:30 -0330", DayOrder::Unknown).unwrap();
+        assert_eq!(logged.time, time::of_day(9, 5, 30));
+        assert_eq!(logged.offset, Some(-12_600));
+        assert_eq!(time_of_day("12:05 AM"), time::of_day(0, 5, 0));
+        assert_eq!(time_of_day("9:05pm"), time::of_day(21, 5, 0));
+        assert_eq!(time_of_day("13:00 PM"), None);
+        assert_eq!(time_of_day("24:00:01"), None);
+    }
 }

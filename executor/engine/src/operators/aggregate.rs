@@ -1,22 +1,18 @@
 //! Hash aggregation, for the combiner and the reducer.
 
 use arrow::array::ArrayRef;
-use arrow::datatypes::DataType;
 use mrsql_base::Result;
 use mrsql_base::time::Clock;
-use mrsql_column::key::columns_of;
-use mrsql_column::key_table::KeyTable;
-use mrsql_column::{Batch, data_type};
+use mrsql_column::{Batch, GroupKeys, labelled};
 use mrsql_functions::aggregates::{Accumulator, Groups, accumulator};
 use mrsql_functions::eval::Evaluators;
-use mrsql_planner::Column;
 use mrsql_planner::expr::SortKey;
 use mrsql_planner::plan::{Aggregate, Grouping};
+use mrsql_planner::{Column, Type};
 
 pub struct Aggregator {
     keys: Evaluators,
-    layouts: Vec<DataType>,
-    table: KeyTable,
+    table: GroupKeys,
     calls: Vec<Call>,
 }
 
@@ -25,6 +21,7 @@ pub struct Call {
     pub accumulator: Box<dyn Accumulator>,
     pub inputs: Evaluators,
     pub filter: Evaluators,
+    result: Type,
     merges: bool,
     partial: bool,
 }
@@ -47,6 +44,7 @@ impl Call {
                 columns,
                 clock,
             )?,
+            result: call.ty.clone(),
             merges: call.merges.is_some(),
             partial: call.partial,
         })
@@ -80,8 +78,13 @@ impl Call {
         if self.partial {
             self.accumulator.states(count)
         } else {
-            self.accumulator.finish(count)
+            self.finish(count)
         }
+    }
+
+    /// The aggregate's result for each of so many groups.
+    pub fn finish(&mut self, count: usize) -> Result<ArrayRef> {
+        Ok(labelled(self.accumulator.finish(count)?, &self.result))
     }
 }
 
@@ -104,12 +107,7 @@ impl Aggregator {
     pub fn new(grouping: &Grouping, columns: &[Column], clock: &Clock) -> Result<Aggregator> {
         Ok(Aggregator {
             keys: Evaluators::new(grouping.keys.iter().map(|(_, key)| key), columns, clock)?,
-            layouts: grouping
-                .keys
-                .iter()
-                .map(|(column, _)| data_type(column.ty()))
-                .collect(),
-            table: KeyTable::default(),
+            table: GroupKeys::new(grouping.keys.iter().map(|(column, _)| column.ty())),
             calls: grouping
                 .aggregates
                 .iter()
@@ -119,7 +117,7 @@ impl Aggregator {
     }
 
     pub fn groups(&self) -> usize {
-        self.table.len()
+        self.table.count()
     }
 
     pub fn bytes(&self) -> usize {
@@ -136,10 +134,10 @@ impl Aggregator {
     }
 
     pub fn push(&mut self, batch: &Batch) -> Result<()> {
-        let ids = self.table.insert(&self.keys.keys(batch)?, batch.rows);
+        let ids = self.table.insert(&self.keys.columns(batch)?, batch.rows)?;
         let groups = Groups {
             ids: &ids,
-            count: self.table.len(),
+            count: self.table.count(),
         };
         self.calls
             .iter_mut()
@@ -154,10 +152,10 @@ impl Aggregator {
     }
 
     pub fn push_to(&mut self, calls: &[usize], batch: &Batch) -> Result<()> {
-        let ids = self.table.insert(&self.keys.keys(batch)?, batch.rows);
+        let ids = self.table.insert(&self.keys.columns(batch)?, batch.rows)?;
         let groups = Groups {
             ids: &ids,
-            count: self.table.len(),
+            count: self.table.count(),
         };
         calls
             .iter()
@@ -169,12 +167,12 @@ impl Aggregator {
         let count = if self.keys.is_empty() {
             1
         } else {
-            self.table.len()
+            self.table.count()
         };
         if count == 0 {
             return Ok(Batch::default());
         }
-        let keys = columns_of(self.table.take_keys(), &self.layouts)?;
+        let keys = self.table.take_columns()?;
         self.with_results(keys, count)
     }
 

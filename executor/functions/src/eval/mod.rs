@@ -210,14 +210,14 @@ impl Evaluator {
                     .map(|arg| arg.evaluate(batch))
                     .collect::<Result<Vec<_>>>()?;
                 let types: Vec<&Type> = self.args.iter().map(|arg| &arg.ty).collect();
-                Ok(kernel(&Args {
+                let result = kernel(&Args {
                     values: &values,
                     types: &types,
                     result: &self.ty,
                     rows: batch.rows,
                     clock: &self.clock,
-                })?
-                .into())
+                })?;
+                Ok(column::labelled(result, &self.ty).into())
             }
             Step::Cast => unary(&|column| cast(column, &self.args[0].ty, &self.ty, &self.clock)),
             Step::TryCast => {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use chrono::{Datelike, Month, TimeZone, Timelike, Weekday};
+use chrono::{Datelike, Month, Timelike, Weekday};
 use mrsql_base::error::excerpt;
 use mrsql_base::time::{self, Clock};
 use mrsql_base::{Error, Result};
@@ -181,7 +181,7 @@ fn write_word(
     out: &mut String,
 ) -> Option<()> {
     let moment = time::moment(local)?;
-    let zoned = || clock.zone.from_local_datetime(&moment).earliest();
+    let zoned = || clock.zoned(clock.to_instant(local)?);
     match letter {
         'M' | 'L' => out.write_str(name(month_name(moment.month() as u8), count)),
         'E' => out.write_str(name(

@@ -107,7 +107,9 @@ fn shifted(moment: i64, old: &str, new: &str) -> Result<Option<i64>> {
     };
     let universal = instant(old, moment)?;
     Ok(match new.parse() {
-        Ok(zone) => Clock { zone, now: 0 }.to_local(universal),
+        Ok(zone) => {
+            Clock::of_zone(zone, mrsql_base::time::RepeatedHour::Earlier).to_local(universal)
+        }
         Err(_) => universal.checked_sub(instant(new, 0)?),
     })
 }

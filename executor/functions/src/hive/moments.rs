@@ -58,7 +58,7 @@ impl Cursor<'_> {
             } else {
                 name.parse().ok()?
             };
-            return Clock { zone, now: 0 }.to_instant(local);
+            return Clock::of_zone(zone, time::RepeatedHour::Earlier).to_instant(local);
         }
         let hours = self
             .number(1, 2)

@@ -172,7 +172,7 @@ impl<'a> Sorted<'a> {
             })
             .flatten()
         {
-            Some(results) => results?,
+            Some(results) => mrsql_column::labelled(results?, &call.call.ty),
             None => one_by_one(&mut aggregate, &inputs, &frames)?,
         };
         if frames.len() == self.rows.rows {
@@ -199,7 +199,7 @@ fn one_by_one(aggregate: &mut Call, inputs: &Batch, frames: &[Range<u32>]) -> Re
                 },
                 &gathered.columns,
             )?;
-            results.push(aggregate.accumulator.finish(std::mem::take(&mut count))?);
+            results.push(aggregate.finish(std::mem::take(&mut count))?);
         }
     }
     concat(&results)

@@ -308,6 +308,6 @@ impl<'a> Pieces<'a> {
                 )
             })?;
         }
-        call.accumulator.finish(own.len())
+        call.finish(own.len())
     }
 }
