@@ -6,8 +6,8 @@ use mrsql_base::{Context, Result};
 use mrsql_cluster::Cluster;
 use mrsql_engine::run;
 use mrsql_engine::shuffle::Partition;
+use mrsql_formats::Writing;
 use mrsql_formats::read::{Source, split_sources};
-use mrsql_formats::write::Writing;
 use mrsql_planner::Job;
 use mrsql_storage::Part;
 

@@ -11,6 +11,7 @@ mod session;
 
 pub use arrow;
 pub use mrsql_base::{Error, ErrorKind, Interrupt, Result, report};
+pub use mrsql_formats::check_file_name;
 pub use mrsql_formats::write::TextFormat;
 pub use mrsql_planner::syntax::{Dialect, Script};
 pub use mrsql_planner::{Column, Span, Type};
@@ -33,5 +34,5 @@ pub mod reference {
         Entry, entries as functions, names as function_names, reference_page as function_page,
     };
 
-    pub use crate::session::table_functions;
+    pub use mrsql_formats::table_functions;
 }

@@ -42,7 +42,7 @@ pub struct Args {
     #[arg(long, ignore_case = true)]
     pub format: Option<Format>,
     /// Write results to this file, once the run has succeeded
-    #[arg(short, long, value_name = "FILE", value_parser = text_file)]
+    #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Give ${NAME} a value
     #[arg(long, alias = "hivevar", value_name = "NAME=VALUE", value_parser = assignment)]
@@ -132,22 +132,19 @@ fn assignment(text: &str) -> std::result::Result<(String, String), &'static str>
         .ok_or("write it as NAME=VALUE")
 }
 
-pub fn text_file(path: &str) -> std::result::Result<PathBuf, &'static str> {
-    let is_binary = [".parquet", ".gz", ".zst", ".bz2"]
-        .iter()
-        .any(|extension| path.ends_with(extension));
-    if is_binary {
-        Err("results are printed as plain text; write this file with COPY (query) TO 'file'")
-    } else {
-        Ok(path.into())
-    }
-}
-
 impl Args {
     /// Also gives the scripts, in the order in which they were named.
     pub fn read() -> (Args, Vec<Result<Script>>) {
         let matches = Args::command().get_matches();
         let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if let Some(file) = &args.output
+            && let Err(error) = Format::of_file(args.format, file)
+        {
+            let problem = format!("{error}; {}", error.hint().unwrap_or_default());
+            Args::command()
+                .error(clap::error::ErrorKind::ValueValidation, problem)
+                .exit();
+        }
         if args.script.iter().any(|script| {
             args.output
                 .iter()

@@ -4,6 +4,7 @@ mod cases;
 mod cluster;
 mod command_line;
 mod etl;
+mod formats;
 mod hive;
 mod limits;
 mod manual;

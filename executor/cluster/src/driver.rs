@@ -10,8 +10,8 @@ use mrsql_column::scan::Scan;
 use mrsql_engine::operators::order::Order;
 use mrsql_engine::run::{Outputs, Runner, Schedule, Stored, sampling, too_big_to_broadcast};
 use mrsql_engine::shuffle::{Partition, Sample};
-use mrsql_formats::read::{Source, split_sources};
-use mrsql_formats::write::Writing;
+use mrsql_formats::Writing;
+use mrsql_formats::read::{Source, TextSource, split_sources};
 use mrsql_planner::Tuning;
 use mrsql_planner::expr::SortKey;
 use mrsql_planner::job::{self, Job, Map, Shuffle, StageId};
@@ -282,7 +282,7 @@ impl<'a> Driver<'a> {
         });
         let text = product
             .table
-            .and_then(|table| self.sources[table].as_text());
+            .and_then(|table| self.sources[table].downcast::<TextSource>());
         text.map_or(Ok(()), |text| text.add_rejects(product.findings))
     }
 

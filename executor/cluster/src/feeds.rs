@@ -7,7 +7,8 @@ use mrsql_base::memory::{Budget, Sizes};
 use mrsql_base::settings::Settings;
 use mrsql_base::{Error, Result};
 use mrsql_column::scan::{Split, Splits};
-use mrsql_formats::read::{Portion, Source};
+use mrsql_formats::Portion;
+use mrsql_formats::read::Source;
 
 use super::frames::encode;
 use super::messages::{Input, Size};

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mrsql_base::{Context, Error, Result};
 use mrsql_column::scan::{Split, Splits};
-use mrsql_formats::read::{Findings, Source, Surveyor};
+use mrsql_formats::Packed;
+use mrsql_formats::read::{Source, Surveyor};
 
 use super::feeds::{self, Sizing};
 use super::frames::{decode, encode};
@@ -154,12 +155,14 @@ impl Surveyor for &dyn Cluster {
         text: &dyn Source,
         splits: Splits<Split>,
         context: &Context,
-    ) -> Result<Vec<Findings>> {
+    ) -> Result<Vec<Packed>> {
         let waves = Waves::new(*self, context)?;
         let tasks = Tasks {
             feeds: vec![(0, feeds::of_table(text, splits, &waves.sizing)?)],
             sides: vec![],
         };
-        waves.gather(Work::Survey, tasks, |_, product| Ok(product.findings))
+        waves.gather(Work::Survey, tasks, |_, product| {
+            Packed::new(&product.findings)
+        })
     }
 }

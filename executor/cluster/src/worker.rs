@@ -11,7 +11,8 @@ use mrsql_base::{Context, Error, ErrorKind, Interrupt, ProgramFiles, Result, cau
 use mrsql_column::scan::Split;
 use mrsql_engine::run::LocalRunner;
 use mrsql_engine::shuffle::{Partition, Store};
-use mrsql_formats::read::{Portion, Source, split_sources};
+use mrsql_formats::Portion;
+use mrsql_formats::read::{Source, TextSource, split_sources};
 use mrsql_planner::job::{self, Job, StageId};
 
 use super::frames::{REPORT, RETRIABLE_REPORT, cut_off, decode, encode, read_frame, write_frame};
@@ -154,7 +155,9 @@ fn perform(
         .map(|portion| open(*portion, &context))
         .transpose()?
         .unzip();
-    let text = source.as_ref().and_then(|source| source.as_text());
+    let text = source
+        .as_ref()
+        .and_then(|source| source.downcast::<TextSource>());
     let Work::Stage { job, id, action } = order.work else {
         let findings = text
             .zip(splits)

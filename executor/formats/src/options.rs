@@ -1,13 +1,21 @@
 //! The named options of a table function, a `COPY` or a table.
+//!
+//! No one place lists the options. Each piece of code that honours one takes it out of the [`Options`], so whatever
+//! is left at the end was honoured by nothing, and [`Options::finish`] refuses it.
 
 use mrsql_base::{Error, Result};
 use mrsql_planner::syntax::parse_type;
 use mrsql_planner::{self as planner, Expr, Type, Value};
+use serde::{Deserialize, Serialize};
 
-/// Each reader of an option takes it out, so that what is left at the end is unknown.
-#[derive(Clone, Debug, Default)]
+/// The options that nothing has taken yet.
+///
+/// Its methods take `names`: the spellings of one option, separated by `|`, with the usual one first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
     given: Vec<(String, Expr)>,
+    /// Every option that has been asked for, to suggest in place of a misspelled one.
+    #[serde(skip)]
     known: Vec<&'static str>,
 }
 
@@ -20,120 +28,129 @@ impl Options {
         }
     }
 
+    /// Gives an option a value that counts unless the user gave one.
     pub fn set_default(&mut self, name: &str, value: Expr) {
         self.given.insert(0, (name.to_owned(), value));
     }
 
-    /// `names` are the spellings of one option, separated by `|`. The last one given counts.
+    /// Whether an option is there to be taken.
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.given.iter().any(|(given, _)| given == name)
+    }
+
+    /// Takes an option. If it was given more than once, the last value counts.
+    ///
+    /// `read` gives `None` for a value that will not do, and the error then says that the option must be `expected`.
     pub fn take<T>(
         &mut self,
         names: &'static str,
-        what: &str,
+        expected: &str,
         read: impl FnOnce(&Value, &Type) -> Option<T>,
     ) -> Result<Option<T>> {
-        self.known.extend(names.split('|').next());
-        let Some((name, value)) = self
-            .given
-            .extract_if(.., |(name, _)| names.split('|').any(|known| known == name))
-            .last()
-        else {
+        let (usual_name, _) = names.split_once('|').unwrap_or((names, ""));
+        self.known.push(usual_name);
+
+        let is_this_option = |name: &str| names.split('|').any(|spelling| spelling == name);
+        let taken = self.given.extract_if(.., |(name, _)| is_this_option(name));
+        let Some((name, expr)) = taken.last() else {
             return Ok(None);
         };
-        let read = value
-            .as_literal()
-            .and_then(|literal| read(literal, &value.ty));
-        read.map(Some)
-            .ok_or_else(|| Error::sql(format!("option {name} must be {what}, not {value}")))
+        match expr.as_literal().and_then(|value| read(value, &expr.ty)) {
+            Some(value) => Ok(Some(value)),
+            None => Err(Error::sql(format!(
+                "option {name} must be {expected}, not {expr}"
+            ))),
+        }
     }
 
+    /// Takes an option that is text.
     pub fn text(&mut self, names: &'static str) -> Result<Option<String>> {
         self.take(names, "text", |value, _| value.as_text().map(str::to_owned))
     }
 
+    /// Takes an option that is one text or a list of them.
     pub fn texts(&mut self, names: &'static str) -> Result<Option<Vec<String>>> {
         self.take(names, "text or a list of text", |value, _| texts(value))
     }
 
+    /// Takes an option that is on or off: a boolean, 0 or 1, or a boolean as text.
     pub fn switch(&mut self, names: &'static str) -> Result<Option<bool>> {
         self.take(names, "true or false", |value, _| match value {
-            Value::Boolean(on) => Some(*on),
-            Value::Integer(on @ (0 | 1)) => Some(*on == 1),
+            Value::Boolean(is_on) => Some(*is_on),
+            Value::Integer(0) => Some(false),
+            Value::Integer(1) => Some(true),
             other => mrsql_column::parse::boolean(other.as_text()?),
         })
     }
 
+    /// Takes an option that is a whole number, 0 or more.
     pub fn count(&mut self, names: &'static str) -> Result<Option<usize>> {
-        self.take(
-            names,
-            "a whole number, 0 or more",
-            |value, ty| match value {
-                Value::Integer(count) if ty.is_integer() => usize::try_from(*count).ok(),
-                _ => None,
-            },
-        )
+        let read = |value: &Value, ty: &Type| match value {
+            Value::Integer(count) if ty.is_integer() => usize::try_from(*count).ok(),
+            _ => None,
+        };
+        self.take(names, "a whole number, 0 or more", read)
     }
 
-    /// One ASCII character, or `None` inside for the empty string.
+    /// Takes an option that is one ASCII character, such as a delimiter. The empty string, which says that there is no
+    /// such character, gives `Some(None)`.
     pub fn mark(&mut self, names: &'static str) -> Result<Option<Option<u8>>> {
         self.take(names, "one ASCII character", |value, _| {
             match value.as_text()?.as_bytes() {
                 [] => Some(None),
                 b"\\t" => Some(Some(b'\t')),
                 b"\\001" | b"\\x01" | b"\\u0001" => Some(Some(1)),
-                [mark] if !b"\r\n".contains(mark) => Some(Some(*mark)),
+                b"\r" | b"\n" => None,
+                [mark] => Some(Some(*mark)),
                 _ => None,
             }
         })
     }
 
-    /// `{'name': 'TYPE', ...}`, or a list of types, which then have no names.
+    /// Takes an option like `{'name': 'TYPE', ...}`. It may also be a list of types, whose names are then empty.
     pub fn types(&mut self, names: &'static str) -> Result<Option<Vec<(String, Type)>>> {
-        let spelled = self.take(names, "like {'id': 'BIGINT'}", |value, ty| {
-            match (value, ty) {
-                (Value::Struct(values), Type::Struct(fields)) => fields
-                    .iter()
-                    .zip(values)
-                    .map(|(field, value)| Some((field.0.clone(), value.as_text()?.to_owned())))
-                    .collect(),
-                _ => Some(
-                    texts(value)?
-                        .into_iter()
-                        .map(|ty| (String::new(), ty))
-                        .collect::<Vec<_>>(),
-                ),
-            }
-        })?;
-        spelled
-            .map(|spelled| {
-                spelled
-                    .into_iter()
-                    .map(|(name, ty)| Ok((name, parse_type(&ty)?)))
-                    .collect()
-            })
-            .transpose()
+        let Some(spelled) = self.take(names, "like {'id': 'BIGINT'}", spelled_types)? else {
+            return Ok(None);
+        };
+        let mut types = vec![];
+        for (name, spelling) in spelled {
+            types.push((name, parse_type(&spelling)?));
+        }
+        Ok(Some(types))
     }
 
+    /// Refuses any option that nothing has taken.
     pub fn finish(self) -> Result<()> {
-        match self.given.first() {
-            Some((name, _)) if matches!(name.as_str(), "ignore_errors" | "store_rejects") => {
-                Err(Error::sql(format!("{name} would lose rows unseen"))
-                    .with_hint("set them aside with rejects => 'bad.csv'"))
-            }
-            Some((name, _)) => Err(planner::Error::unknown("option", name, &self.known).into()),
-            None => Ok(()),
+        let Some((name, _)) = self.given.first() else {
+            return Ok(());
+        };
+        if matches!(name.as_str(), "ignore_errors" | "store_rejects") {
+            let error = Error::sql(format!("{name} would lose rows unseen"));
+            return Err(error.with_hint("set them aside with rejects => 'bad.csv'"));
         }
+        Err(planner::Error::unknown("option", name, &self.known).into())
     }
 }
 
-/// One text, or a list of them.
-pub fn texts(value: &Value) -> Option<Vec<String>> {
-    let items = if let Value::List(items) = value {
-        items.as_slice()
-    } else {
-        std::slice::from_ref(value)
+/// Each column's name with the spelling of its type.
+fn spelled_types(value: &Value, ty: &Type) -> Option<Vec<(String, String)>> {
+    let (Value::Struct(values), Type::Struct(fields)) = (value, ty) else {
+        let unnamed = |spelling| (String::new(), spelling);
+        return Some(texts(value)?.into_iter().map(unnamed).collect());
     };
-    items
-        .iter()
-        .map(|item| item.as_text().map(str::to_owned))
-        .collect()
+    let mut spelled = vec![];
+    for ((name, _), value) in fields.iter().zip(values) {
+        spelled.push((name.clone(), value.as_text()?.to_owned()));
+    }
+    Some(spelled)
+}
+
+/// One text, or a list of them. `None` if the value is anything else.
+pub(crate) fn texts(value: &Value) -> Option<Vec<String>> {
+    let items = match value {
+        Value::List(items) => items.as_slice(),
+        one => std::slice::from_ref(one),
+    };
+    let owned = |item: &Value| item.as_text().map(str::to_owned);
+    items.iter().map(owned).collect()
 }

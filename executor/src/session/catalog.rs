@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use mrsql_base::{Error, Result};
 use mrsql_engine::shuffle::Partition;
-use mrsql_formats::file_format::FileFormat;
-use mrsql_formats::options::{Options, texts};
-use mrsql_formats::read::{self, Declared, Profile, Series, Source, StoredRows};
+use mrsql_formats::options::Options;
+use mrsql_formats::read::{Profile, Series, Source, StoredRows};
+use mrsql_formats::{Declared, FileFormat, Input, TableCall};
 use mrsql_functions::{self as functions, eval};
 use mrsql_planner::catalog::{Relation, Table};
 use mrsql_planner::signature::{Purity, Signature};
@@ -17,24 +17,6 @@ use mrsql_storage::files::DataFile;
 
 use super::execution::{Execution, Opened};
 use super::tables::{Definition, Entry, Storage};
-
-const TABLE_FUNCTIONS: [(&str, Option<FileFormat>); 11] = [
-    ("read_csv", Some(FileFormat::Csv)),
-    ("read_csv_auto", Some(FileFormat::Csv)),
-    ("read_parquet", Some(FileFormat::Parquet)),
-    ("parquet_scan", Some(FileFormat::Parquet)),
-    ("read_json", Some(FileFormat::Json)),
-    ("read_json_auto", Some(FileFormat::Json)),
-    ("read_ndjson", Some(FileFormat::Json)),
-    ("read_ndjson_auto", Some(FileFormat::Json)),
-    ("read_lines", Some(FileFormat::Lines)),
-    ("read_log", Some(FileFormat::Log)),
-    ("read_files", None),
-];
-
-pub fn table_functions() -> impl Iterator<Item = &'static str> {
-    TABLE_FUNCTIONS.into_iter().map(|(name, _)| name)
-}
 
 pub fn describe(id: usize, label: &str, profile: Profile) -> Arc<Table> {
     let Profile {
@@ -132,14 +114,14 @@ impl Execution<'_> {
     ) -> Result<Arc<dyn Source>> {
         self.varies
             .set(self.varies.get() || files.iter().any(DataFile::is_pipe));
-        let format = format.or_else(|| {
-            files
-                .is_empty()
-                .then(|| FileFormat::of_path(path))
-                .flatten()
-        });
-        read::open(files, format, options, declared, &self.context())
-            .map_err(|error| error.about(path))
+        let input = Input {
+            path,
+            files,
+            format,
+            options,
+            declared,
+        };
+        mrsql_formats::open(input, &self.context())
     }
 
     /// A table's options, without those that are only for writing it.
@@ -229,7 +211,8 @@ impl Execution<'_> {
         }
         let is_known = self.opened.borrow().iter().any(|opened| opened.key == name);
         let is_path = || {
-            name.contains(['.', '/', '*'])
+            name.contains(['.', '/'])
+                || mrsql_storage::is_glob(name)
                 || name == "-"
                 || Path::new(name).exists()
                 || self.rehearsed_columns(name).is_some()
@@ -268,28 +251,10 @@ impl Execution<'_> {
             );
             return self.open(&key, &label, || Ok(Arc::new(Series::new(name, &bounds)?)));
         }
-        let unknown = || planner::Error::unknown("table function", name, table_functions());
-        let (_, format) = TABLE_FUNCTIONS
-            .into_iter()
-            .find(|(known, _)| *known == name)
-            .ok_or_else(unknown)?;
-        let (mut options, paths) = (
-            Options::new(given.to_vec()),
-            args.first().and_then(|paths| texts(paths.as_literal()?)),
-        );
-        match (paths, args) {
-            (Some(paths), [_] | [_, _]) if args.len() == 1 || format == Some(FileFormat::Log) => {
-                args[1..]
-                    .iter()
-                    .for_each(|shape| options.set_default("format", shape.clone()));
-                self.open(&key, &paths.join(", "), || {
-                    self.open_paths(&paths, format, options)
-                })
-            }
-            _ => Err(Error::sql(format!(
-                "{name} takes a path or a list of paths, and then options such as name => value"
-            ))),
-        }
+        let call = TableCall::new(name, args, given)?;
+        self.open(&key, &call.paths.join(", "), || {
+            self.open_paths(&call.paths, call.format, call.options)
+        })
     }
 }
 

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use mrsql_base::{Result, locked};
-use mrsql_formats::write::Encoder;
 use mrsql_planner::Column;
 use mrsql_storage::folders::{Mode, refuse_conflicts};
 use mrsql_storage::{self as storage, Kind, missing_folder};
@@ -74,7 +73,7 @@ impl Execution<'_> {
         {
             return Err(missing_folder(parent));
         }
-        Encoder::new(&target.encoding, columns, &self.clock)?;
+        target.encoding.encoder(columns, &self.clock)?;
         if let Some(folder) = folder {
             refuse_conflicts(
                 &path.join(folder.below),

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use mrsql_base::{Error, Result, settings};
-use mrsql_formats::file_format::FileFormat;
 use mrsql_formats::options::Options;
-use mrsql_formats::write::{Encoding, Writing};
+use mrsql_formats::{Encoding, FileFormat, Writing};
 use mrsql_planner::expr::SortKey;
 use mrsql_planner::job::{Input, Reduce, Shuffle};
 use mrsql_planner::names::same;
@@ -201,7 +200,11 @@ impl Execution<'_> {
         } else {
             None
         };
-        let encoding = Encoding::new(path, held.unwrap_or(FileFormat::Csv), &mut options)?;
+        let encoding = if is_folder {
+            Encoding::of_folder(path, held.unwrap_or(FileFormat::CSV), &mut options)?
+        } else {
+            Encoding::of_file(path, &mut options)?
+        };
         options.finish()?;
         let keeps_files =
             mode == Mode::Append || (mode == Mode::Overwrite && !partitions.is_empty());

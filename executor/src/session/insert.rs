@@ -6,9 +6,9 @@ use std::path::Path;
 use mrsql_base::{Error, Result};
 use mrsql_column::{data_type, from_values};
 use mrsql_engine::shuffle::Partition;
-use mrsql_formats::file_format::FileFormat;
 use mrsql_formats::options::Options;
-use mrsql_formats::write::{Encoding, folder_name};
+use mrsql_formats::write::folder_name;
+use mrsql_formats::{Encoding, FileFormat};
 use mrsql_functions::eval;
 use mrsql_planner::names::{quoted, same};
 use mrsql_planner::syntax::{Constraint, Insert, Language, PartitionValues};
@@ -43,7 +43,7 @@ impl Execution<'_> {
             Options::default()
         };
         let kind = storage::kind(path)?;
-        if kind == Kind::File || (path.contains(['*', '?']) && kind == Kind::Missing) {
+        if kind == Kind::File || (storage::is_glob(path) && kind == Kind::Missing) {
             return Err(Error::sql(format!(
                 "table \"{}\" cannot be written to, since its location is not a folder",
                 definition.name
@@ -55,7 +55,7 @@ impl Execution<'_> {
             None
         };
         let (encoding, file_bytes) = (
-            Encoding::new("", usual.unwrap_or(FileFormat::Parquet), &mut options)?,
+            Encoding::of_folder("", usual.unwrap_or(FileFormat::PARQUET), &mut options)?,
             file_bytes(&mut options)?,
         );
         let _ = (

@@ -37,7 +37,6 @@ use resume::Receipts;
 use tables::Entry;
 use warehouse::Warehouse;
 
-pub use catalog::table_functions;
 pub use rows::Rows;
 
 /// ```

@@ -9,10 +9,10 @@ use std::sync::Mutex;
 use mrsql_base::report::Reject;
 use mrsql_base::{Error, Result, locked};
 use mrsql_column::{Batch, data_type, from_values};
-use mrsql_formats::file_format::FileFormat;
+use mrsql_formats::Encoding;
 use mrsql_formats::options::Options;
 use mrsql_formats::read::{Source, TextSource};
-use mrsql_formats::write::{Encoder, Encoding, PartFiles};
+use mrsql_formats::write::PartFiles;
 use mrsql_planner::{Column, Type, Value};
 use mrsql_storage::{Place, Staging};
 
@@ -46,12 +46,15 @@ impl Execution<'_> {
         if !self.has_scanned.take() {
             return Ok(());
         }
-        for text in sources.iter().filter_map(|source| source.as_text()) {
+        for text in sources
+            .iter()
+            .filter_map(|source| source.downcast::<TextSource>())
+        {
             text.rejects_path()
                 .inspect(|path| by_path.entry(*path).or_default().push(text));
         }
         for (path, own) in by_path {
-            let encoding = Encoding::new(path, FileFormat::Csv, &mut Options::default())?;
+            let encoding = Encoding::of_file(path, &mut Options::default())?;
             let Some(staging) = self.lock(path, false)? else {
                 self.rehearse_write(
                     &super::copy::Target {
@@ -87,8 +90,8 @@ impl Execution<'_> {
         sources: &[&TextSource],
     ) -> Result<()> {
         let (columns, failed) = (columns(), Error::io(path));
-        let encoder = Encoder::new(encoding, &columns, &self.clock)?;
-        let mut files = PartFiles::new(&encoder, staging.folder(), path, u64::MAX);
+        let encoder = encoding.encoder(&columns, &self.clock)?;
+        let mut files = PartFiles::new(&*encoder, staging.folder(), path, u64::MAX);
         let mut flush = |rows: Vec<[Value; 4]>| {
             let column = |(at, column): (usize, &Column)| {
                 from_values(rows.iter().map(|row| &row[at]), &data_type(column.ty()))

@@ -7,19 +7,46 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use clap::ValueEnum;
-use mrsql_executor::{Error, OutputFile, Result, Rows, TextFormat};
+use mrsql_executor::{Error, OutputFile, Result, Rows, TextFormat, check_file_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Table,
     Csv,
+    #[value(alias = "tab")]
     Tsv,
     Json,
+    #[value(alias = "ndjson")]
     Jsonl,
     #[value(alias = "md")]
     Markdown,
     /// Bars for a label and a number
     Chart,
+}
+
+impl Format {
+    /// The format to write a file in: the chosen one, or else the one that its name says. The name must be true of it.
+    pub fn of_file(chosen: Option<Format>, file: &Path) -> Result<Format> {
+        let extension = file.extension().unwrap_or_default().to_string_lossy();
+        let by_name = Format::from_str(&extension, true).ok();
+        let format = chosen.or(by_name).unwrap_or(Format::Csv);
+        let hint = "results are printed as plain text: rename the file, or write it with COPY (query) TO 'file'";
+        check_file_name(&file.to_string_lossy(), &format.extensions())
+            .map_err(|error| error.with_hint(hint))?;
+        Ok(format)
+    }
+
+    /// The extensions that are true of a file in this format, with the usual one first.
+    fn extensions(self) -> Vec<&'static str> {
+        match self {
+            Format::Csv => TextFormat::delimited(b',').extensions(),
+            Format::Tsv => TextFormat::delimited(b'\t').extensions(),
+            Format::Json => TextFormat::Json { array: true }.extensions(),
+            Format::Jsonl => TextFormat::Json { array: false }.extensions(),
+            Format::Markdown => vec!["md", "markdown", "txt"],
+            Format::Table | Format::Chart => vec!["txt", "log"],
+        }
+    }
 }
 
 pub fn has_colour(is_terminal: bool) -> bool {
@@ -57,15 +84,13 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(format: Option<Format>, file: Option<&Path>) -> Result<Printer> {
-        let by_name =
-            file.and_then(|file| Format::from_str(file.extension()?.to_str()?, true).ok());
-        let usual = if file.is_none() && io::stdout().is_terminal() {
-            Format::Table
-        } else {
-            Format::Csv
+        let format = match file {
+            Some(file) => Format::of_file(format, file)?,
+            None if io::stdout().is_terminal() => format.unwrap_or(Format::Table),
+            None => format.unwrap_or(Format::Csv),
         };
         Ok(Printer {
-            format: format.or(by_name).unwrap_or(usual),
+            format,
             file: file.map(OutputFile::new).transpose()?,
         })
     }

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use mrsql_executor::reference;
 
 use super::Shell;
-use crate::args::{Script, text_file};
+use crate::args::Script;
 use crate::output::{Format, Printer, escaped};
 
 /// Each command's name, its argument, and what it does.
@@ -110,7 +110,7 @@ impl Shell {
                 );
                 let chosen = format.filter(|_| self.printer.is_on_screen());
                 self.printer.finish()?;
-                self.printer = Printer::new(chosen, file.map(text_file).transpose()?.as_deref())?;
+                self.printer = Printer::new(chosen, file.map(std::path::Path::new))?;
             }
             ("timer", switch @ ("on" | "off")) => self.is_timed = switch == "on",
             ("edit", _) => self.edit()?,

@@ -1,251 +1,123 @@
-//! The staged files of one write. One is open at a time, however many there are.
+//! The staged files of one write.
+//!
+//! Rows arrive sorted by their [`Place`], which is their folder and their reducer. So one file is open at a time,
+//! however many there are: a new place, or a file that is large enough, closes it and begins the next.
 
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufReader, BufWriter, Write};
 use std::path::Path;
 
-use mrsql_base::time::Clock;
 use mrsql_base::{Error, Result};
-use mrsql_column::Batch;
-use mrsql_planner::Column;
-use mrsql_storage::files::{Bytes, DataFile};
+use mrsql_storage::files::DataFile;
 use mrsql_storage::{Part, Place, StagedFile};
-use parquet::arrow::arrow_writer::ArrowColumnChunk;
-use parquet::errors::ParquetError;
-use parquet::file::writer::SerializedFileWriter;
 
-use super::parquet::{ParquetEncoder, codec, copy_row_groups};
-use super::{Encoding, TextEncoder};
-use crate::file_format::Compression;
+use super::encoder::{Encoded, Encoder, FileRole, FileWriter};
 
-pub enum Encoder<'a> {
-    Text(TextEncoder<'a>, Compression),
-    Parquet(ParquetEncoder),
-}
-
-pub enum Encoded {
-    Text(Vec<u8>),
-    RowGroup(Vec<ArrowColumnChunk>),
-    /// All that another file holds.
-    Fragment(Bytes),
-}
-
-impl<'a> Encoder<'a> {
-    pub fn new(
-        encoding: &'a Encoding,
-        columns: &'a [Column],
-        clock: &'a Clock,
-    ) -> Result<Encoder<'a>> {
-        Ok(match encoding {
-            Encoding::Text(format, compression) => Encoder::Text(
-                TextEncoder {
-                    format,
-                    columns,
-                    clock,
-                },
-                *compression,
-            ),
-            Encoding::Parquet { codec: name, .. } => {
-                Encoder::Parquet(ParquetEncoder::new(columns, codec(name)?)?)
-            }
-        })
-    }
-
-    pub fn encode(&self, batches: &[Batch]) -> Result<Encoded> {
-        Ok(match self {
-            Encoder::Text(text, compression) => Encoded::Text(
-                compression
-                    .compress(text.rows(batches)?)
-                    .map_err(Error::internal)?,
-            ),
-            Encoder::Parquet(parquet) => Encoded::RowGroup(parquet.row_group(batches)?),
-        })
-    }
-}
-
-enum Open {
-    Text { out: StagedFile, has_rows: bool },
-    Parquet(Box<SerializedFileWriter<BufWriter<StagedFile>>>),
-}
-
+/// The files that one writer stages.
 pub struct PartFiles<'a> {
-    encoder: &'a Encoder<'a>,
+    encoder: &'a dyn Encoder,
     staging: &'a Path,
-    /// For messages.
+    /// The path that the user named, for messages.
     target: &'a str,
     /// A file that has reached this size is closed.
-    file_bytes: u64,
-    /// Whether the files are to be joined later, and so have no opening and no closing.
-    pub are_fragments: bool,
-    /// Keeps the files apart from those of any other task, or attempt at one.
+    pub(crate) file_bytes: u64,
+    pub(crate) role: FileRole,
+    /// A random start of each file's name. It keeps the files apart from those of any other task, or attempt at one.
     prefix: u64,
     parts: Vec<Part>,
-    open: Option<Open>,
-}
-
-fn io_error(error: ParquetError) -> io::Error {
-    match error {
-        ParquetError::External(cause) => cause
-            .downcast()
-            .map_or_else(io::Error::other, |cause| *cause),
-        other => io::Error::other(other),
-    }
+    /// The last of `parts`, while it is being written.
+    open: Option<Box<dyn FileWriter + 'a>>,
 }
 
 impl<'a> PartFiles<'a> {
+    /// Files of about `file_bytes` at most, in the folder `staging`. Messages call them `target`.
     pub fn new(
-        encoder: &'a Encoder<'a>,
+        encoder: &'a dyn Encoder,
         staging: &'a Path,
         target: &'a str,
         file_bytes: u64,
     ) -> Self {
-        let prefix = RandomState::new().hash_one(());
         PartFiles {
             encoder,
             staging,
             target,
             file_bytes,
-            are_fragments: false,
-            prefix,
+            role: FileRole::Whole,
+            prefix: RandomState::new().hash_one(()),
             parts: vec![],
             open: None,
         }
     }
 
-    pub fn file_bytes(&self) -> u64 {
-        self.file_bytes
+    /// Appends a group of rows to the file of their place.
+    pub fn append(&mut self, place: &Place, group: Encoded) -> Result<()> {
+        let failed = Error::io(self.target);
+        self.file_for(place)?.append(group).map_err(failed)
     }
 
-    fn write_mark(&self, out: &mut StagedFile, mark: &[u8]) -> io::Result<()> {
-        match self.encoder {
-            Encoder::Text(_, compression) if !mark.is_empty() || out.written == 0 => {
-                out.write_all(&compression.compress(mark.to_vec())?)
+    /// Appends the rows of a fragment that a task has staged.
+    pub(crate) fn append_fragment(&mut self, path: &Path) -> Result<()> {
+        let fragment = DataFile::at(path).map_err(Error::io(self.target))?;
+        self.file_for(&Place::default())?.append_fragment(&fragment)
+    }
+
+    /// Counts a finished file among these.
+    pub(crate) fn adopt(&mut self, part: Part) {
+        self.parts.push(part);
+    }
+
+    /// Closes the last file, and gives them all. Each of the `required` places gets one, even if it has no rows.
+    pub fn finish(mut self, required: impl IntoIterator<Item = Place>) -> Result<Vec<Part>> {
+        self.close()?;
+        for place in required {
+            if !self.has_file_for(&place) {
+                self.open = Some(self.create(&place)?);
+                self.close()?;
             }
-            _ => Ok(()),
         }
+        Ok(self.parts)
     }
 
-    fn start(&mut self, place: &Place) -> Result<Open> {
-        let staged = self
-            .staging
-            .join(format!("{:x}-{}.tmp", self.prefix, self.parts.len()));
-        let mut out = StagedFile::create(&staged).map_err(Error::io(self.target))?;
+    /// A place that names no reducer is content with any file in its folder.
+    fn has_file_for(&self, place: &Place) -> bool {
+        self.parts.iter().any(|part| match place.reducer {
+            Some(_) => part.place == *place,
+            None => part.place.folder == place.folder,
+        })
+    }
+
+    /// The open file if it can take more rows for this place, or else a new one.
+    fn file_for(&mut self, place: &Place) -> Result<&mut (dyn FileWriter + 'a)> {
+        let is_same_place = self.parts.last().is_some_and(|last| last.place == *place);
+        let file_bytes = self.file_bytes;
+        let with_room = self
+            .open
+            .take_if(|open| is_same_place && open.size() < file_bytes);
+        let file = match with_room {
+            Some(file) => file,
+            None => {
+                self.close()?;
+                self.create(place)?
+            }
+        };
+        Ok(self.open.insert(file).as_mut())
+    }
+
+    fn create(&mut self, place: &Place) -> Result<Box<dyn FileWriter + 'a>> {
+        let failed = Error::io(self.target);
+        let name = format!("{:x}-{}.tmp", self.prefix, self.parts.len());
+        let staged = self.staging.join(name);
+        let out = StagedFile::create(&staged).map_err(&failed)?;
         self.parts.push(Part {
             place: place.clone(),
             staged,
         });
-        match self.encoder {
-            Encoder::Text(..) if self.are_fragments => Ok(Open::Text {
-                out,
-                has_rows: false,
-            }),
-            Encoder::Text(text, _) => {
-                self.write_mark(&mut out, &text.opening()?)
-                    .map(|()| Open::Text {
-                        out,
-                        has_rows: false,
-                    })
-            }
-            Encoder::Parquet(parquet) => parquet
-                .file(BufWriter::with_capacity(1 << 18, out))
-                .map(|file| Open::Parquet(file.into()))
-                .map_err(io_error),
+        self.encoder.create(out, self.role).map_err(&failed)
+    }
+
+    fn close(&mut self) -> Result<()> {
+        match self.open.take() {
+            Some(file) => file.finish().map_err(Error::io(self.target)),
+            None => Ok(()),
         }
-        .map_err(Error::io(self.target))
-    }
-
-    fn close(&self, open: Option<Open>) -> Result<()> {
-        match (open, self.encoder) {
-            (Some(Open::Text { out, .. }), _) if self.are_fragments => out.finish(),
-            (Some(Open::Text { mut out, .. }), Encoder::Text(text, _)) => self
-                .write_mark(&mut out, text.closing())
-                .and_then(|()| out.finish()),
-            (Some(Open::Parquet(file)), _) => file
-                .into_inner()
-                .map_err(io_error)
-                .and_then(|out| out.into_inner()?.finish()),
-            _ => Ok(()),
-        }
-        .map_err(Error::io(self.target))
-    }
-
-    pub fn append(&mut self, place: &Place, encoded: Encoded) -> Result<()> {
-        let size = |open: &Open| match open {
-            Open::Text { out, .. } => out.written,
-            Open::Parquet(file) => file.bytes_written() as u64,
-        };
-        let mut open = match self.open.take() {
-            Some(open)
-                if self.parts.last().is_some_and(|last| last.place == *place)
-                    && size(&open) < self.file_bytes =>
-            {
-                open
-            }
-            other => self.close(other).and_then(|()| self.start(place))?,
-        };
-        let separate = |out: &mut StagedFile, has_rows: &mut bool, text: &TextEncoder| {
-            if std::mem::replace(has_rows, true) {
-                self.write_mark(out, text.separator())
-            } else {
-                Ok(())
-            }
-        };
-        let appended = match (&mut open, encoded, self.encoder) {
-            (Open::Text { out, has_rows }, Encoded::Text(bytes), Encoder::Text(text, _)) => {
-                separate(out, has_rows, text).and_then(|()| out.write_all(&bytes))
-            }
-            (Open::Text { out, has_rows }, Encoded::Fragment(bytes), Encoder::Text(text, _)) => {
-                separate(out, has_rows, text)
-                    .and_then(|()| io::copy(&mut BufReader::with_capacity(1 << 20, bytes), out))
-                    .map(drop)
-            }
-            (Open::Parquet(file), Encoded::Fragment(bytes), _) => {
-                copy_row_groups(&bytes, file).map_err(io_error)
-            }
-            (Open::Parquet(file), Encoded::RowGroup(chunks), _) => file
-                .next_row_group()
-                .and_then(|mut group| {
-                    chunks
-                        .into_iter()
-                        .try_for_each(|chunk| chunk.append_to_row_group(&mut group))
-                        .and_then(|()| group.close())
-                })
-                .map(drop)
-                .map_err(io_error),
-            _ => Err(io::Error::other("the rows are not in the file's format")),
-        };
-        self.open = Some(open);
-        appended.map_err(Error::io(self.target))
-    }
-
-    pub fn append_fragment(&mut self, path: &Path) -> Result<()> {
-        let bytes = DataFile::at(path).map_err(Error::io(self.target))?.open()?;
-        self.append(&Place::default(), Encoded::Fragment(bytes))
-    }
-
-    /// Counts a finished file among these.
-    pub fn adopt(&mut self, part: Part) {
-        self.parts.push(part);
-    }
-
-    /// Each of the `expected` places gets a file, even if it has no rows.
-    pub fn finish(mut self, expected: impl IntoIterator<Item = Place>) -> Result<Vec<Part>> {
-        let open = self.open.take();
-        self.close(open)?;
-        let has_part = |place: &Place| {
-            self.parts.iter().any(|part| {
-                part.place.folder == place.folder
-                    && (place.reducer.is_none() || part.place == *place)
-            })
-        };
-        for place in expected
-            .into_iter()
-            .filter(|place| !has_part(place))
-            .collect::<Vec<_>>()
-        {
-            let open = self.start(&place)?;
-            self.close(Some(open))?;
-        }
-        Ok(self.parts)
     }
 }

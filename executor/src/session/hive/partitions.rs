@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use mrsql_base::{Error, Result};
-use mrsql_formats::read::{Declared, partition_values};
+use mrsql_formats::Declared;
+use mrsql_formats::read::partition_values;
 use mrsql_planner::names::quoted;
 use mrsql_planner::syntax::ast::Ident;
 use mrsql_planner::syntax::{

@@ -12,7 +12,7 @@ use mrsql_storage::files::DataFile;
 use serde::{Deserialize, Serialize};
 
 use super::format::Format;
-use crate::file_format::Compression;
+use crate::compression::Compression;
 
 pub const CHUNK_BYTES: usize = 1 << 18;
 pub const MAX_RECORD_BYTES: usize = 16 << 20;

@@ -12,7 +12,7 @@ use super::hive::HiveLines;
 use super::json::{self, Framing};
 use super::logs::{self, Pattern};
 use super::options::TextOptions;
-use crate::file_format::FileFormat;
+use crate::read::text_kind::TextKind;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Format {
@@ -176,14 +176,14 @@ impl Layout {
             || options.columns.is_some();
         let log = || options.log.clone().or_else(|| logs::detect(&text));
         Ok(match (options.kind, first.map(|first| &first.format)) {
-            (Some(FileFormat::Json), _) | (_, Some(Format::Json(_))) => json::layout(head),
+            (Some(TextKind::Json), _) | (_, Some(Format::Json(_))) => json::layout(head),
             (_, Some(Format::Csv(_))) => csv::layout(file, head, options, first)?,
             (_, Some(format)) => Layout::of(format.clone(), head.offset),
-            (Some(FileFormat::Log) | None, _) if options.log.is_none() && is_json() => {
+            (Some(TextKind::Log) | None, _) if options.log.is_none() && is_json() => {
                 json::layout(head)
             }
-            (Some(FileFormat::Lines), _) => Layout::of(Format::Lines, head.offset),
-            (Some(FileFormat::Log), _) => Layout::of(log().unwrap_or(Format::Lines), head.offset),
+            (Some(TextKind::Lines), _) => Layout::of(Format::Lines, head.offset),
+            (Some(TextKind::Log), _) => Layout::of(log().unwrap_or(Format::Lines), head.offset),
             (None, _) if !is_declared && let Some(format) = log() => {
                 Layout::of(format, head.offset)
             }

@@ -35,8 +35,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::path_columns::Files;
-use super::{Excerpt, Guess, MAX_COLUMNS, Profile, Source};
-use crate::read::Surveyor;
+use super::source::{Excerpt, Guess, MAX_COLUMNS, Profile, Source, Surveyor};
+use super::text_kind::{TEXT, TextKind};
 use chunks::TextFile;
 use evidence::Evidence;
 use format::{Format, Layout};
@@ -238,9 +238,7 @@ impl TextSource {
                 .collect(),
             None => all.fields.iter().map(|(key, _)| key.clone()).collect(),
         };
-        if keys.len() > MAX_COLUMNS
-            || (keys.is_empty() && options.kind != Some(crate::file_format::FileFormat::Lines))
-        {
+        if keys.len() > MAX_COLUMNS || (keys.is_empty() && options.kind != Some(TextKind::Lines)) {
             let problem = if keys.is_empty() {
                 "it has no rows to take columns from".to_owned()
             } else {
@@ -321,7 +319,7 @@ impl TextSource {
             ));
             columns.push((key, reading));
         }
-        self.files.complete(&mut described);
+        self.files.complete(&mut described)?;
         let dialect = first.map(|first| {
             let (format, header) = (
                 &first.layout.format,
@@ -403,15 +401,18 @@ impl Source for TextSource {
     }
 
     fn excerpt(&self, parts: &[usize]) -> Result<Excerpt> {
-        Ok(Excerpt::Text(Box::new(TextSource {
-            files: self.files.only(parts)?,
-            parts: parts.iter().map(|at| self.parts[*at].clone()).collect(),
-            options: self.options.clone(),
-            columns: self.columns.clone(),
-            profile: self.profile.clone(),
-            rejects: Arc::default(),
-            ..*self
-        })))
+        Excerpt::of_files(
+            TEXT,
+            &TextSource {
+                files: self.files.only(parts)?,
+                parts: parts.iter().map(|at| self.parts[*at].clone()).collect(),
+                options: self.options.clone(),
+                columns: self.columns.clone(),
+                profile: self.profile.clone(),
+                rejects: Arc::default(),
+                ..*self
+            },
+        )
     }
 
     fn revised(
@@ -447,9 +448,5 @@ impl Source for TextSource {
 
     fn files(&self) -> &[DataFile] {
         &self.files.list
-    }
-
-    fn as_text(&self) -> Option<&TextSource> {
-        Some(self)
     }
 }

@@ -11,15 +11,15 @@ use super::format::Format;
 use super::hive::HiveLines;
 use super::logs::{self, Pattern};
 use super::numerals::Marks;
-use crate::file_format::FileFormat;
 use crate::hive_serde::Serde;
 use crate::options::Options;
+use crate::read::text_kind::TextKind;
 
 const DEFAULT_MAX_REJECTS: usize = 1_000;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct TextOptions {
-    pub kind: Option<FileFormat>,
+    pub kind: Option<TextKind>,
     /// The format of a log, if it was named.
     pub log: Option<Format>,
     pub hive: Option<HiveLines>,
@@ -86,17 +86,14 @@ impl From<GivenFormat> for String {
 impl TextOptions {
     /// `shape` names a log's format. `declared` are the columns of a table.
     pub fn new(
-        kind: Option<FileFormat>,
+        kind: Option<TextKind>,
         shape: Option<&str>,
         mut given: Options,
         declared: Option<Vec<(String, Type)>>,
     ) -> Result<Self> {
         let hive = Serde::new(&mut given)?
             .map(|serde| HiveLines::new(serde, declared.as_ref().map_or(0, Vec::len)));
-        let is_delimited = !matches!(
-            kind,
-            Some(FileFormat::Json | FileFormat::Lines | FileFormat::Log)
-        );
+        let is_delimited = !matches!(kind, Some(TextKind::Json | TextKind::Lines | TextKind::Log));
         let encoding = given.take(
             "encoding",
             "the name of an encoding, such as 'latin1'",
@@ -107,7 +104,7 @@ impl TextOptions {
                     .find_map(|name| Encoding::for_label_no_replacement(name.as_bytes()))
             },
         )?;
-        let pattern = if kind == Some(FileFormat::Log) {
+        let pattern = if kind == Some(TextKind::Log) {
             given.text("pattern")?
         } else {
             None
@@ -123,7 +120,7 @@ impl TextOptions {
         let mut options = TextOptions {
             kind,
             hive: hive.transpose()?,
-            log: match (pattern, shape.filter(|_| kind == Some(FileFormat::Log))) {
+            log: match (pattern, shape.filter(|_| kind == Some(TextKind::Log))) {
                 (Some(pattern), _) => Some(Format::Pattern(Pattern::new(&pattern)?)),
                 (_, Some(name)) => Some(named_log(name)?),
                 _ => None,
@@ -150,8 +147,8 @@ impl TextOptions {
         })?;
         given.finish()?;
         let csv = &mut options.csv;
-        csv.likely_delimiter = (kind == Some(FileFormat::Tsv)).then_some(b'\t');
-        if kind == Some(FileFormat::HiveText) {
+        csv.likely_delimiter = (kind == Some(TextKind::Tsv)).then_some(b'\t');
+        if kind == Some(TextKind::HiveText) {
             let _ = (
                 csv.delimiter.get_or_insert(1),
                 csv.quote.get_or_insert(None),

@@ -12,7 +12,7 @@ use super::evidence::Evidence;
 use super::keyed::for_each_member;
 use super::rejects::ByPlace;
 use super::{HEAD_BYTES, TextSource};
-use crate::read::{MAX_COLUMNS, Surveyor};
+use crate::read::source::{MAX_COLUMNS, Surveyor};
 
 const MOST_FILES_SAMPLED: usize = 8;
 
@@ -115,10 +115,9 @@ impl TextSource {
         match surveyor {
             Some(surveyor) => {
                 let splits = self.cut(files.collect(), context.sizes().split_bytes, context);
-                surveyor
-                    .survey(self, splits, context)?
-                    .into_iter()
-                    .for_each(|later| all.add(later));
+                for findings in surveyor.survey(self, splits, context)? {
+                    all.add(findings.unpack()?);
+                }
             }
             None => {
                 all.add(self.findings_in(self.cut(files.collect(), 1 << 20, context), context)?)

@@ -11,7 +11,7 @@ use mrsql_planner::Type;
 use mrsql_planner::names::{make_unique, same};
 
 use super::{Dialect, Ending};
-use crate::read::MAX_COLUMNS;
+use crate::read::source::MAX_COLUMNS;
 use crate::read::text::cells::Token;
 use crate::read::text::chunks::TextFile;
 use crate::read::text::evidence::{Evidence, Place, is_null_marker};

@@ -10,9 +10,9 @@ use mrsql_planner::Column;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 
+use super::bytes::ParquetBytes;
 use super::file::{ParquetFile, guarded};
 use super::pages::Pages;
-use crate::parquet_bytes::ParquetBytes;
 use crate::read::late::{LateColumns, Stretch, Tester};
 
 /// Where one of a scan's columns is, for one file.

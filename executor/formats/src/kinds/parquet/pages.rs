@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::parquet_bytes::ParquetBytes;
+use super::bytes::ParquetBytes;
 use arrow::array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray};
 use arrow::buffer::Buffer;
 use arrow::datatypes::{DataType, Float64Type, Int64Type, TimeUnit};

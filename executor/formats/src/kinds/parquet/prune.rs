@@ -14,8 +14,8 @@ use parquet::basic::Type as Physical;
 use parquet::bloom_filter::Sbbf;
 use parquet::file::metadata::{PageIndexPolicy, ParquetMetaDataReader};
 
+use super::bytes::ParquetBytes;
 use super::file::{ParquetFile, guarded};
-use crate::parquet_bytes::ParquetBytes;
 
 /// Skipping fewer rows than this costs more than reading them.
 const SHORTEST_SKIP: u64 = 16_384;

@@ -13,7 +13,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::basic::Type as Physical;
 use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetStatisticsPolicy};
 
-use crate::parquet_bytes::ParquetBytes;
+use super::bytes::ParquetBytes;
 
 pub struct ParquetFile {
     pub file: DataFile,

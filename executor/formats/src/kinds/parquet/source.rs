@@ -1,11 +1,5 @@
 //! Parquet files as a table.
 
-mod file;
-mod group;
-mod pages;
-mod prune;
-mod runs;
-
 use mrsql_base::{Error, Result};
 use mrsql_column::scan::{Piece, Scan, Split, SplitSource, Splits, Test};
 use mrsql_column::{Emit, nulls};
@@ -14,12 +8,15 @@ use mrsql_planner::{Column, Statistics, Type};
 use mrsql_storage::files::DataFile;
 use rayon::prelude::*;
 
-use super::path_columns::Files;
-use super::{Excerpt, Profile, Source};
-use crate::options::Options;
+use super::file::ParquetFile;
+use super::group::{self, Origin};
+use super::prune;
+use crate::packed::Packed;
 use crate::read::late;
-use file::ParquetFile;
-use group::Origin;
+use crate::read::path_columns::Files;
+use crate::read::source::{Excerpt, OpenRequest, Profile, Source};
+
+pub(super) const FORMAT_NAME: &str = "parquet";
 
 pub struct ParquetSource {
     files: Files,
@@ -69,11 +66,13 @@ fn footers(files: &Files, binary_as_text: bool) -> Result<Vec<ParquetFile>> {
 }
 
 impl ParquetSource {
-    pub fn open(
-        mut files: Files,
-        mut options: Options,
-        declared: Option<Vec<(String, Type)>>,
-    ) -> Result<Self> {
+    pub fn open(request: OpenRequest) -> Result<Self> {
+        let OpenRequest {
+            mut files,
+            mut options,
+            columns: declared,
+            ..
+        } = request;
         let (declared, binary_as_text) = (
             options.types("columns")?.or(declared),
             options.switch("binary_as_string")?.unwrap_or(false),
@@ -96,7 +95,7 @@ impl ParquetSource {
             .into_iter()
             .map(describe)
             .collect();
-        files.complete(&mut columns);
+        files.complete(&mut columns)?;
         Ok(ParquetSource {
             files,
             footers,
@@ -110,7 +109,8 @@ impl ParquetSource {
         })
     }
 
-    pub fn with_profile(files: Files, profile: Profile, binary_as_text: bool) -> Result<Self> {
+    pub fn reopen(excerpt: &Packed) -> Result<Self> {
+        let (files, profile, binary_as_text) = excerpt.unpack()?;
         Ok(ParquetSource {
             footers: footers(&files, binary_as_text)?,
             files,
@@ -123,7 +123,13 @@ impl ParquetSource {
     fn places(&self, scan: &Scan, file: usize) -> Vec<Option<usize>> {
         scan.columns
             .iter()
-            .map(|(at, _)| self.footers[file].position(self.profile.columns[*at].name(), *at))
+            .map(|(at, _)| {
+                if self.files.gives(*at, file) {
+                    None
+                } else {
+                    self.footers[file].position(self.profile.columns[*at].name(), *at)
+                }
+            })
             .collect()
     }
 }
@@ -194,11 +200,7 @@ impl Source for ParquetSource {
 
     fn excerpt(&self, parts: &[usize]) -> Result<Excerpt> {
         let (files, profile) = (self.files.only(parts)?, self.profile.clone());
-        Ok(Excerpt::Parquet {
-            files,
-            profile,
-            binary_as_text: self.binary_as_text,
-        })
+        Excerpt::of_files(FORMAT_NAME, &(files, profile, self.binary_as_text))
     }
 
     fn files(&self) -> &[DataFile] {

@@ -1,0 +1,95 @@
+//! What holds for every kind of file: names, partition folders, and files that change under a query.
+
+use std::fs;
+
+use crate::scratch::Scratch;
+
+#[test]
+fn a_file_is_written_as_it_is_named() {
+    let scratch = Scratch::new();
+    let cases: [(&str, &str, &[u8]); 11] = [
+        ("x.csv.zstd", "", b"\x28\xb5\x2f\xfd"),
+        ("x.csv.GZIP", "", b"\x1f\x8b"),
+        ("x.json.bzip2", "", b"BZh"),
+        ("x.gz", "", b"\x1f\x8b"),
+        ("x.csv.gz", "(COMPRESSION gzip)", b"\x1f\x8b"),
+        ("x.tsv", "(FORMAT csv, DELIMITER '\t')", b"a\tb\n"),
+        ("x.csv", "(DELIMITER ';')", b"a;b\n"),
+        ("x.zip.csv", "", b"a,b\n"),
+        ("x.parquet", "(COMPRESSION gzip)", b"PAR1"),
+        ("x.dat", "(FORMAT parquet)", b"PAR1"),
+        ("x", "(COMPRESSION gzip)", b"\x1f\x8b"),
+    ];
+    for (name, options, start) in cases {
+        let script = format!("COPY (SELECT 1 AS a, 2 AS b) TO '{name}' {options}; FROM './{name}'");
+        assert_eq!(scratch.sql(&script).output(), "a,b\n1,2\n", "{name}");
+        let contents = fs::read(scratch.path(name)).unwrap();
+        assert!(contents.starts_with(start), "{name}");
+    }
+}
+
+#[test]
+fn a_name_that_would_lie_is_refused() {
+    let scratch = Scratch::new();
+    for (target, message) in [
+        ("'x.xlsx'", "does not write .xlsx"),
+        ("'x.xlsx' (FORMAT csv)", "does not write .xlsx"),
+        ("'x.csv.zip'", "does not write .zip"),
+        ("'x.csv.xz'", "does not write .xz"),
+        ("'x.csv.snappy'", "does not write .snappy"),
+        ("'x.tar.gz'", "does not write .tar"),
+        ("'x.ORC'", "does not write .orc"),
+        ("'x.avro' (PARTITION_BY a)", "does not write .avro"),
+        ("'x.csv' (FORMAT parquet)", "end the name in .parquet"),
+        ("'x.txt' (FORMAT parquet)", "end the name in .parquet"),
+        ("'x.parquet.gz'", "end the name in .parquet"),
+        ("'x.parquet' (FORMAT csv)", "end the name in .csv"),
+        ("'x.tsv' (FORMAT csv)", "end the name in .csv"),
+        ("'x.jsonl' (ARRAY)", "end the name in .json"),
+        ("'x.csv' (COMPRESSION gzip)", "end the name in .csv.gz"),
+        ("'x.csv.gz' (COMPRESSION zstd)", "end the name in .csv.zst"),
+        ("'x.csv.gz' (COMPRESSION none)", "end the name in .csv"),
+    ] {
+        let copy = format!("COPY (SELECT 1 AS a, 2 AS b) TO {target}");
+        scratch.sql(&copy).assert_fails(3, &[message]);
+    }
+    for [name, format] in [
+        ["x.xlsx", "csv"],
+        ["x.parquet", "csv"],
+        ["x.csv.gz", "csv"],
+        ["x.csv", "json"],
+        ["x.json", "table"],
+    ] {
+        let done = scratch.run(&["-c", "SELECT 1", "-o", name, "--format", format]);
+        done.assert_fails(2, &["printed as plain text"]);
+    }
+    assert_eq!(scratch.files(""), [""; 0]);
+}
+
+#[test]
+fn a_folder_gives_its_key_whether_or_not_the_files_store_it() {
+    for format in ["csv", "json", "parquet"] {
+        let scratch = Scratch::new();
+        for folder in ["t/day=1", "t/day=2", "t/day=3"] {
+            fs::create_dir_all(scratch.path(folder)).unwrap();
+        }
+        let copy = |columns: &str, folder: &str| {
+            let copy = format!("COPY (SELECT {columns}) TO '{folder}/0.{format}'");
+            scratch.sql(&copy).output();
+        };
+        copy("1 AS day, 10 AS n", "t/day=1");
+        copy("20 AS n", "t/day=2");
+        copy("99 AS day, 30 AS n", "t/day=3");
+        let rows = |query: &str| scratch.sql(query).output();
+        assert_eq!(rows("FROM 't'"), "day,n\n1,10\n2,20\n3,30\n");
+        assert_eq!(rows("SELECT n FROM 't' WHERE day > 1"), "n\n20\n30\n");
+        assert_eq!(
+            rows("SELECT day FROM read_files('t', hive_partitioning => false)"),
+            "day\n1\n\n99\n"
+        );
+
+        // A file outside the folders keeps the value that it stores.
+        copy("4 AS day, 40 AS n", "t");
+        assert_eq!(rows("SELECT n FROM 't' WHERE day % 2 = 0"), "n\n40\n20\n");
+    }
+}
