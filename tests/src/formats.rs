@@ -93,3 +93,62 @@ fn a_folder_gives_its_key_whether_or_not_the_files_store_it() {
         assert_eq!(rows("SELECT n FROM 't' WHERE day % 2 = 0"), "n\n40\n20\n");
     }
 }
+
+#[test]
+fn unfinished_uploads_and_folder_markers_are_not_data() {
+    let scratch = Scratch::new();
+    for name in ["a.csv", "é.csv._COPYING_", "day=1_$folder$", "_b.csv"] {
+        scratch.write(&format!("t/{name}"), "n\n1\n");
+    }
+    for path in ["t", "t/*", "t/_*"] {
+        let count = scratch.sql(&format!("SELECT count(*) AS n FROM '{path}'"));
+        assert_eq!(count.output(), "n\n1\n");
+    }
+}
+
+#[test]
+fn a_folder_that_a_log_governs_is_refused_by_name() {
+    for (evidence, name) in [
+        ("_delta_log/00000000000000000000.json", "Delta Lake"),
+        (".hoodie/hoodie.properties", "Hudi"),
+        ("_spark_metadata/0", "Spark stream"),
+        ("metadata/00001-5f3a.metadata.json", "Iceberg"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("lake/t/day=1/0.csv", "n\n1\n");
+        scratch.write(&format!("lake/t/{evidence}"), "{\"n\": 2}\n");
+        for path in ["lake", "lake/t", "lake/t/day=1", "lake/*/*/*.csv"] {
+            let done = scratch.sql(&format!("FROM '{path}'"));
+            done.assert_fails(4, &[name, "lake/t"]);
+        }
+        let inside = scratch.shell("cd lake/t/day=1 && mrsql -c \"FROM '*.csv'\"");
+        inside.assert_fails(4, &[name]);
+        let one_file = scratch.sql("SELECT n FROM 'lake/t/day=1/0.csv'");
+        assert_eq!(one_file.output(), "n\n1\n");
+        let (log, _) = evidence.split_once('/').unwrap();
+        let log_itself = scratch.sql(&format!("FROM read_json('lake/t/{log}/*')"));
+        assert_eq!(log_itself.output(), "n\n2\n");
+    }
+}
+
+#[test]
+fn hives_transactions_are_told_from_folders_with_like_names() {
+    for (file, is_transaction) in [
+        ("base_0000005/000000_0", true),
+        ("day=1/delta_0000006_0000006_0000/000000_0", true),
+        ("delete_delta_7_7/bucket_00000", true),
+        ("base_2024/0.csv", false),
+        ("delta_20230101_20240101/0.csv", false),
+        ("metadata/columns.metadata.json.csv", false),
+    ] {
+        let scratch = Scratch::new();
+        let done = scratch
+            .write(&format!("t/{file}"), "n\n1\n")
+            .sql("FROM 't'");
+        if is_transaction {
+            done.assert_fails(4, &["transactional table"]);
+        } else {
+            assert_eq!(done.output(), "n\n1\n");
+        }
+    }
+}

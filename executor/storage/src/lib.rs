@@ -6,6 +6,7 @@ mod commit;
 mod download;
 pub mod files;
 pub mod folders;
+mod governed;
 pub mod journal;
 mod listing;
 mod local_commit;
@@ -22,6 +23,7 @@ use mrsql_base::{Error, Result};
 
 pub use commit::{Change, Staging, stage_for};
 pub use download::Download;
+pub use governed::refuse_governed;
 pub use listing::remote_files;
 pub use local_commit::{LocalStaging, missing_folder};
 pub use output_file::OutputFile;
@@ -95,7 +97,8 @@ pub fn canonical(path: &str) -> Option<PathBuf> {
 
 /// Names that jobs give to their markers and to what they have not finished.
 pub fn is_hidden(name: &str) -> bool {
-    name.starts_with('.') || (name.starts_with('_') && !name.contains('='))
+    let is_marker = name.ends_with("._COPYING_") || name.ends_with("_$folder$");
+    is_marker || name.starts_with('.') || (name.starts_with('_') && !name.contains('='))
 }
 
 pub fn is_glob(path: &str) -> bool {

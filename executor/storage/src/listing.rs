@@ -35,7 +35,7 @@ pub fn remote_files(path: &str) -> io::Result<Vec<Found>> {
         let is_named = |level: &str| {
             wanted
                 .iter()
-                .any(|own| is_hidden(own) && own.starts_with(&level[..1]))
+                .any(|own| is_hidden(own) && own.chars().next() == level.chars().next())
         };
         let mut ends = below
             .match_indices('/')
