@@ -20,3 +20,5 @@ mod simulated_cluster;
 mod slt;
 mod sorting;
 mod tpch;
+#[cfg(debug_assertions)]
+mod writers;

@@ -11,8 +11,11 @@ use mrsql_planner::names::same;
 use mrsql_planner::plan::Node;
 use mrsql_planner::syntax::{self, ast};
 use mrsql_planner::{self as planner, Column, Expr, Job, Layout, Query, Value};
+use mrsql_storage::folders::FolderChange;
 use mrsql_storage::folders::{Mode, SUCCESS, arrange, refuse_conflicts};
-use mrsql_storage::{self as storage, Change, Kind, Part, Place, Staging, stage_for};
+use mrsql_storage::{
+    self as storage, Change, Kind, NewFile, Part, Place, Snapshot, Staging, stage_for,
+};
 
 use super::execution::Execution;
 use super::resume::Receipt;
@@ -119,7 +122,7 @@ fn chosen_reducers(job: &Job) -> Option<usize> {
 
 impl Target<'_> {
     fn stage(&self, job: &Job, context: &JobContext, staging: &dyn Staging) -> Result<Vec<Part>> {
-        staging.clear().map_err(Error::io(self.path))?;
+        staging.clear()?;
         let (columns, folder) = (job.result_columns(), self.folder.as_ref());
         let partitions = folder.map_or(0, |folder| folder.partitions.len());
         let named = folder
@@ -325,15 +328,11 @@ impl Execution<'_> {
             self.record(
                 &*staging,
                 || Receipt::of_file(&parts[0].staged),
-                || {
-                    staging
-                        .publish_file(&parts[0].staged)
-                        .map_err(Error::io(target.path))
-                },
+                || staging.publish_file(&parts[0].staged),
             )?;
             return Ok(Some(written));
         };
-        let below = |change: Change| Change {
+        let below = |change: FolderChange| FolderChange {
             folder: Path::new(folder.below).join(&change.folder),
             ..change
         };
@@ -342,7 +341,7 @@ impl Execution<'_> {
         } else {
             data.clone()
         };
-        let changes: Vec<Change> = arrange(
+        let changes: Vec<FolderChange> = arrange(
             &replaced,
             parts,
             &(staging.part_suffix() + &target.encoding.extension()),
@@ -351,18 +350,49 @@ impl Execution<'_> {
         .into_iter()
         .map(below)
         .collect();
+        let marker = Path::new(folder.below).join(SUCCESS);
         match definition {
-            Some(definition) => self.publish_definition(&*staging, &definition(), changes)?,
-            None => self.publish_changes(&*staging, &changes)?,
+            Some(definition) => {
+                self.publish_definition(&*staging, &definition(), changes, Some(marker))?
+            }
+            None => self.publish_changes(&*staging, &changes, Some(marker))?,
         }
-        mark().map(|()| Some(written))
+        Ok(Some(written))
     }
 
-    pub fn publish_changes(&self, staging: &dyn Staging, changes: &[Change]) -> Result<()> {
+    pub fn publish_changes(
+        &self,
+        staging: &dyn Staging,
+        changes: &[FolderChange],
+        success_marker: Option<PathBuf>,
+    ) -> Result<()> {
+        let mut change = Change {
+            success_marker,
+            ..Change::default()
+        };
+        for FolderChange {
+            folder,
+            files,
+            keeps_files,
+        } in changes
+        {
+            change
+                .added
+                .extend(files.iter().map(|(name, staged)| NewFile {
+                    staged: staged.clone(),
+                    path: folder.join(name),
+                }));
+            if !keeps_files {
+                for mut file in Snapshot::of(&staging.target().join(folder))?.files {
+                    file.path = folder.join(file.path);
+                    change.removed.push(file);
+                }
+            }
+        }
         self.record(
             staging,
             || Receipt::of_changes(changes),
-            || staging.publish_folders(changes, &|| self.state.interrupt.check()),
+            || staging.publish(&change, &|| self.state.interrupt.check()),
         )
     }
 }

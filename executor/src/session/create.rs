@@ -13,7 +13,7 @@ use mrsql_planner::syntax::{
 };
 use mrsql_planner::{self as planner, Column, Type};
 use mrsql_storage::folders::Mode;
-use mrsql_storage::{self as storage, LocalStaging};
+use mrsql_storage::{self as storage, Change, Snapshot};
 
 use super::copy::Folder;
 use super::execution::{Execution, values};
@@ -115,7 +115,7 @@ impl Execution<'_> {
             )]));
         };
         if !self.is_finished(&*staging, false)? {
-            self.publish_definition(&*staging, &definition.to_json(), vec![])?;
+            self.publish_definition(&*staging, &definition.to_json(), vec![], None)?;
         }
         Ok(Effect::Tables(vec![(definition.name, None)]))
     }
@@ -361,9 +361,18 @@ impl Execution<'_> {
         for home in entries.iter().filter_map(|entry| entry.home.as_ref()) {
             match &self.state.rehearsal {
                 Some(rehearsal) => locked(rehearsal).note("drop", home),
-                None => LocalStaging::new(home.as_ref(), &self.state.settings.temp_dir)?
-                    .remove_target()
-                    .map_err(Error::io(home))?,
+                None => {
+                    let staging = storage::stage_for(home.as_ref(), &self.state.settings.temp_dir)?;
+                    let removed = Snapshot::of(staging.target())?.files;
+                    staging.publish(
+                        &Change {
+                            removed,
+                            ..Change::default()
+                        },
+                        &|| Ok(()),
+                    )?;
+                    let _ = std::fs::remove_dir(staging.target());
+                }
             }
         }
         Ok(Effect::Tables(

@@ -164,9 +164,7 @@ impl Execution<'_> {
         let copy = copy
             .into_inner()
             .map_err(|error| failed(error.into_error()))?;
-        staging
-            .publish_file(&files.finish([Place::default()])?[0].staged)
-            .map_err(&failed)?;
+        staging.publish_file(&files.finish([Place::default()])?[0].staged)?;
         so_far.insert(staging.target().to_owned(), copy);
         Ok(())
     }

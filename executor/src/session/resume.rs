@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 
 use mrsql_base::report::Outcome;
 use mrsql_base::{Error, Result, locked};
-use mrsql_storage::{self as storage, Change, Kind, Staging, is_hidden, remote};
+use mrsql_storage::folders::FolderChange;
+use mrsql_storage::{self as storage, Kind, Staging, is_hidden, remote};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -62,7 +63,7 @@ impl Receipt {
         })
     }
 
-    pub fn of_changes(changes: &[Change]) -> Result<Receipt> {
+    pub fn of_changes(changes: &[FolderChange]) -> Result<Receipt> {
         let files = changes.iter().flat_map(|change| {
             change
                 .files

@@ -10,7 +10,8 @@ use mrsql_base::{Error, Result};
 use mrsql_planner::Type;
 use mrsql_planner::names::quoted;
 use mrsql_planner::syntax::{ColumnDefinition, Constraint, Language, parse_type};
-use mrsql_storage::{self as storage, Change, Staging, is_hidden};
+use mrsql_storage::folders::FolderChange;
+use mrsql_storage::{self as storage, Staging, is_hidden};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
@@ -228,6 +229,7 @@ impl Warehouse {
 
     pub fn entry(&self, name: &str) -> Result<Option<Entry>> {
         let folder = self.folder(name);
+        storage::recover(folder.as_ref())?;
         Ok(self.read(Path::new(&folder))?.map(|definition| {
             let storage = Storage::Files(
                 definition
@@ -244,6 +246,7 @@ impl Warehouse {
     }
 
     pub fn names(&self) -> Result<Vec<String>> {
+        storage::recover(&self.0)?;
         let folders = fs::read_dir(&self.0)
             .into_iter()
             .flatten()
@@ -262,7 +265,8 @@ impl Execution<'_> {
         &self,
         staging: &dyn Staging,
         definition: &str,
-        data: Vec<Change>,
+        data: Vec<FolderChange>,
+        success_marker: Option<PathBuf>,
     ) -> Result<()> {
         if fs::read_dir(staging.target()).is_ok_and(|mut held| held.next().is_some())
             && !staging.target().join(DEFINITION).exists()
@@ -274,19 +278,22 @@ impl Execution<'_> {
         }
         let staged = staging.folder().join("definition.tmp");
         fs::write(&staged, definition).map_err(Error::io(staging.target()))?;
-        let files = data.into_iter().flat_map(|Change { folder, files, .. }| {
-            files
-                .into_iter()
-                .map(move |(name, staged)| (folder.join(name), staged))
-        });
+        let files = data
+            .into_iter()
+            .flat_map(|FolderChange { folder, files, .. }| {
+                files
+                    .into_iter()
+                    .map(move |(name, staged)| (folder.join(name), staged))
+            });
         let files = files.chain([(DEFINITION.into(), staged)]).collect();
         self.publish_changes(
             staging,
-            &[Change {
+            &[FolderChange {
                 folder: PathBuf::new(),
                 files,
                 keeps_files: false,
             }],
+            success_marker,
         )
     }
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use mrsql_base::{Error, Result};
 
-use super::{Change, Part};
-use crate::journal::MARKER;
-use crate::{entries, is_hidden};
+use crate::directory::entries;
+use crate::location::is_hidden;
+use crate::part::Part;
 
 /// What Hive calls the folder of NULL.
 pub const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -19,6 +19,16 @@ pub enum Mode {
     Refuse,
     Overwrite,
     Append,
+}
+
+/// The new contents of one folder.
+pub struct FolderChange {
+    /// Below the target, or empty for the target itself.
+    pub folder: PathBuf,
+    /// Each file's path below the folder, and where it is staged.
+    pub files: Vec<(PathBuf, PathBuf)>,
+    /// Whether the files that are there now stay.
+    pub keeps_files: bool,
 }
 
 pub fn escaped(text: &str) -> String {
@@ -51,7 +61,7 @@ fn is_job_output(name: &str) -> bool {
     };
     let is_marker = [
         SUCCESS,
-        MARKER,
+        "_COMMITTING-",
         "_metadata",
         "_common_metadata",
         "_committed",
@@ -135,7 +145,7 @@ pub fn arrange(
     mut parts: Vec<Part>,
     extension: &str,
     mode: Mode,
-) -> Result<Vec<Change>> {
+) -> Result<Vec<FolderChange>> {
     parts.sort_by_key(|part| part.place.reducer);
     let mut folders: BTreeMap<String, Vec<Part>> = BTreeMap::new();
     parts.into_iter().for_each(|part| {
@@ -176,7 +186,7 @@ pub fn arrange(
                 (0..same.len()).map(|at| (PathBuf::from(name(at)), same[at].staged.clone())),
             );
         }
-        Ok(Change {
+        Ok(FolderChange {
             folder: folder.into(),
             files,
             keeps_files,

@@ -1,12 +1,15 @@
-//! A file that a program writes itself, with the same promise as a statement's.
+//! A file that a program writes itself, with the same promise as a statement's: it is old or new, and never half.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use mrsql_base::{Error, Result};
 
-use super::{Staging, stage_for};
-use crate::StagedFile;
+use crate::staged_file::StagedFile;
+use crate::staging::Staging;
+use crate::target::stage_for;
+
+const STAGED_NAME: &str = "0.tmp";
 
 /// Its path keeps the old contents until [`OutputFile::publish`], and for good if that is never called.
 pub struct OutputFile {
@@ -15,28 +18,29 @@ pub struct OutputFile {
     staging: Box<dyn Staging>,
 }
 
-const STAGED: &str = "0.tmp";
-
 impl OutputFile {
+    /// Takes hold of the path, and starts an empty file for it.
     pub fn new(path: &Path) -> Result<OutputFile> {
         let staging = stage_for(path, &std::env::temp_dir())?;
+        let staged = staging.folder().join(STAGED_NAME);
+        let file = StagedFile::create(&staged).map_err(Error::io(path))?;
         Ok(OutputFile {
             path: path.to_owned(),
-            file: StagedFile::create(&staging.folder().join(STAGED)).map_err(Error::io(path))?,
+            file,
             staging,
         })
     }
 
+    /// The path, for messages.
     pub fn name(&self) -> String {
         self.path.display().to_string()
     }
 
+    /// Puts what was written in the path's place.
     pub fn publish(self) -> Result<()> {
-        let staged = self.staging.folder().join(STAGED);
-        self.file
-            .finish()
-            .and_then(|()| self.staging.publish_file(&staged))
-            .map_err(Error::io(&self.path))
+        self.file.finish().map_err(Error::io(&self.path))?;
+        let staged = self.staging.folder().join(STAGED_NAME);
+        self.staging.publish_file(&staged)
     }
 }
 

@@ -4,78 +4,67 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use object_store::buffered::BufWriter;
-use tokio::io::AsyncWriteExt;
+use crate::faults::mutate;
+use crate::location::url;
+use crate::remote::Upload;
 
-use super::remote::{RUNTIME, described, locate};
+/// After this many bytes the disk is asked to start on them, so that the sync before publishing has little to wait for.
+const WRITEBACK_BYTES: u64 = 4 << 20;
 
-/// S3 takes 10,000 parts for a file.
-const PART_BYTES: usize = 16 << 20;
-const PARTS_AT_ONCE: usize = 4;
-
+/// A file in a staging folder, on this machine or in a remote store.
 pub struct StagedFile {
-    outlet: Outlet,
+    destination: Destination,
+    /// How many bytes it has so far.
     pub written: u64,
 }
 
-enum Outlet {
-    /// The disk has been asked to start on the bytes up to `started`.
+enum Destination {
     Local {
         file: File,
-        started: u64,
+        /// The disk has been asked to start on the bytes before this offset.
+        written_back: u64,
     },
-    Upload(Box<BufWriter>),
-    Finished,
+    Remote(Upload),
 }
 
 impl StagedFile {
+    /// Starts an empty file.
     pub fn create(path: &Path) -> io::Result<StagedFile> {
-        let outlet = match super::url(path).map(locate).transpose()? {
-            Some((store, path)) => Outlet::Upload(
-                BufWriter::with_capacity(store, path, PART_BYTES)
-                    .with_max_concurrency(PARTS_AT_ONCE)
-                    .into(),
-            ),
-            None => Outlet::Local {
-                file: File::create(path)?,
-                started: 0,
+        let destination = match url(path) {
+            Some(url) => Destination::Remote(Upload::new(url)?),
+            None => Destination::Local {
+                file: mutate(path, || File::create(path))?,
+                written_back: 0,
             },
         };
-        Ok(StagedFile { outlet, written: 0 })
+        Ok(StagedFile {
+            destination,
+            written: 0,
+        })
     }
 
-    /// A remote file exists only after this.
-    pub fn finish(mut self) -> io::Result<()> {
-        match std::mem::replace(&mut self.outlet, Outlet::Finished) {
-            Outlet::Upload(mut upload) => RUNTIME.block_on(upload.shutdown()).map_err(described),
-            _ => Ok(()),
+    /// Ends the file. A remote one exists only after this.
+    pub fn finish(self) -> io::Result<()> {
+        match self.destination {
+            Destination::Local { .. } => Ok(()),
+            Destination::Remote(upload) => upload.finish(),
         }
     }
 }
 
 impl Write for StagedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        const STEP: u64 = 4 << 20;
         self.written += bytes.len() as u64;
-        match &mut self.outlet {
-            Outlet::Local { file, started } => {
+        match &mut self.destination {
+            Destination::Local { file, written_back } => {
                 file.write_all(bytes)?;
-                if self.written >= *started + STEP {
-                    // On Linux this advice starts the writing of dirty pages, and leaves them in the cache.
-                    #[cfg(target_os = "linux")]
-                    let _ = rustix::fs::fadvise(
-                        file,
-                        *started,
-                        (self.written - *started).try_into().ok(),
-                        rustix::fs::Advice::DontNeed,
-                    );
-                    *started = self.written;
+                let waiting = self.written - *written_back;
+                if waiting >= WRITEBACK_BYTES {
+                    start_writeback(file, *written_back, waiting);
+                    *written_back = self.written;
                 }
             }
-            Outlet::Upload(upload) => RUNTIME
-                .block_on(upload.put(bytes.to_vec().into()))
-                .map_err(described)?,
-            Outlet::Finished => return Ok(0),
+            Destination::Remote(upload) => upload.append(bytes)?,
         }
         Ok(bytes.len())
     }
@@ -85,11 +74,12 @@ impl Write for StagedFile {
     }
 }
 
-/// The parts of an upload that is given up would be stored, unseen, for good.
-impl Drop for StagedFile {
-    fn drop(&mut self) {
-        if let Outlet::Upload(upload) = &mut self.outlet {
-            let _ = RUNTIME.block_on(upload.abort());
-        }
-    }
+/// On Linux this advice starts the writing of dirty pages, and leaves them in the cache.
+#[cfg(target_os = "linux")]
+fn start_writeback(file: &File, offset: u64, length: u64) {
+    use rustix::fs::{Advice, fadvise};
+    let _ = fadvise(file, offset, length.try_into().ok(), Advice::DontNeed);
 }
+
+#[cfg(not(target_os = "linux"))]
+fn start_writeback(_file: &File, _offset: u64, _length: u64) {}

@@ -13,7 +13,8 @@ use mrsql_planner::syntax::{
 };
 use mrsql_planner::{Column, Type, Value};
 use mrsql_storage::files::DataFile;
-use mrsql_storage::{self as storage, Change};
+use mrsql_storage::folders::FolderChange;
+use mrsql_storage::{self as storage};
 use rayon::prelude::*;
 
 use crate::session::Rows;
@@ -274,7 +275,7 @@ impl Execution<'_> {
         else {
             return Ok(Effect::None);
         };
-        let emptied = |name: String| Change {
+        let emptied = |name: String| FolderChange {
             folder: Path::new(DATA).join(name),
             files: vec![],
             keeps_files: false,
@@ -283,6 +284,7 @@ impl Execution<'_> {
             self.publish_changes(
                 &*staging,
                 &names.into_iter().map(emptied).collect::<Vec<_>>(),
+                None,
             )?;
         }
         Ok(Effect::None)

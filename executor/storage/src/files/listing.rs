@@ -15,6 +15,7 @@ use crate::{Kind, governed, is_glob, is_hidden};
 /// Empty and hidden files are left out, and a folder that a log governs is refused.
 pub fn list(path: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFile>> {
     let path = crate::expanded(path)?;
+    crate::recover(path.as_ref())?;
     let mut files = if crate::url(&path).is_some() {
         list_remote(&path)?
     } else if is_pipe(&path) {
