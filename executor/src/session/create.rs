@@ -9,7 +9,7 @@ use mrsql_engine::shuffle::Partition;
 use mrsql_planner::names::same;
 use mrsql_planner::syntax::ast::Ident;
 use mrsql_planner::syntax::{
-    ColumnDefinition, Conflict, CreateTable, Insert, InsertColumns, parse_expr,
+    ColumnDefinition, Conflict, CreateTable, Insert, InsertColumns, parse_expr, print_expr,
 };
 use mrsql_planner::{self as planner, Column, Type};
 use mrsql_storage::folders::Mode;
@@ -177,7 +177,7 @@ impl Execution<'_> {
             options: table
                 .options
                 .iter()
-                .map(|(name, value)| (name.value.to_lowercase(), value.to_string()))
+                .map(|(name, value)| (name.value.to_lowercase(), print_expr(value)))
                 .collect(),
             registered: (language.is_hive()
                 && !table.partitioned_by.is_empty()

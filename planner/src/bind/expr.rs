@@ -89,7 +89,7 @@ impl Binder<'_> {
                 };
                 let value = self.expr(expr)?;
                 match (
-                    self.cast_with(op.clone(), value, &resolve_type(data_type)?)?,
+                    self.cast_as_written(op.clone(), value, data_type)?,
                     data_type,
                 ) {
                     (text, ast::DataType::Uuid) => {

@@ -24,6 +24,7 @@ mod select_list;
 mod set_operation;
 mod subquery;
 mod window;
+mod written_cast;
 
 use sqlparser::ast;
 

@@ -1,283 +1,169 @@
-//! Spellings that `sqlparser` does not know, turned into ones that it does.
+//! Short forms of expressions that `sqlparser` does not know, parsed into trees that it has.
+//!
+//! | Written                   | Becomes the tree of                                            |
+//! |---------------------------|----------------------------------------------------------------|
+//! | `[x * 2 FOR x IN l]`      | `list_transform(l, lambda x: x * 2)`                           |
+//! | `[x FOR x IN l IF x > 0]` | `list_transform(list_filter(l, lambda x: x > 0), lambda x: x)` |
+//! | `filter(l, x -> x > 0)`   | `filter(l, lambda x: x > 0)`                                   |
+//!
+//! Each time that `sqlparser` is about to read an operand, it first offers the place to
+//! [`parse_operand`]. That either declines and has consumed nothing, or reads the whole operand,
+//! calling back into the parser for the expressions inside it. Since the parser knows that an
+//! operand starts there, no alias or table name is ever mistaken for one of these forms. The binder
+//! sees only the right-hand column.
 
-use sqlparser::tokenizer::{Token, TokenWithSpan};
+use sqlparser::ast::{
+    Array, Expr, FunctionArg, Ident, LambdaFunction, LambdaFunctionParameter, LambdaSyntax,
+    OneOrManyWithParens,
+};
+use sqlparser::keywords::Keyword;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::Token;
 
-use super::tokenize;
-use crate::{Error, Result, Span};
+use super::tree::{call, positional};
 
-pub type Tokens = Vec<TokenWithSpan>;
+type Parsed<T> = Result<T, ParserError>;
 
-/// Stands among a `PIVOT`'s aggregates and holds its `GROUP BY`, for which the standard form has no place.
-pub(crate) const PIVOT_GROUPS: &str = "pivot groups";
+/// The functions that take a list and then a lambda, under all their names.
+///
+/// `x -> y` is also how a field is taken from JSON, and nothing in its spelling tells the two apart.
+/// It is a lambda where one of these functions expects one, and JSON everywhere else.
+const LAMBDA_FUNCTIONS: [&str; 9] = [
+    "apply",
+    "array_filter",
+    "array_transform",
+    "filter",
+    "list_apply",
+    "list_filter",
+    "list_transform",
+    "list_where",
+    "transform",
+];
 
-/// The table function that `TRANSFORM` becomes. It takes a query, a command, and the name of each field.
-pub(crate) const TRANSFORM_ROWS: &str = "transform rows";
-
-pub fn expand(tokens: Tokens) -> Result<Tokens> {
-    let mut tokens = operators(tokens);
-    // From the end, so that a nested statement is rewritten before the one around it.
-    for start in (0..tokens.len()).rev() {
-        let rewrite = match &tokens[start..] {
-            [first, next, ..] if is_word(first, "select") && is_word(next, "transform") => {
-                transform
-            }
-            [_, next, ..] if next.token == Token::LParen && !is_statement_start(&tokens, start) => {
-                continue;
-            }
-            [first, next, ..]
-                if is_word(first, "unpivot")
-                    && (is_word(next, "include") || is_word(next, "exclude")) =>
-            {
-                continue;
-            }
-            [first, ..] if is_word(first, "pivot") => pivot,
-            [first, ..] if is_word(first, "unpivot") => unpivot,
-            _ => continue,
-        };
-        let end = start
-            + find_outside_parentheses(&tokens[start..], |token| token.token == Token::RParen);
-        if let Some(standard) =
-            rewrite(&tokens[start + 1..end]).map_err(|error| error.at(|| tokens[start].span))?
-        {
-            tokens.splice(start..end, standard);
-        }
+/// Reads the operand that comes next if it may hold a short form. `None` leaves it to `sqlparser`.
+pub fn parse_operand(parser: &mut Parser) -> Option<Parsed<Expr>> {
+    if parser.peek_token_ref().token == Token::LBracket {
+        return Some(list_or_comprehension(parser));
     }
-    Ok(tokens)
-}
-
-pub fn is_word(token: &TokenWithSpan, expected: &str) -> bool {
-    matches!(&token.token, Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case(expected))
-}
-
-fn is_statement_start(tokens: &[TokenWithSpan], at: usize) -> bool {
-    at == 0 || tokens[at - 1].token == Token::LParen || is_word(&tokens[at - 1], "as")
-}
-
-/// `a ** b` becomes `a ^ b`, and an argument `x -> body` becomes `lambda x: body` unless it extracts JSON.
-fn operators(tokens: Tokens) -> Tokens {
-    let mut done: Tokens = Vec::with_capacity(tokens.len());
-    let mut rest = tokens.into_iter().peekable();
-    while let Some(mut token) = rest.next() {
-        let is_path = |next: &TokenWithSpan| {
-            matches!(next.token, Token::SingleQuotedString(_) | Token::Number(..))
-        };
-        if token.token == Token::Mul
-            && rest
-                .next_if(|n| n.token == Token::Mul && n.span.start == token.span.end)
-                .is_some()
-        {
-            token.token = Token::Caret;
-        } else if token.token == Token::Arrow && !rest.peek().is_some_and(is_path) {
-            let before: Vec<&Token> = done
-                .iter()
-                .rev()
-                .take(6)
-                .map(|token| &token.token)
-                .collect();
-            let length = match before.as_slice() {
-                [Token::Word(_), Token::Comma, ..] => 1,
-                [
-                    Token::RParen,
-                    Token::Word(_),
-                    Token::Comma,
-                    Token::Word(_),
-                    Token::LParen,
-                    Token::Comma,
-                ] => 5,
-                _ => 0,
-            };
-            if length > 0 {
-                let mut parameters = done.split_off(done.len() - length);
-                parameters.retain(|token| !matches!(token.token, Token::LParen | Token::RParen));
-                done.push(TokenWithSpan::new(
-                    Token::make_keyword("lambda"),
-                    token.span,
-                ));
-                done.extend(parameters);
-                token.token = Token::Colon;
-            }
-        }
-        done.push(token);
+    if starts_call_with_lambda(parser) {
+        return Some(call_with_lambda(parser));
     }
-    done
+    None
 }
 
-/// The position of the first token outside any brackets that passes the test, or the length.
-pub fn find_outside_parentheses(
-    tokens: &[TokenWithSpan],
-    test: impl Fn(&TokenWithSpan) -> bool,
-) -> usize {
-    let mut depth = 0;
-    let found = tokens.iter().position(|token| {
-        let found = depth == 0 && test(token);
-        depth += i32::from(matches!(
-            token.token,
-            Token::LParen | Token::LBracket | Token::LBrace
-        ));
-        depth -= i32::from(matches!(
-            token.token,
-            Token::RParen | Token::RBracket | Token::RBrace
-        ));
-        found
-    });
-    found.unwrap_or(tokens.len())
-}
-
-/// Cuts at the keywords, which come in this order or not at all. The last part starts at `ORDER` or `LIMIT`.
-fn clauses<'a, const N: usize>(tokens: &'a [TokenWithSpan], keywords: [&str; N]) -> Parts<'a, N> {
-    let tail = find_outside_parentheses(tokens, |token| {
-        is_word(token, "order") || is_word(token, "limit")
-    });
-    let (mut head, tail) = tokens.split_at(tail);
-    let mut parts = [&tokens[..0]; N];
-    for (part, keyword) in parts.iter_mut().zip(keywords).rev() {
-        let at = find_outside_parentheses(head, |token| is_word(token, keyword));
-        (head, *part) = (&head[..at], head.get(at + 1..).unwrap_or_default());
-    }
-    (head, parts, tail)
-}
-
-type Parts<'a, const N: usize> = (
-    &'a [TokenWithSpan],
-    [&'a [TokenWithSpan]; N],
-    &'a [TokenWithSpan],
-);
-
-/// Fills each `?` of the template with the next part.
-pub fn assemble(template: &str, parts: &[&[TokenWithSpan]]) -> Result<Tokens> {
-    let (mut tokens, mut parts) = (vec![], parts.iter());
-    for piece in template.split('?') {
-        let words = tokenize(piece)?
-            .into_iter()
-            .filter(|token| !super::is_space(&token.token));
-        tokens.extend(words.map(|word| TokenWithSpan::new(word.token, Span::empty())));
-        tokens.extend(
-            parts
-                .next()
-                .into_iter()
-                .flat_map(|part| part.iter().cloned()),
-        );
-    }
-    Ok(tokens)
-}
-
-/// `PIVOT source ON columns [IN (values)] [USING aggregates] [GROUP BY columns]`
-fn pivot(tokens: &[TokenWithSpan]) -> Result<Option<Tokens>> {
-    let (source, [on, values, using, group], tail) =
-        clauses(tokens, ["on", "in", "using", "group"]);
-    if source.is_empty() || on.is_empty() {
-        return Ok(None);
-    }
-    let or = |part: &[TokenWithSpan], default| {
-        if part.is_empty() {
-            assemble(default, &[])
-        } else {
-            Ok(part.to_vec())
-        }
-    };
-    let groups = match group {
-        [_by, columns @ ..] => assemble(&format!(", \"{PIVOT_GROUPS}\"(?)"), &[columns])?,
-        [] => vec![],
-    };
-    let parts = [
-        source,
-        &or(using, "count(*)")?,
-        &groups,
-        on,
-        &or(values, "(ANY)")?,
-        tail,
-    ];
-    assemble("SELECT * FROM ? PIVOT (? ? FOR (?) IN ?) ?", &parts).map(Some)
-}
-
-/// `SELECT TRANSFORM (inputs) USING 'command' [AS (name [type], ...)] FROM ...`. What sorts or distributes rows
-/// applies to the program's output.
-fn transform(tokens: &[TokenWithSpan]) -> Result<Option<Tokens>> {
-    let find = |tokens: &[TokenWithSpan], words: &[&str]| {
-        find_outside_parentheses(tokens, |token| {
-            words.iter().any(|word| is_word(token, word))
+/// `[a, b, c]` or `[value FOR ...]`.
+///
+/// The two start alike, and only the word after the first expression tells which it is. Plain lists
+/// are read here too because going back to read that expression again would double the work at each
+/// level of `[[[...]]]`.
+fn list_or_comprehension(parser: &mut Parser) -> Parsed<Expr> {
+    parser.expect_token(&Token::LBracket)?;
+    let mut elements = parser.parse_comma_separated0(Parser::parse_expr, Token::RBracket)?;
+    let list = if elements.len() == 1 && parser.parse_keyword(Keyword::FOR) {
+        comprehension(parser, elements.remove(0))?
+    } else {
+        Expr::Array(Array {
+            elem: elements,
+            named: false,
         })
     };
-    let (head, rest) = tokens.split_at(find(
-        tokens,
-        &["from", "limit", "order", "union", "intersect", "except"],
-    ));
-    let is_tail = |pair: &[TokenWithSpan]| {
-        ["limit", "union", "intersect", "except"]
-            .iter()
-            .any(|word| is_word(&pair[0], word))
-            || pair.get(1).is_some_and(|by| is_word(by, "by")) && !is_word(&pair[0], "group")
-    };
-    let starts: Vec<Span> = (0..rest.len())
-        .filter(|at| is_tail(&rest[*at..]))
-        .map(|at| rest[at].span)
-        .collect();
-    let (source, tail) = rest.split_at(find_outside_parentheses(rest, |token| {
-        token.span != Span::empty() && starts.contains(&token.span)
-    }));
-    let ([_, _, inputs @ .., _], [_, command, fields @ ..]) = head.split_at(find(head, &["using"]))
-    else {
-        return Ok(None);
-    };
-    let defaults = assemble("key, value", &[])?;
-    let mut fields = match fields {
-        [] => &defaults[..],
-        [_, open, inside @ .., _] if open.token == Token::LParen => inside,
-        [_, fields @ ..] => fields,
-    };
-    let (mut items, mut names) = (vec![], vec![]);
-    while let (field @ [name, ty @ ..], others) = fields
-        .split_at(find_outside_parentheses(fields, |token| {
-            token.token == Token::Comma
-        }))
-    {
-        let (name, text) = (
-            &field[..1],
-            if let Token::Word(word) = &name.token {
-                word.value.clone()
-            } else {
-                name.token.to_string()
-            },
-        );
-        items.extend(if ty.is_empty() {
-            assemble("?,", &[name])
-        } else {
-            assemble("CAST(? AS ?) AS ?,", &[name, ty, name])
-        }?);
-        names.extend([Token::Comma, Token::SingleQuotedString(text)].map(TokenWithSpan::wrap));
-        fields = others.get(1..).unwrap_or_default();
-    }
-    let parts = [
-        &items,
-        inputs,
-        source,
-        std::slice::from_ref(command),
-        &names,
-        tail,
-    ];
-    assemble(
-        &format!("SELECT ? FROM \"{TRANSFORM_ROWS}\"((SELECT ? ?), ? ?) ?"),
-        &parts,
-    )
-    .map(Some)
+    parser.expect_token(&Token::RBracket)?;
+    Ok(list)
 }
 
-/// `UNPIVOT source ON columns [INTO NAME name VALUE value]`
-fn unpivot(tokens: &[TokenWithSpan]) -> Result<Option<Tokens>> {
-    let (source, [on, into], tail) = clauses(tokens, ["on", "into"]);
-    let defaults = assemble("NAME name VALUE value", &[])?;
-    match if into.is_empty() { &defaults } else { into } {
-        _ if source.is_empty() || on.is_empty() => Ok(None),
-        [first, name, second, value] if is_word(first, "name") && is_word(second, "value") => {
-            let [name, value] = [name, value].map(std::slice::from_ref);
-            assemble(
-                "SELECT * FROM ? UNPIVOT (? FOR ? IN (?)) ?",
-                &[source, value, name, on, tail],
-            )
-            .map(Some)
-        }
-        _ => Err(Error::invalid(
-            "UNPIVOT ends with INTO NAME <column> VALUE <column>",
-        )),
+/// Reads `name IN list [IF condition]`, which follows `value FOR`.
+///
+/// The list is filtered first, so `value` is never computed for an element that fails the condition:
+/// `[1 / x FOR x IN [0, 2] IF x <> 0]` does not divide by zero.
+fn comprehension(parser: &mut Parser, value: Expr) -> Parsed<Expr> {
+    let element = parser.parse_identifier()?;
+    parser.expect_keyword_is(Keyword::IN)?;
+    let mut list = parser.parse_expr()?;
+    if parser.parse_keyword(Keyword::IF) {
+        let condition = parser.parse_expr()?;
+        list = apply_to_list("list_filter", list, element.clone(), condition);
     }
+    Ok(apply_to_list("list_transform", list, element, value))
+}
+
+/// The tree of `function(list, lambda element: body)`.
+fn apply_to_list(function: &str, list: Expr, element: Ident, body: Expr) -> Expr {
+    let args = vec![positional(list), positional(lambda(vec![element], body))];
+    call(Ident::new(function), args)
+}
+
+/// Whether one of the [`LAMBDA_FUNCTIONS`] and its opening parenthesis come next.
+fn starts_call_with_lambda(parser: &Parser) -> bool {
+    let [name, next] = parser.peek_tokens_ref();
+    let Token::Word(name) = &name.token else {
+        return false;
+    };
+    // In `l.filter(...)` the list stands before the dot, so the arguments are not those below.
+    let is_method = parser.get_current_token().token == Token::Period;
+    if next.token != Token::LParen || is_method {
+        return false;
+    }
+    LAMBDA_FUNCTIONS
+        .iter()
+        .any(|function| name.value.eq_ignore_ascii_case(function))
+}
+
+/// `function(list, x -> body)`. An arrow in the first argument is JSON's, as in
+/// `filter(doc -> 'tags', tag -> tag <> 'old')`.
+fn call_with_lambda(parser: &mut Parser) -> Parsed<Expr> {
+    let function = parser.parse_identifier()?;
+    parser.expect_token(&Token::LParen)?;
+    let mut args = vec![];
+    while !parser.consume_token(&Token::RParen) {
+        if args.is_empty() {
+            args.push(parser.parse_function_args()?);
+        } else {
+            args.push(lambda_or_other_argument(parser)?);
+        }
+        if parser.peek_token_ref().token != Token::RParen {
+            parser.expect_token(&Token::Comma)?;
+        }
+    }
+    Ok(call(function, args))
+}
+
+fn lambda_or_other_argument(parser: &mut Parser) -> Parsed<FunctionArg> {
+    // `maybe_parse` puts the tokens back if they prove not to be parameters and an arrow.
+    let Some(parameters) = parser.maybe_parse(parameters_and_arrow)? else {
+        return parser.parse_function_args();
+    };
+    let body = parser.parse_expr()?;
+    Ok(positional(lambda(parameters, body)))
+}
+
+/// `x ->` or `(x, position) ->`
+fn parameters_and_arrow(parser: &mut Parser) -> Parsed<Vec<Ident>> {
+    let parameters = if parser.consume_token(&Token::LParen) {
+        let names = parser.parse_comma_separated(Parser::parse_identifier)?;
+        parser.expect_token(&Token::RParen)?;
+        names
+    } else {
+        vec![parser.parse_identifier()?]
+    };
+    parser.expect_token(&Token::Arrow)?;
+    Ok(parameters)
+}
+
+/// The tree of `lambda names: body`.
+fn lambda(names: Vec<Ident>, body: Expr) -> Expr {
+    let untyped = |name| LambdaFunctionParameter {
+        name,
+        data_type: None,
+    };
+    let mut parameters: Vec<_> = names.into_iter().map(untyped).collect();
+    let params = if parameters.len() == 1 {
+        OneOrManyWithParens::One(parameters.remove(0))
+    } else {
+        OneOrManyWithParens::Many(parameters)
+    };
+    Expr::Lambda(LambdaFunction {
+        params,
+        body: Box::new(body),
+        syntax: LambdaSyntax::LambdaKeyword,
+    })
 }

@@ -1,160 +1,113 @@
-//! Clauses that HiveQL has in another place or form, moved token by token.
+//! Clauses that HiveQL has in another place, or under another name.
+//!
+//! | Hive's                               | Ours                                        |
+//! |--------------------------------------|---------------------------------------------|
+//! | `FROM t SELECT a WHERE b`            | `SELECT a FROM t WHERE b`                   |
+//! | `FROM t MAP a USING 'cat'`           | `SELECT TRANSFORM (a) USING 'cat' FROM t`   |
+//! | `OVER (DISTRIBUTE BY a SORT BY b)`   | `OVER (PARTITION BY a ORDER BY b)`          |
 
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use crate::syntax::sugar::{Tokens, assemble, find_outside_parentheses, is_word};
-use crate::{Error, Result};
+use crate::syntax::builder::{sql, starting_with};
+use crate::syntax::tokens::{
+    Tokens, end_of_enclosure, find_phrase, find_top_level, follows_operand, is_any_word, is_word,
+    split_before, starts_any_phrase, starts_phrase, token_at, token_before, unparenthesized,
+};
 
-/// The table function that `LATERAL VIEW` becomes. It takes the generator's call, and whether it is `OUTER`.
-pub const LATERAL_VIEW: &str = "lateral view";
+/// The words that start a branch of a multi-insert.
+pub const INSERTS: [&str; 2] = ["insert into", "insert overwrite"];
 
-const AFTER_SELECT_LIST: [&str; 11] = [
-    "lateral",
+/// The clauses that can follow a select list when `FROM` has come first.
+const CLAUSES_AFTER_SELECT_LIST: [&str; 12] = [
+    "lateral view",
     "where",
-    "group",
+    "group by",
     "having",
-    "window",
-    "order",
-    "sort",
-    "distribute",
-    "cluster",
+    "order by",
+    "sort by",
+    "distribute by",
+    "cluster by",
     "limit",
     "union",
+    "intersect",
+    "except",
 ];
 
-pub fn find(tokens: &[TokenWithSpan], words: &[&str]) -> usize {
-    find_outside_parentheses(tokens, |token| {
-        words.iter().any(|word| is_word(token, word))
-    })
+/// Puts each query that starts with `FROM` into the usual order.
+pub fn move_leading_from(tokens: &mut Tokens) {
+    // From the last to the first, so that no position that is still to come moves.
+    for start in (0..tokens.len()).rev() {
+        let is_query_start = start == 0 || *token_before(tokens, start) == Token::LParen;
+        if !is_query_start || !starts_phrase(tokens, start, "from") {
+            continue;
+        }
+        let end = end_of_enclosure(tokens, start);
+        let (source, body) = split_before_body(&tokens[start + 1..end]);
+        if !body.is_empty() && find_phrase(source, &INSERTS).is_none() {
+            let query = with_source(body, source);
+            tokens.splice(start..end, query);
+        }
+    }
 }
 
-/// The length of `(...)` at the start of the tokens.
-pub fn parenthesized_length(tokens: &[TokenWithSpan]) -> Option<usize> {
-    let inside = tokens
-        .split_first()
-        .filter(|(open, _)| open.token == Token::LParen)?
-        .1;
-    Some(find_outside_parentheses(inside, |token| token.token == Token::RParen) + 2)
-        .filter(|end| *end <= tokens.len())
+/// The tokens before a query's `SELECT`, `MAP` or `REDUCE`, and those from there on.
+pub fn split_before_body(tokens: &[TokenWithSpan]) -> (&[TokenWithSpan], &[TokenWithSpan]) {
+    let starts_body =
+        |index| starts_phrase(tokens, index, "select") || starts_program(tokens, index);
+    let start = find_top_level(tokens, starts_body).unwrap_or(tokens.len());
+    tokens.split_at(start)
 }
 
-/// `FROM source SELECT ...` in the usual order.
-pub fn from_first(mut tokens: Tokens) -> Result<Tokens> {
-    // From the end, so that no position that is still to come moves.
-    for at in (0..tokens.len()).rev() {
-        let starts_query = at == 0 || tokens[at - 1].token == Token::LParen;
-        if starts_query && is_word(&tokens[at], "from") {
-            let end =
-                at + find_outside_parentheses(&tokens[at..], |token| token.token == Token::RParen);
-            let (source, body) = tokens[at + 1..end].split_at(start_of_body(&tokens[at + 1..end]));
-            if !body.is_empty() && find(source, &["insert"]) == source.len() {
-                tokens.splice(at..end, select_from(body, source)?);
+/// Whether `MAP ... USING 'command'` or `REDUCE ... USING 'command'` starts here. The words are also
+/// names, as in `FROM t map JOIN u USING (id)`.
+fn starts_program(tokens: &[TokenWithSpan], index: usize) -> bool {
+    if !starts_any_phrase(tokens, index, &["map", "reduce"]) || !follows_operand(tokens, index) {
+        return false;
+    }
+    let (_, rest) = split_before(&tokens[index..], &["using", "select", "join"]);
+    is_word(token_at(rest, 0), "using")
+}
+
+/// A body such as `SELECT a WHERE b`, with `FROM source` put in its place.
+pub fn with_source(body: &[TokenWithSpan], source: &[TokenWithSpan]) -> Tokens {
+    let list_length = find_top_level(body, |index| ends_select_list(body, index));
+    let (list, clauses) = body.split_at(list_length.unwrap_or(body.len()));
+    let select = match list.split_first() {
+        Some((verb, arguments)) if is_any_word(&verb.token, &["map", "reduce"]) => {
+            let (inputs, program) = split_before(arguments, &["using"]);
+            let transform = sql("SELECT TRANSFORM (").tokens(unparenthesized(inputs));
+            transform.sql(")").tokens(program)
+        }
+        _ => starting_with(list),
+    };
+    select.sql("FROM").tokens(source).tokens(clauses).finish()
+}
+
+/// A word that stands where an operand must, as in `SELECT a, limit`, is a column.
+fn ends_select_list(body: &[TokenWithSpan], index: usize) -> bool {
+    let is_after_item = follows_operand(body, index) || *token_before(body, index) == Token::Mul;
+    let defines_window =
+        starts_phrase(body, index, "window") && is_word(token_at(body, index + 2), "as");
+    is_after_item && (defines_window || starts_any_phrase(body, index, &CLAUSES_AFTER_SELECT_LIST))
+}
+
+/// In a window, makes `DISTRIBUTE BY` into `PARTITION BY` and `SORT BY` into `ORDER BY`.
+pub fn rename_window_clauses(tokens: &mut [TokenWithSpan]) {
+    for start in 0..tokens.len() {
+        if !starts_window(tokens, start) {
+            continue;
+        }
+        for (written, meant) in [("distribute by", "PARTITION"), ("sort by", "ORDER")] {
+            if let Some(offset) = find_phrase(&tokens[start..], &[written]) {
+                tokens[start + offset].token = Token::make_keyword(meant);
             }
         }
     }
-    Ok(tokens)
 }
 
-pub fn start_of_body(tokens: &[TokenWithSpan]) -> usize {
-    let select = find(tokens, &["select"]);
-    let program = find(tokens, &["map", "reduce"]);
-    if program < select && find(&tokens[program..], &["using"]) < tokens.len() - program {
-        program
-    } else {
-        select
-    }
-}
-
-/// `SELECT list rest`, or `MAP` or `REDUCE`, with `FROM source` in its place.
-pub fn select_from(body: &[TokenWithSpan], source: &[TokenWithSpan]) -> Result<Tokens> {
-    let (list, rest) = body.split_at(find(body, &AFTER_SELECT_LIST));
-    match list.split_first() {
-        Some((first, list)) if !is_word(first, "select") => {
-            let (inputs, program) = list.split_at(find(list, &["using"]));
-            let inputs = if parenthesized_length(inputs) == Some(inputs.len()) {
-                &inputs[1..inputs.len() - 1]
-            } else {
-                inputs
-            };
-            assemble(
-                "SELECT TRANSFORM (?) ? FROM ? ?",
-                &[inputs, program, source, rest],
-            )
-        }
-        _ => assemble("? FROM ? ?", &[list, source, rest]),
-    }
-}
-
-/// A window may say `DISTRIBUTE BY` and `SORT BY` for `PARTITION BY` and `ORDER BY`.
-pub fn windows(mut tokens: Tokens) -> Tokens {
-    for at in 1..tokens.len() {
-        let opens = is_word(&tokens[at - 1], "over") || is_word(&tokens[at - 1], "as");
-        let Some(length) = opens.then(|| parenthesized_length(&tokens[at..])).flatten() else {
-            continue;
-        };
-        let inside = &mut tokens[at + 1..at + length - 1];
-        if inside.first().is_some_and(|first| {
-            ["distribute", "partition", "sort"]
-                .iter()
-                .any(|word| is_word(first, word))
-        }) {
-            for (written, meant) in [("distribute", "PARTITION"), ("sort", "ORDER")] {
-                let by = inside
-                    .windows(2)
-                    .position(|pair| is_word(&pair[0], written) && is_word(&pair[1], "by"));
-                by.into_iter()
-                    .for_each(|at| inside[at].token = Token::make_keyword(meant));
-            }
-        }
-    }
-    tokens
-}
-
-/// `LATERAL VIEW [OUTER] call alias [AS] names` as a join with [`LATERAL_VIEW`].
-pub fn lateral_views(mut tokens: Tokens) -> Result<Tokens> {
-    for at in (0..tokens.len()).rev() {
-        let [lateral, view, rest @ ..] = &tokens[at..] else {
-            continue;
-        };
-        if !is_word(lateral, "lateral") || !is_word(view, "view") {
-            continue;
-        }
-        let is_outer = rest.first().is_some_and(|next| is_word(next, "outer"));
-        let rest = &rest[usize::from(is_outer)..];
-        let malformed = || {
-            Error::invalid(
-                "LATERAL VIEW takes a call, an alias, and AS with the names of its columns",
-            )
-        };
-        let call = rest
-            .get(1..)
-            .and_then(parenthesized_length)
-            .filter(|length| length + 1 < rest.len());
-        let (call, rest) = rest.split_at(call.ok_or_else(|| malformed().at(|| lateral.span))? + 1);
-        let (alias, rest) = rest.split_at(1);
-        let has_names = rest.first().is_some_and(|next| is_word(next, "as"));
-        let commas = rest
-            .iter()
-            .skip(2)
-            .step_by(2)
-            .take_while(|token| token.token == Token::Comma)
-            .count();
-        let taken = if has_names {
-            (2 + 2 * commas).min(rest.len())
-        } else {
-            0
-        };
-        let names = if has_names {
-            assemble("(?)", &[&rest[1..taken]])?
-        } else {
-            vec![]
-        };
-        let join = assemble(
-            &format!("CROSS JOIN \"{LATERAL_VIEW}\"(?, {is_outer}) AS ? ?"),
-            &[call, alias, &names],
-        )?;
-        let end = tokens.len() - rest.len() + taken;
-        tokens.splice(at..end, join);
-    }
-    Ok(tokens)
+/// Whether this is the first token inside `OVER (...)` or `WINDOW w AS (...)`.
+fn starts_window(tokens: &[TokenWithSpan], index: usize) -> bool {
+    *token_before(tokens, index) == Token::LParen
+        && is_any_word(token_before(tokens, index - 1), &["over", "as"])
+        && starts_any_phrase(tokens, index, &["distribute by", "partition by", "sort by"])
 }

@@ -1,18 +1,31 @@
-//! HiveQL's text as the tokens that the parser expects: any quotes make a string, and backticks a name.
+//! Cuts HiveQL into the tokens that our parser expects.
+//!
+//! In HiveQL either kind of quote makes a string, backticks make a name, and a backslash escapes.
+//! A few commands are not SQL at all: Hive's shell takes the rest of `SET note=it's` as it stands,
+//! up to the semicolon. Such *raw text* would derail a SQL tokenizer, so it is masked first, and
+//! comes back afterwards as one string token.
 
 use sqlparser::dialect::Dialect;
 use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, TokenizerError};
 
+use crate::syntax::grammar::{is_name_part, is_name_start};
+use crate::syntax::tokens::Tokens;
+
+/// The first words of the statements whose rest is raw text.
+const RAW_COMMANDS: [&str; 5] = ["set", "add", "dfs", "source", "!"];
+
+/// What `sqlparser`'s tokenizer needs to know about HiveQL. Its own `HiveDialect` has neither
+/// double-quoted strings nor backslash escapes.
 #[derive(Debug)]
 struct HiveText;
 
 impl Dialect for HiveText {
     fn is_identifier_start(&self, letter: char) -> bool {
-        letter.is_alphabetic() || letter == '_'
+        is_name_start(letter)
     }
 
     fn is_identifier_part(&self, letter: char) -> bool {
-        letter.is_alphanumeric() || letter == '_'
+        is_name_part(letter)
     }
 
     fn is_delimited_identifier_start(&self, letter: char) -> bool {
@@ -24,120 +37,213 @@ impl Dialect for HiveText {
     }
 }
 
-/// Whether Hive's shell takes the rest of a statement that starts so as it stands, with no regard for quotes.
-fn is_raw_command(word: &str) -> bool {
-    ["set", "add", "dfs", "source", "!"]
-        .iter()
-        .any(|command| word.eq_ignore_ascii_case(command))
-}
-
-/// The rest of a raw command comes as one string.
-pub fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>, TokenizerError> {
-    let (text, raw) = without_raw_text(text);
+/// The tokens of a script, with its white space and comments among them.
+pub fn tokenize(text: &str) -> Result<Tokens, TokenizerError> {
+    let Masked { text, raw_texts } = Masked::new(text);
+    // Hive's escapes are not `sqlparser`'s, so strings are taken as written and unescaped here.
     let mut tokens = Tokenizer::new(&HiveText, &text)
         .with_unescape(false)
         .tokenize_with_location()?;
-    let (mut raw, mut first_word) = (raw.into_iter(), None);
-    for TokenWithSpan { token, .. } in &mut tokens {
+
+    let mut raw_texts = raw_texts.into_iter();
+    let mut position = Position::StatementStart;
+    for TokenWithSpan { token, span: _ } in &mut tokens {
         match token {
-            Token::Whitespace(_) => continue,
-            Token::SemiColon => {
-                first_word = None;
-                continue;
+            Token::Whitespace(_) => {}
+            Token::SemiColon => position = Position::StatementStart,
+            _ if position == Position::InRawCommand => {
+                let raw_text = raw_texts.next().unwrap_or_default();
+                *token = Token::SingleQuotedString(raw_text.to_owned());
             }
-            _ if first_word.as_deref().is_some_and(is_raw_command) => {
-                *token = Token::SingleQuotedString(raw.next().unwrap_or_default().to_owned());
+            _ if position == Position::StatementStart && is_raw_command(&token.to_string()) => {
+                position = Position::InRawCommand;
             }
-            Token::SingleQuotedString(text) => *text = unescaped(text, Some('\'')),
-            Token::DoubleQuotedString(text) => {
-                *token = Token::SingleQuotedString(unescaped(text, Some('"')))
+            _ => {
+                requote(token);
+                position = Position::InSql;
             }
-            Token::Word(word) if word.quote_style.is_some() => {
-                *token = Token::make_word(&word.value.replace("``", "`"), Some('"'));
-            }
-            _ => {}
         }
-        first_word.get_or_insert_with(|| token.to_string());
     }
     Ok(tokens)
 }
 
-/// The text with one word in the place of each raw command's rest, so that all else keeps its place, and those rests.
-fn without_raw_text(text: &str) -> (String, Vec<&str>) {
-    let (mut plain, mut raw, mut rest, mut is_start) = (String::new(), vec![], text, true);
-    while let Some(first) = rest.chars().next() {
-        let until = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
-        let (is_comment, mut is_escaped) =
-            (rest.starts_with("--") || rest.starts_with("/*"), false);
-        let length = match first {
-            _ if is_comment => until(if first == '-' { "\n" } else { "*/" }),
-            '\'' | '"' | '`' => {
-                let closes = |letter| {
-                    let was_escaped = is_escaped;
-                    is_escaped = !was_escaped && letter == '\\' && first != '`';
-                    !was_escaped && letter == first
-                };
-                rest[1..].find(closes).map_or(rest.len(), |at| at + 2)
-            }
-            _ => rest
-                .find(|letter: char| !letter.is_alphanumeric() && letter != '_')
-                .unwrap_or(rest.len())
-                .max(first.len_utf8()),
-        };
-        let (part, after) = rest.split_at(length);
-        plain += part;
-        rest = after;
-        if is_start && is_raw_command(part) {
-            let (own, after) = rest.split_at(rest.find(';').unwrap_or(rest.len()));
-            let first_line = own.trim().lines().next().unwrap_or_default();
-            let (start, end) = (
-                own.len() - own.trim_start().len(),
-                own.len() - own.trim_start().len() + first_line.len(),
-            );
-            let masked = |(at, letter)| {
-                if (start..end).contains(&at) && at > 0 {
-                    'x'
-                } else if letter == '\n' {
-                    '\n'
-                } else {
-                    ' '
-                }
-            };
-            plain.extend(own.char_indices().map(masked));
-            raw.extend((end > start.max(1)).then(|| own.trim()));
-            rest = after;
-        }
-        is_start = first == ';' || (is_start && (is_comment || first.is_whitespace()));
-    }
-    (plain, raw)
+/// Where in its statement a token stands.
+#[derive(PartialEq)]
+enum Position {
+    StatementStart,
+    InRawCommand,
+    InSql,
 }
 
-/// `quote` stands doubled for itself.
-pub fn unescaped(text: &str, quote: Option<char>) -> String {
-    let (mut out, mut letters) = (String::new(), text.chars());
-    while let Some(letter) = letters.next() {
-        let rest = letters.as_str();
-        let coded = |digits: Option<&str>, radix| {
-            let digits =
-                digits.filter(|digits| digits.chars().all(|digit| digit.is_digit(radix)))?;
-            char::from_u32(u32::from_str_radix(digits, radix).ok()?)
+fn is_raw_command(word: &str) -> bool {
+    RAW_COMMANDS
+        .iter()
+        .any(|command| word.eq_ignore_ascii_case(command))
+}
+
+/// Makes a string or a quoted name, as Hive writes it, into the token that our dialect has for it.
+fn requote(token: &mut Token) {
+    *token = match &*token {
+        Token::SingleQuotedString(text) | Token::NationalStringLiteral(text) => {
+            Token::SingleQuotedString(unescape(text, Some('\'')))
+        }
+        Token::DoubleQuotedString(text) => Token::SingleQuotedString(unescape(text, Some('"'))),
+        Token::Word(word) if word.quote_style.is_some() => {
+            Token::make_word(&word.value.replace("``", "`"), Some('"'))
+        }
+        _ => return,
+    };
+}
+
+/// A script in which each raw text is one harmless word.
+///
+/// A mask has as many lines and columns as what it hides, so every token keeps its place:
+/// `SET note=it's; SELECT 1` becomes `SET xxxxxxxxx; SELECT 1`.
+struct Masked<'a> {
+    text: String,
+    /// What the masks hide, in order.
+    raw_texts: Vec<&'a str>,
+}
+
+impl<'a> Masked<'a> {
+    fn new(script: &'a str) -> Self {
+        let mut masked = Masked {
+            text: String::new(),
+            raw_texts: vec![],
         };
-        let (meant, length) = match (letter, rest.chars().next()) {
-            ('\\', Some('u')) if let Some(meant) = coded(rest.get(1..5), 16) => (meant, 5),
-            ('\\', Some('U')) if let Some(meant) = coded(rest.get(1..9), 16) => (meant, 9),
-            ('\\', Some('0' | '1')) if let Some(meant) = coded(rest.get(..3), 8) => (meant, 3),
-            // These stay escaped, for LIKE.
-            ('\\', Some('%' | '_')) => ('\\', 0),
-            ('\\', Some(next)) => (
-                "0bnrtZ"
-                    .find(next)
-                    .map_or(next, |at| b"\0\x08\n\r\t\x1a"[at].into()),
-                1,
-            ),
-            _ => (letter, usize::from(Some(letter) == quote)),
-        };
-        out.push(meant);
-        letters.by_ref().take(length).for_each(drop);
+        let mut rest = script;
+        let mut is_statement_start = true;
+        while !rest.is_empty() {
+            let (piece, after) = rest.split_at(length_of_first_piece(rest));
+            masked.text += piece;
+            rest = after;
+            if is_statement_start && is_raw_command(piece) {
+                let (raw_text, after) = rest.split_at(rest.find(';').unwrap_or(rest.len()));
+                masked.hide(raw_text);
+                rest = after;
+            }
+            let is_blank = piece.starts_with(char::is_whitespace) || starts_comment(piece);
+            is_statement_start = piece == ";" || (is_statement_start && is_blank);
+        }
+        masked
     }
-    out
+
+    /// Appends the mask of a raw text: a word over its first line, and blanks over the rest.
+    fn hide(&mut self, raw_text: &'a str) {
+        let indent = raw_text.len() - raw_text.trim_start().len();
+        let first_line = raw_text.trim().lines().next().unwrap_or_default();
+        // The first character is always blank, or the word would run into the command's own.
+        let word = indent.max(1)..indent + first_line.len();
+        let mut has_word = false;
+        for (offset, letter) in raw_text.char_indices() {
+            if word.contains(&offset) {
+                self.text.push('x');
+                has_word = true;
+            } else if letter == '\n' {
+                self.text.push('\n');
+            } else {
+                self.text.push(' ');
+            }
+        }
+        if has_word {
+            self.raw_texts.push(raw_text.trim());
+        }
+    }
+}
+
+fn starts_comment(text: &str) -> bool {
+    text.starts_with("--") || text.starts_with("/*")
+}
+
+/// The length of the comment, quoted text, word or single character that a text starts with. That
+/// is all the lexing it takes to tell which semicolons end statements.
+fn length_of_first_piece(text: &str) -> usize {
+    let length_through = |end: &str| match text[2..].find(end) {
+        Some(offset) => 2 + offset + end.len(),
+        None => text.len(),
+    };
+    match text.chars().next() {
+        None => 0,
+        Some('-') if starts_comment(text) => length_through("\n"),
+        Some('/') if starts_comment(text) => length_through("*/"),
+        Some(quote @ ('\'' | '"' | '`')) => length_of_quoted(text, quote),
+        Some(first) if is_name_part(first) => {
+            let end = text.find(|letter| !is_name_part(letter));
+            end.unwrap_or(text.len())
+        }
+        Some(first) => first.len_utf8(),
+    }
+}
+
+/// The length of the quoted text at the start, with both its quotes.
+fn length_of_quoted(text: &str, quote: char) -> usize {
+    let mut letters = text.char_indices().skip(1);
+    while let Some((offset, letter)) = letters.next() {
+        if letter == quote {
+            return offset + 1;
+        }
+        if letter == '\\' && quote != '`' {
+            letters.next();
+        }
+    }
+    text.len()
+}
+
+/// What a string means, given the text between its quotes. A doubled `quote` stands for one.
+pub fn unescape(text: &str, quote: Option<char>) -> String {
+    let mut meaning = String::new();
+    let mut letters = text.chars();
+    while let Some(letter) = letters.next() {
+        if letter == '\\' {
+            let (meant, rest) = read_escape(letters.as_str());
+            meaning.push(meant);
+            letters = rest.chars();
+            continue;
+        }
+        meaning.push(letter);
+        if Some(letter) == quote {
+            letters.next();
+        }
+    }
+    meaning
+}
+
+/// The character that a backslash before this text stands for, and the text after the escape.
+fn read_escape(text: &str) -> (char, &str) {
+    let mut letters = text.chars();
+    let Some(first) = letters.next() else {
+        return ('\\', text);
+    };
+    let rest = letters.as_str();
+    let by_code = match first {
+        'u' => read_code(rest, 4, 16),
+        'U' => read_code(rest, 8, 16),
+        '0' | '1' => read_code(text, 3, 8),
+        _ => None,
+    };
+    if let Some(found) = by_code {
+        return found;
+    }
+    let meant = match first {
+        // These keep their backslash, which LIKE needs.
+        '%' | '_' => return ('\\', text),
+        '0' => '\0',
+        'b' => '\x08',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'Z' => '\x1a',
+        other => other,
+    };
+    (meant, rest)
+}
+
+/// The character whose code is the text's first `length` digits, and the text after them.
+fn read_code(text: &str, length: usize, radix: u32) -> Option<(char, &str)> {
+    let (digits, rest) = text.split_at_checked(length)?;
+    if !digits.chars().all(|digit| digit.is_digit(radix)) {
+        return None;
+    }
+    let code = u32::from_str_radix(digits, radix).ok()?;
+    Some((char::from_u32(code)?, rest))
 }

@@ -1,113 +1,163 @@
-//! What Hive has and mrsql has not. These are found in the tokens, so that all in a script can be named at once.
+//! What Hive has and mrsql lacks.
+//!
+//! These are found in the tokens, without parsing, so that every one in a script can be named
+//! before its first statement runs.
 
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use crate::Error;
-use crate::syntax::sugar::is_word;
+use crate::syntax::tokens::{
+    follows_operand, is_any_word, is_word, starts_phrase, token_at, token_before,
+};
 
 const NO_JAVA: &str = "mrsql runs no Java: use its own functions, or a program with TRANSFORM";
 const CONVERT: &str = "convert the files to Parquet or text";
-const REWRITE: &str = "a table is changed with INSERT OVERWRITE";
+const OVERWRITE: &str = "a table is changed with INSERT OVERWRITE";
 
-/// The words that start each, its name, and a way out. `^` is the start of the statement.
-const BY_WORDS: [(&str, &str, &str); 22] = [
-    ("stored as orc", "ORC", CONVERT),
-    ("stored as orcfile", "ORC", CONVERT),
-    ("stored as avro", "Avro", CONVERT),
-    ("stored as rcfile", "RCFile", CONVERT),
-    ("stored as sequencefile", "SequenceFile", CONVERT),
-    ("stored by", "a storage handler", CONVERT),
-    ("^ create transactional", "an ACID table", REWRITE),
-    ("^ update", "UPDATE, which needs an ACID table,", REWRITE),
-    (
-        "^ delete from",
-        "DELETE, which needs an ACID table,",
-        REWRITE,
-    ),
-    ("^ merge", "MERGE, which needs an ACID table,", REWRITE),
-    ("^ create temporary function", "CREATE FUNCTION", NO_JAVA),
-    ("^ create function", "CREATE FUNCTION", NO_JAVA),
-    (
-        "^ create temporary macro",
-        "CREATE MACRO",
-        "write the expression out",
-    ),
-    (
-        "^ create materialized view",
-        "a materialized view",
-        "create a table from the query",
-    ),
-    ("^ show create", "SHOW CREATE TABLE", "use DESCRIBE"),
-    ("^ alter view", "ALTER VIEW", "use CREATE OR REPLACE VIEW"),
-    (
-        "input__file__name",
-        "INPUT__FILE__NAME",
-        "read the files with filename => true",
-    ),
-    ("^ dfs", "dfs", "run hadoop fs before mrsql"),
-    ("^ source", "SOURCE", "give each file with -f"),
-    ("tablesample", "TABLESAMPLE", "filter with rand() < 0.01"),
-    ("uniontype", "UNIONTYPE", "use a STRUCT"),
-    (
-        "skewed by",
-        "SKEWED BY",
-        "leave it out: skew is handled as a job runs",
-    ),
+/// The starts of look-ahead and look-behind, which Java's regular expressions have and ours lack.
+const LOOK_AROUND: [&str; 4] = ["(?=", "(?!", "(?<=", "(?<!"];
+
+/// A feature that is missing, and the words that ask for it.
+struct Missing {
+    words: &'static str,
+    feature: &'static str,
+    way_out: &'static str,
+}
+
+const fn missing(words: &'static str, feature: &'static str, way_out: &'static str) -> Missing {
+    Missing {
+        words,
+        feature,
+        way_out,
+    }
+}
+
+/// Those whose words start a statement.
+#[rustfmt::skip]
+const STATEMENTS: [Missing; 12] = [
+    missing("create transactional", "an ACID table", OVERWRITE),
+    missing("update", "UPDATE, which needs an ACID table,", OVERWRITE),
+    missing("delete from", "DELETE, which needs an ACID table,", OVERWRITE),
+    missing("merge", "MERGE, which needs an ACID table,", OVERWRITE),
+    missing("create temporary function", "CREATE FUNCTION", NO_JAVA),
+    missing("create function", "CREATE FUNCTION", NO_JAVA),
+    missing("create temporary macro", "CREATE MACRO", "write the expression out"),
+    missing("create materialized view", "a materialized view", "create a table from the query"),
+    missing("show create", "SHOW CREATE TABLE", "use DESCRIBE"),
+    missing("alter view", "ALTER VIEW", "use CREATE OR REPLACE VIEW"),
+    missing("dfs", "dfs", "run hadoop fs before mrsql"),
+    missing("source", "SOURCE", "give each file with -f"),
 ];
 
-/// `tokens` are one statement's, without spaces.
+/// Those whose words follow a table's name or another clause. `SELECT stored AS orc` has none.
+#[rustfmt::skip]
+const CLAUSES: [Missing; 8] = [
+    missing("stored as orc", "ORC", CONVERT),
+    missing("stored as orcfile", "ORC", CONVERT),
+    missing("stored as avro", "Avro", CONVERT),
+    missing("stored as rcfile", "RCFile", CONVERT),
+    missing("stored as sequencefile", "SequenceFile", CONVERT),
+    missing("stored by", "a storage handler", CONVERT),
+    missing("skewed by", "SKEWED BY", "leave it out: skew is handled as a job runs"),
+    missing("tablesample", "TABLESAMPLE", "filter with rand() < 0.01"),
+];
+
+/// An error for each missing feature in one statement, whose tokens are without spaces.
 pub fn refusals(tokens: &[TokenWithSpan]) -> Vec<Error> {
-    let text = |at: usize| match tokens.get(at).map(|token| &token.token) {
-        Some(Token::SingleQuotedString(text)) => text.to_lowercase(),
+    let has_patterns = tokens.iter().any(|token| suggests_pattern(&token.token));
+    let mut errors = vec![];
+    for (index, token) in tokens.iter().enumerate() {
+        let refusal = match &token.token {
+            _ if index == 0 => refuse_statement(tokens),
+            Token::Word(_) => refuse_word(tokens, index),
+            Token::SingleQuotedString(text) if has_patterns && has_look_around(text) => refuse(
+                "look-around in a regular expression",
+                "match the context too, and take a group",
+            ),
+            Token::SingleQuotedString(_) => refuse_string(tokens, index),
+            _ => None,
+        };
+        if let Some(error) = refusal {
+            errors.push(error.at(|| token.span));
+        }
+    }
+    errors
+}
+
+fn refuse(feature: &str, way_out: &str) -> Option<Error> {
+    Some(Error::unsupported(feature).hint(way_out))
+}
+
+fn refuse_listed(list: &[Missing], tokens: &[TokenWithSpan], index: usize) -> Option<Error> {
+    let is_here = |entry: &&Missing| starts_phrase(tokens, index, entry.words);
+    let found = list.iter().find(is_here)?;
+    refuse(found.feature, found.way_out)
+}
+
+fn refuse_statement(tokens: &[TokenWithSpan]) -> Option<Error> {
+    let first = token_at(tokens, 0);
+    if *first == Token::ExclamationMark {
+        return refuse("a shell command", "run it before mrsql");
+    }
+    if is_word(first, "add") {
+        let resource = lower_case_string(tokens, 1);
+        if resource.starts_with("jar") {
+            return refuse("ADD JAR", NO_JAVA);
+        }
+        if resource.starts_with("archive") {
+            return refuse("ADD ARCHIVE", "add each file with ADD FILE");
+        }
+    }
+    refuse_listed(&STATEMENTS, tokens, 0)
+}
+
+fn refuse_word(tokens: &[TokenWithSpan], index: usize) -> Option<Error> {
+    let word = token_at(tokens, index);
+    let next = token_at(tokens, index + 1);
+    if is_word(word, "input__file__name") {
+        return refuse("INPUT__FILE__NAME", "read the files with filename => true");
+    }
+    let is_table = is_any_word(token_before(tokens, index), &["table", "exists", "into"]);
+    if is_any_word(word, &["reflect", "java_method"]) && *next == Token::LParen && !is_table {
+        return refuse("a call of a Java method", NO_JAVA);
+    }
+    if is_word(word, "uniontype") && *next == Token::Lt {
+        return refuse("UNIONTYPE", "use a STRUCT");
+    }
+    if !follows_operand(tokens, index) {
+        return None;
+    }
+    refuse_listed(&CLAUSES, tokens, index)
+}
+
+/// A table's property or SerDe.
+fn refuse_string(tokens: &[TokenWithSpan], index: usize) -> Option<Error> {
+    let text = lower_case_string(tokens, index);
+    let is_set_to_true =
+        *token_at(tokens, index + 1) == Token::Eq && lower_case_string(tokens, index + 2) == "true";
+    if text == "transactional" && is_set_to_true {
+        return refuse("an ACID table", OVERWRITE);
+    }
+    if text.ends_with(".orcserde") && is_word(token_before(tokens, index), "serde") {
+        return refuse("ORC", CONVERT);
+    }
+    None
+}
+
+/// Whether a string in the same statement as this token may well be a regular expression.
+fn suggests_pattern(token: &Token) -> bool {
+    token.to_string().to_lowercase().contains("regex")
+        || is_any_word(token, &["rlike", "split", "str_to_map"])
+}
+
+fn has_look_around(pattern: &str) -> bool {
+    LOOK_AROUND.iter().any(|start| pattern.contains(start))
+}
+
+/// The string at this index in lower case, or nothing if the token is not a string.
+fn lower_case_string(tokens: &[TokenWithSpan], index: usize) -> String {
+    match token_at(tokens, index) {
+        Token::SingleQuotedString(text) => text.to_lowercase(),
         _ => String::new(),
-    };
-    let has_patterns = (0..tokens.len()).any(|at| {
-        let word = tokens[at].token.to_string().to_lowercase();
-        word.contains("regex") || ["rlike", "split", "str_to_map"].contains(&word.as_str())
-    });
-    let refusal = |(at, token): (usize, &TokenWithSpan)| {
-        let starts = |words: &str| {
-            let own = words.strip_prefix("^ ");
-            (own.is_none() || at == 0)
-                && own
-                    .unwrap_or(words)
-                    .split(' ')
-                    .zip(at..)
-                    .all(|(word, at)| tokens.get(at).is_some_and(|token| is_word(token, word)))
-        };
-        let (own, is_called) = (
-            text(at),
-            tokens
-                .get(at + 1)
-                .is_some_and(|next| next.token == Token::LParen),
-        );
-        let (name, hint) = match BY_WORDS.iter().find(|(words, ..)| starts(words)) {
-            Some((_, name, hint)) => (*name, *hint),
-            _ if starts("^ add") && text(1).starts_with("jar") => ("ADD JAR", NO_JAVA),
-            _ if starts("^ add") && text(1).starts_with("archive") => {
-                ("ADD ARCHIVE", "add each file with ADD FILE")
-            }
-            _ if at == 0 && token.token == Token::ExclamationMark => {
-                ("a shell command", "run it before mrsql")
-            }
-            _ if is_called && (starts("reflect") || starts("java_method")) => {
-                ("a call of a Java method", NO_JAVA)
-            }
-            _ if own == "transactional" && text(at + 2) == "true" => ("an ACID table", REWRITE),
-            _ if own.ends_with(".orcserde") => ("ORC", CONVERT),
-            _ if has_patterns
-                && ["(?=", "(?!", "(?<=", "(?<!"]
-                    .iter()
-                    .any(|mark| own.contains(mark)) =>
-            {
-                (
-                    "look-around in a regular expression",
-                    "match the context too, and take a group",
-                )
-            }
-            _ => return None,
-        };
-        Some(Error::unsupported(name).hint(hint).at(|| token.span))
-    };
-    tokens.iter().enumerate().filter_map(refusal).collect()
+    }
 }

@@ -1,159 +1,150 @@
-//! Types, literals and operators that HiveQL spells its own way.
+//! Literals, operators and names that HiveQL spells its own way.
+//!
+//! | Hive's        | Ours                  |
+//! |---------------|-----------------------|
+//! | `7Y`          | `CAST(7 AS TINYINT)`  |
+//! | `7th`         | `"7th"`               |
+//! | `'a' 'b'`     | `'ab'`                |
+//! | `!a`          | `NOT a`               |
+//! | `a DIV b`     | `a // b`              |
 
 use sqlparser::keywords::{Keyword, RESERVED_FOR_COLUMN_ALIAS};
 use sqlparser::tokenizer::{Token, TokenWithSpan, Word};
 
-use crate::Result;
-use crate::syntax::sugar::{Tokens, assemble, is_word};
+use super::types::{Replacement, respell_type};
+use crate::Span;
+use crate::syntax::builder::sql;
+use crate::syntax::tokens::{
+    Tokens, follows_operand, is_word, starts_any_phrase, token_at, token_before,
+};
 
-pub fn expand(tokens: Tokens) -> Result<Tokens> {
-    let (mut done, mut rest): (Tokens, _) = (vec![], tokens.as_slice());
-    while let [first, after @ ..] = rest {
-        let as_token = |token| vec![TokenWithSpan::new(token, first.span)];
-        let next = after.first().map_or(&Token::EOF, |next| &next.token);
-        let (length, written) = match (&first.token, next) {
-            (Token::Word(_), Token::Lt) if let Some(found) = nested_type(rest) => found,
-            (Token::Number(digits, _), Token::Word(suffix))
-                if first.span.start.line > 0 && first.span.end == after[0].span.start =>
-            {
-                let ty = match suffix.value.to_lowercase().as_str() {
-                    "y" => "TINYINT",
-                    "s" => "SMALLINT",
-                    "d" => "DOUBLE",
-                    "f" => "FLOAT",
-                    _ => "",
-                };
-                match ty {
-                    "" if suffix.value.eq_ignore_ascii_case("bd") => (2, vec![first.clone()]),
-                    "" => (
-                        2,
-                        as_token(Token::make_word(
-                            &format!("{digits}{}", suffix.value),
-                            Some('"'),
-                        )),
-                    ),
-                    ty => (2, assemble(&format!("CAST(? AS {ty})"), &[&rest[..1]])?),
-                }
-            }
-            (Token::SingleQuotedString(text), _)
-                if let Some(Token::SingleQuotedString(before)) =
-                    done.last_mut().map(|last| &mut last.token) =>
-            {
-                *before += text;
-                (1, vec![])
-            }
-            (Token::Word(word), _) if is_only_a_name(word, done.last(), next) => {
-                (1, as_token(Token::make_word(&word.value, Some('"'))))
-            }
-            (Token::ExclamationMark, _) => (1, as_token(Token::make_keyword("NOT"))),
-            _ if is_word(first, "div")
-                && starts_operand(next)
-                && done.last().is_some_and(ends_operand) =>
-            {
-                (1, as_token(Token::DuckIntDiv))
-            }
-            _ if is_word(first, "decimal") && *next != Token::LParen => {
-                (1, assemble("?(10, 0)", &[&rest[..1]])?)
-            }
-            // The parser would take these for the start of a type or a query.
-            (_, Token::LParen) if is_word(first, "struct") => {
-                (1, as_token(Token::make_word("struct", Some('"'))))
-            }
-            _ => (1, vec![first.clone()]),
-        };
-        done.extend(written);
-        rest = &rest[length..];
-    }
-    Ok(done)
-}
+/// What can follow an alias, and cannot start an operand.
+const PHRASES_AFTER_ALIAS: [&str; 20] = [
+    "from",
+    "where",
+    "on",
+    "as",
+    "select",
+    "having",
+    "union",
+    "join",
+    "inner join",
+    "cross join",
+    "left join",
+    "left outer",
+    "left semi",
+    "right join",
+    "right outer",
+    "full join",
+    "full outer",
+    "lateral view",
+    "group by",
+    "order by",
+];
 
-/// HiveQL has no trailing commas, so what follows a comma starts no clause.
-fn is_only_a_name(word: &Word, before: Option<&TokenWithSpan>, next: &Token) -> bool {
-    before.is_some_and(|before| before.token == Token::Comma)
-        && RESERVED_FOR_COLUMN_ALIAS.contains(&word.keyword)
-        && !matches!(
-            word.keyword,
-            Keyword::FROM | Keyword::LATERAL | Keyword::VALUES
-        )
-        && *next != Token::LParen
-}
-
-fn is_clause_word(token: &Token) -> bool {
-    let words = [
-        "select", "distinct", "from", "where", "by", "on", "and", "or", "as", "when", "then",
-        "else", "end",
-    ];
-    matches!(token, Token::Word(word) if word.quote_style.is_none() && words.contains(&word.value.to_lowercase().as_str()))
-}
-
-fn starts_operand(token: &Token) -> bool {
-    matches!(
-        token,
-        Token::Word(_)
-            | Token::Number(..)
-            | Token::SingleQuotedString(_)
-            | Token::LParen
-            | Token::Minus
-    ) && !is_clause_word(token)
-}
-
-fn ends_operand(TokenWithSpan { token, .. }: &TokenWithSpan) -> bool {
-    matches!(
-        token,
-        Token::Word(_)
-            | Token::Number(..)
-            | Token::SingleQuotedString(_)
-            | Token::RParen
-            | Token::RBracket
-    ) && !is_clause_word(token)
-}
-
-/// `ARRAY<T>` as `T[]`, `MAP<K, V>` as `MAP(K, V)` and `STRUCT<a: T>` as `STRUCT(a T)`, and how many tokens that took.
-fn nested_type(tokens: &[TokenWithSpan]) -> Option<(usize, Tokens)> {
-    let (mut open, mut written): (Vec<bool>, Tokens) = (vec![], vec![]);
-    let mut rest = tokens.iter().enumerate().peekable();
-    while let Some((at, token)) = rest.next() {
-        let placed = |own| TokenWithSpan::new(own, token.span);
-        let mut next_is = |wanted: Token| rest.next_if(|(_, next)| next.token == wanted).is_some();
-        match &token.token {
-            _ if ["array", "map", "struct"]
-                .iter()
-                .any(|word| is_word(token, word))
-                && next_is(Token::Lt) =>
-            {
-                open.push(is_word(token, "array"));
-                written.extend(
-                    [token.clone(), placed(Token::LParen)]
-                        .into_iter()
-                        .filter(|_| !is_word(token, "array")),
-                );
-            }
-            _ if open.is_empty() => return None,
-            Token::Gt | Token::ShiftRight => {
-                for _ in 0..1 + usize::from(token.token == Token::ShiftRight) {
-                    let closing = if open.pop()? {
-                        vec![Token::LBracket, Token::RBracket]
-                    } else {
-                        vec![Token::RParen]
-                    };
-                    written.extend(closing.into_iter().map(placed));
-                }
-                if open.is_empty() {
-                    return Some((at + 1, written));
-                }
-            }
-            Token::Word(name) if next_is(Token::Colon) => {
-                written.push(placed(Token::make_word(&name.value, Some('"'))))
-            }
-            _ if is_word(token, "comment") => drop(rest.next()),
-            _ if is_word(token, "decimal") && tokens.get(at + 1)?.token != Token::LParen => {
-                written.extend(assemble("DECIMAL(10, 0)", &[]).ok()?);
-            }
-            Token::Word(_) | Token::Comma | Token::Number(..) | Token::LParen | Token::RParen => {
-                written.push(token.clone())
-            }
-            _ => return None,
+/// The tokens with each of Hive's spellings, and each of its types, replaced by ours.
+pub fn respell(tokens: &[TokenWithSpan]) -> Tokens {
+    let mut output = Tokens::with_capacity(tokens.len());
+    let mut index = 0;
+    while index < tokens.len() {
+        let replacement = respell_type(tokens, index)
+            .or_else(|| number_with_suffix(&tokens[index..]))
+            .or_else(|| adjacent_strings(&tokens[index..]));
+        if let Some(replacement) = replacement {
+            output.extend(replacement.tokens);
+            index += replacement.length;
+        } else {
+            let token = respell_token(tokens, index);
+            output.push(TokenWithSpan::new(token, tokens[index].span));
+            index += 1;
         }
     }
-    None
+    output
+}
+
+/// Letters that touch a number give its type, or else make a name that starts with digits.
+fn number_with_suffix(tokens: &[TokenWithSpan]) -> Option<Replacement> {
+    let [number, letters, ..] = tokens else {
+        return None;
+    };
+    let (Token::Number(digits, _), Token::Word(suffix)) = (&number.token, &letters.token) else {
+        return None;
+    };
+    if number.span == Span::empty() || number.span.end != letters.span.start {
+        return None;
+    }
+    let cast_to = |ty| sql("CAST(").tokens(&tokens[..1]).sql(ty).sql(")").finish();
+    let replacement = match suffix.value.to_lowercase().as_str() {
+        "y" => cast_to("AS TINYINT"),
+        "s" => cast_to("AS SMALLINT"),
+        "f" => cast_to("AS FLOAT"),
+        "d" => cast_to("AS DOUBLE"),
+        // A big decimal, and our literals are exact as they are.
+        "bd" => vec![number.clone()],
+        _ => {
+            let name = quoted(&format!("{digits}{}", suffix.value));
+            vec![TokenWithSpan::new(name, number.span.union(&letters.span))]
+        }
+    };
+    Some(Replacement {
+        length: 2,
+        tokens: replacement,
+    })
+}
+
+/// Strings in a row are one string.
+fn adjacent_strings(tokens: &[TokenWithSpan]) -> Option<Replacement> {
+    let mut joined = String::new();
+    let mut length = 0;
+    while let Token::SingleQuotedString(text) = token_at(tokens, length) {
+        joined += text;
+        length += 1;
+    }
+    if length < 2 {
+        return None;
+    }
+    let span = tokens[0].span.union(&tokens[length - 1].span);
+    let tokens = vec![TokenWithSpan::new(Token::SingleQuotedString(joined), span)];
+    Some(Replacement { length, tokens })
+}
+
+/// Our spelling of a single token, which is usually the same.
+fn respell_token(tokens: &[TokenWithSpan], index: usize) -> Token {
+    let token = &tokens[index].token;
+    let is_called = *token_at(tokens, index + 1) == Token::LParen;
+    match token {
+        Token::ExclamationMark => Token::make_keyword("NOT"),
+        Token::Word(_) if is_integer_division(tokens, index) => Token::DuckIntDiv,
+        // The parser would take this function for the start of a type.
+        Token::Word(_) if is_called && is_word(token, "struct") => quoted("struct"),
+        Token::Word(word) if !is_called && is_reserved_after_comma(word, tokens, index) => {
+            quoted(&word.value)
+        }
+        _ => token.clone(),
+    }
+}
+
+/// `div` is the operator only between two operands.
+fn is_integer_division(tokens: &[TokenWithSpan], index: usize) -> bool {
+    if !is_word(&tokens[index].token, "div") || !follows_operand(tokens, index) {
+        return false;
+    }
+    match token_at(tokens, index + 1) {
+        Token::Word(_) => !starts_any_phrase(tokens, index + 1, &PHRASES_AFTER_ALIAS),
+        Token::Number(_, _) | Token::SingleQuotedString(_) | Token::LParen | Token::Minus => true,
+        _ => false,
+    }
+}
+
+/// Our grammar lets a list end with a comma, so in `SELECT a, offset` it would see a clause start.
+/// HiveQL has no such commas, so there the word is a name.
+fn is_reserved_after_comma(word: &Word, tokens: &[TokenWithSpan], index: usize) -> bool {
+    let starts_table = [Keyword::FROM, Keyword::LATERAL, Keyword::VALUES].contains(&word.keyword);
+    *token_before(tokens, index) == Token::Comma
+        && RESERVED_FOR_COLUMN_ALIAS.contains(&word.keyword)
+        && !starts_table
+}
+
+fn quoted(name: &str) -> Token {
+    Token::make_word(name, Some('"'))
 }

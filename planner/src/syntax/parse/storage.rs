@@ -1,14 +1,23 @@
-//! The clauses that say how a table's or a folder's files are laid out, as the options of their format.
+//! The clauses that say how the files of a table or a folder are laid out.
+//!
+//! Hive has many ways to say one thing, and each becomes the option that `COPY` or `read_csv` would
+//! take for it. `FIELDS TERMINATED BY ','` and `WITH SERDEPROPERTIES ('field.delim' = ',')` are
+//! both `delim ','`. Where an option is given twice the later one counts, so what is only a default
+//! goes to the front of the list.
 
 use sqlparser::ast::{Expr, Ident, Value};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
-use super::{accept, expect, name, options, parenthesized, text_value};
-use crate::syntax::{Dialect, Options};
+use super::cursor::{accept, accept_any, accept_before, expect, name, parenthesized};
+use super::options::{is_text, option_list};
+use crate::syntax::language::Dialect;
+use crate::syntax::statement::Options;
+use crate::syntax::tree::string;
 use crate::{Error, Result};
 
-const MARKS: [(&str, &str); 6] = [
+/// The clauses of `ROW FORMAT DELIMITED`, each with its option.
+const DELIMITER_CLAUSES: [(&str, &str); 6] = [
     ("fields terminated by", "delim"),
     ("escaped by", "escape"),
     ("collection items terminated by", "item_delim"),
@@ -17,17 +26,7 @@ const MARKS: [(&str, &str); 6] = [
     ("lines terminated by", "line_delim"),
 ];
 
-/// The last part of a SerDe's class, and the option that stands for it.
-const SERDES: [(&str, &str, &str); 6] = [
-    ("lazysimpleserde", "serde", "delimited"),
-    ("multidelimitserde", "serde", "delimited"),
-    ("regexserde", "serde", "regex"),
-    ("opencsvserde", "serde", "csv"),
-    ("jsonserde", "format", "json"),
-    ("parquethiveserde", "format", "parquet"),
-];
-
-/// The properties that are options. Any other is taken for a remark, unless it starts like those below.
+/// The properties of a table or a SerDe that we honour, each with its option.
 const PROPERTIES: [(&str, &str); 14] = [
     ("field.delim", "delim"),
     ("separatorchar", "delim"),
@@ -35,6 +34,7 @@ const PROPERTIES: [(&str, &str); 14] = [
     ("escapechar", "escape"),
     ("quotechar", "quote"),
     ("collection.delim", "item_delim"),
+    // Older versions of Hive spell it so.
     ("colelction.delim", "item_delim"),
     ("mapkey.delim", "key_delim"),
     ("line.delim", "line_delim"),
@@ -44,7 +44,10 @@ const PROPERTIES: [(&str, &str); 14] = [
     ("skip.header.line.count", "skip"),
     ("parquet.compression", "compression"),
 ];
-const RESULT_PROPERTIES: [&str; 9] = [
+
+/// How the other properties that would change a result start. They are refused unless they are
+/// switched off. A property that is in neither list is taken for a remark.
+const REFUSED_PROPERTIES: [&str; 9] = [
     "skip.footer",
     "timestamp.formats",
     "mapping.",
@@ -56,107 +59,158 @@ const RESULT_PROPERTIES: [&str; 9] = [
     "parquet.column.index",
 ];
 
-fn set(all: &mut Options, parser: &Parser, option: &str, value: String) {
-    let value = match value.parse::<u8>() {
-        Ok(_) if option == "skip" => Expr::value(Value::Number(value, false)),
-        // To Hive, a delimiter that is a number is the character with that code.
-        Ok(code) if option.ends_with("delim") => text_value(char::from(code)),
-        _ => text_value(value),
-    };
-    all.push((
-        Ident::with_span(parser.peek_token_ref().span, option),
-        value,
-    ));
-}
-
-/// Takes a clause, if one comes next.
-pub fn storage_clause(parser: &mut Parser, all: &mut Options, dialect: Dialect) -> Result<bool> {
-    if let Some((_, option)) = MARKS.iter().find(|(words, _)| accept(parser, words)) {
-        let mark = parser.parse_literal_string()?;
-        set(all, parser, option, mark);
+/// Reads one clause into the options, and says whether one came.
+pub fn storage_clause(
+    parser: &mut Parser,
+    options: &mut Options,
+    dialect: Dialect,
+) -> Result<bool> {
+    if let Some(option) = delimiter_clause(parser) {
+        let delimiter = parser.parse_literal_string()?;
+        options.push(hive_option(parser, option, &delimiter));
     } else if accept(parser, "stored as inputformat") {
-        let class = parser.parse_literal_string()?;
-        expect(parser, "OUTPUTFORMAT")?;
-        parser.parse_literal_string()?;
-        match class.rsplit('.').next() {
-            Some("TextInputFormat") => {}
-            Some("MapredParquetInputFormat") => set(all, parser, "format", "parquet".to_owned()),
-            _ => return Err(Error::unsupported(format!("the input format {class}"))),
-        }
+        format_classes(parser, options)?;
     } else if accept(parser, "using parquet") {
-        set(all, parser, "format", "parquet".to_owned());
+        options.push(hive_option(parser, "format", "parquet"));
     } else if accept(parser, "stored as") {
         let format = name(parser)?.value;
+        // In HiveQL it is the SerDe that says what kind of text a TEXTFILE holds.
         if dialect != Dialect::Hive || !format.eq_ignore_ascii_case("textfile") {
-            set(all, parser, "format", format);
+            options.push(hive_option(parser, "format", &format));
         }
     } else if accept(parser, "row format delimited") {
-        all.splice(
-            ..0,
-            (dialect != Dialect::Hive).then(|| (Ident::new("format"), text_value("textfile"))),
-        );
+        if dialect != Dialect::Hive {
+            options.insert(0, (Ident::new("format"), string("textfile")));
+        }
     } else if accept(parser, "row format serde") {
-        let class = parser.parse_literal_string()?;
-        let known = SERDES
-            .iter()
-            .find(|(last, ..)| class.to_lowercase().rsplit('.').next() == Some(last));
-        let (_, option, value) =
-            known.ok_or_else(|| Error::unsupported(format!("the SerDe {class}")))?;
-        set(all, parser, option, value.to_string());
-    } else if accept(parser, "with serdeproperties") || accept(parser, "tblproperties") {
-        parenthesized(parser, |parser| property(parser, all))?;
+        options.push(serde_class(parser)?);
+    } else if accept_any(parser, &["with serdeproperties", "tblproperties"]) {
+        parenthesized(parser, |parser| property(parser, options))?;
     } else if accept(parser, "options")
-        || (parser.peek_nth_token_ref(1).token == Token::LParen && accept(parser, "with"))
+        || accept_before(parser, "with", |next| *next == Token::LParen)
     {
-        all.extend(options(parser)?);
+        options.extend(option_list(parser)?);
     } else {
         return Ok(false);
     }
     Ok(true)
 }
 
-fn property(parser: &mut Parser, all: &mut Options) -> Result<()> {
-    let (place, key) = (
-        parser.peek_token_ref().span,
-        parser.parse_literal_string()?.to_lowercase(),
-    );
-    parser.expect_token(&Token::Eq)?;
-    let value = parser.parse_literal_string()?;
-    match PROPERTIES.iter().find(|(known, _)| *known == key) {
-        Some((_, option)) => set(all, parser, option, value),
-        // It is the delimiter, unless that is given as well.
-        None if key == "serialization.format" => {
-            set(all, parser, "delim", value);
-            all.rotate_right(1);
+/// Reads the words of one of the [`DELIMITER_CLAUSES`], and gives its option.
+fn delimiter_clause(parser: &mut Parser) -> Option<&'static str> {
+    for (phrase, option) in DELIMITER_CLAUSES {
+        if accept(parser, phrase) {
+            return Some(option);
         }
-        None if RESULT_PROPERTIES.iter().any(|start| key.starts_with(start))
-            && !["0", "false"].contains(&value.as_str()) =>
-        {
-            return Err(Error::unsupported(format!("the property {key}")).at(|| place));
+    }
+    None
+}
+
+/// An option from the text that Hive has for its value, placed where the parser stands.
+fn hive_option(parser: &Parser, option: &str, text: &str) -> (Ident, Expr) {
+    let is_count = option == "skip" && text.parse::<u64>().is_ok();
+    let value = if is_count {
+        Expr::value(Value::Number(text.to_owned(), false))
+    } else if option.ends_with("delim")
+        && let Ok(code) = text.parse::<u8>()
+    {
+        // To Hive, a delimiter that is a number is the character with that code.
+        string(char::from(code))
+    } else {
+        string(text)
+    };
+    let place = parser.peek_token_ref().span;
+    (Ident::with_span(place, option), value)
+}
+
+/// A Java class's name without its package, in lower case.
+fn simple_name(class: &str) -> String {
+    let last = class.rsplit('.').next().unwrap_or(class);
+    last.to_lowercase()
+}
+
+/// `'input class' OUTPUTFORMAT 'output class'`. A table is read and written in one format.
+fn format_classes(parser: &mut Parser, options: &mut Options) -> Result<()> {
+    let input = parser.parse_literal_string()?;
+    expect(parser, "OUTPUTFORMAT")?;
+    let output = parser.parse_literal_string()?;
+    let matching_output = match simple_name(&input).as_str() {
+        "textinputformat" => "textoutputformat",
+        "mapredparquetinputformat" => {
+            options.push(hive_option(parser, "format", "parquet"));
+            "parquetoutputformat"
         }
-        None => {}
+        _ => return Err(Error::unsupported(format!("the input format {input}"))),
+    };
+    if !simple_name(&output).ends_with(matching_output) {
+        return Err(Error::unsupported(format!(
+            "the output format {output} with this input format"
+        )));
     }
     Ok(())
 }
 
-/// Hive's default is its delimited text, and it passes over the marks that a format has no use for.
-pub fn complete_for_hive(all: &mut Options) {
-    let has = |all: &Options, option: &str| all.iter().any(|(name, _)| name.value == option);
-    if has(all, "format") {
-        let is_columnar = all
-            .iter()
-            .any(|(_, value)| value.to_string().eq_ignore_ascii_case("'parquet'"));
-        let is_needless = |name: &str| {
-            name == "serde"
-                || (is_columnar && ["skip", "encoding"].contains(&name))
-                || MARKS.iter().any(|(_, mark)| *mark == name)
-        };
-        all.retain(|(name, _)| !is_needless(&name.value));
-    } else {
-        all.retain(|(name, _)| name.value != "compression");
-        all.splice(
-            ..0,
-            (!has(all, "serde")).then(|| (Ident::new("serde"), text_value("delimited"))),
-        );
+/// Reads the class after `ROW FORMAT SERDE`, and gives the option that stands for it.
+fn serde_class(parser: &mut Parser) -> Result<(Ident, Expr)> {
+    let class = parser.parse_literal_string()?;
+    match simple_name(&class).as_str() {
+        "lazysimpleserde" | "multidelimitserde" => Ok(hive_option(parser, "serde", "delimited")),
+        "regexserde" => Ok(hive_option(parser, "serde", "regex")),
+        "opencsvserde" => Ok(hive_option(parser, "serde", "csv")),
+        "jsonserde" => Ok(hive_option(parser, "format", "json")),
+        "parquethiveserde" => Ok(hive_option(parser, "format", "parquet")),
+        _ => Err(Error::unsupported(format!("the SerDe {class}"))),
     }
+}
+
+/// `'key' = 'value'`
+fn property(parser: &mut Parser, options: &mut Options) -> Result<()> {
+    let place = parser.peek_token_ref().span;
+    let key = parser.parse_literal_string()?.to_lowercase();
+    parser.expect_token(&Token::Eq)?;
+    let value = parser.parse_literal_string()?;
+
+    if let Some((_, option)) = PROPERTIES.iter().find(|(known, _)| *known == key) {
+        options.push(hive_option(parser, option, &value));
+    } else if key == "serialization.format" {
+        // It is the delimiter, unless that is given as well.
+        options.insert(0, hive_option(parser, "delim", &value));
+    } else if would_change_results(&key, &value) {
+        return Err(Error::unsupported(format!("the property {key}")).at(|| place));
+    }
+    Ok(())
+}
+
+fn would_change_results(key: &str, value: &str) -> bool {
+    let is_off = value == "0" || value == "false";
+    !is_off
+        && REFUSED_PROPERTIES
+            .iter()
+            .any(|start| key.starts_with(start))
+}
+
+/// Gives the options the meaning that Hive would: its delimited text is the default, and an option
+/// that the format has no use for is passed over.
+pub fn complete_for_hive(options: &mut Options) {
+    if has_option(options, "format") {
+        let is_parquet = options.iter().any(|(_, value)| is_text(value, "parquet"));
+        options.retain(|(name, _)| !is_for_serdes(&name.value));
+        if is_parquet {
+            options.retain(|(name, _)| name.value != "skip" && name.value != "encoding");
+        }
+        return;
+    }
+    options.retain(|(name, _)| name.value != "compression");
+    if !has_option(options, "serde") {
+        options.insert(0, (Ident::new("serde"), string("delimited")));
+    }
+}
+
+fn has_option(options: &Options, option: &str) -> bool {
+    options.iter().any(|(name, _)| name.value == option)
+}
+
+/// Whether only Hive's own kinds of text have this option.
+fn is_for_serdes(option: &str) -> bool {
+    option == "serde" || DELIMITER_CLAUSES.iter().any(|(_, known)| *known == option)
 }

@@ -1,57 +1,58 @@
-//! `CREATE TABLE` and `INSERT`.
+//! The part of `CREATE TABLE` after the table's name: its columns, constraints and layout.
 
-use sqlparser::ast::{Expr, Ident, Value};
+use sqlparser::ast::Ident;
+use sqlparser::dialect::{Dialect as _, Precedence};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
+use super::cursor::{
+    accept, accept_any, accept_before, dotted_name, expect, expression_tokens, is_string, name,
+    optional_list, parenthesized, peek, skip_comment, string_after, tokens_since,
+};
 use super::storage::{complete_for_hive, storage_clause};
-use super::{accept, dotted_name, expect, name, parenthesized, path_after, starts_query, text_of};
-use crate::names::quoted;
-use crate::syntax::{Dialect, resolve_type, statement::*};
-use crate::{Error, Result};
+use crate::syntax::builder::quoted_name;
+use crate::syntax::grammar::Grammar;
+use crate::syntax::language::Dialect;
+use crate::syntax::printer::print_tokens;
+use crate::syntax::statement::{ColumnDefinition, Conflict, Constraint, CreateTable};
+use crate::syntax::type_names::{DeclaredType, resolve_type};
+use crate::{Error, Result, Type};
 
-pub fn create(
-    parser: &mut Parser,
-    name: Ident,
-    conflict: Conflict,
-    temporary: bool,
-    external: bool,
-    dialect: Dialect,
-) -> Result<CreateTable> {
-    let (columns, constraints, partitioned_by, options) = (vec![], vec![], vec![], vec![]);
+/// What a `CREATE TABLE` says up to the table's name.
+pub struct Creation {
+    /// The table's name.
+    pub name: Ident,
+    /// What to do if the name is taken.
+    pub conflict: Conflict,
+    /// Whether it says `TEMPORARY`.
+    pub temporary: bool,
+    /// Whether it says `EXTERNAL`.
+    pub external: bool,
+}
+
+/// `[LIKE table] [(column or constraint, ...)] [clauses in any order] [AS query]`
+pub fn create(parser: &mut Parser, creation: Creation, dialect: Dialect) -> Result<CreateTable> {
     let mut table = CreateTable {
-        name,
-        conflict,
-        temporary,
-        external,
-        columns,
-        constraints,
-        partitioned_by,
+        name: creation.name,
+        conflict: creation.conflict,
+        temporary: creation.temporary,
+        external: creation.external,
+        columns: vec![],
+        constraints: vec![],
+        partitioned_by: vec![],
         location: None,
-        options,
+        options: vec![],
         query: None,
-        like: if accept(parser, "like") {
-            Some(dotted_name(parser)?)
-        } else {
-            None
-        },
+        like: None,
     };
-    if parser.peek_token_ref().token == Token::LParen {
-        parenthesized(parser, |parser| element(parser, &mut table))?;
+    if accept(parser, "like") {
+        table.like = Some(dotted_name(parser)?);
     }
-    loop {
-        if accept(parser, "partitioned by") {
-            table.partitioned_by = parenthesized(parser, partition_column)?;
-        } else if accept(parser, "location") {
-            table.location = Some(parser.parse_literal_string()?);
-        } else if !skip_comment(parser)?
-            && !skip_buckets(parser)?
-            && !storage_clause(parser, &mut table.options, dialect)?
-        {
-            break;
-        }
-    }
-    if dialect == Dialect::Hive && (table.like.is_none() || !table.options.is_empty()) {
+    optional_list(parser, |parser| element(parser, &mut table))?;
+    while layout_clause(parser, &mut table, dialect)? {}
+
+    let takes_model_layout = table.like.is_some() && table.options.is_empty();
+    if dialect == Dialect::Hive && !takes_model_layout {
         complete_for_hive(&mut table.options);
     }
     if accept(parser, "as") {
@@ -60,148 +61,142 @@ pub fn create(
     Ok(table)
 }
 
-pub fn skip_comment(parser: &mut Parser) -> Result<bool> {
-    Ok(accept(parser, "comment") && parser.parse_literal_string().map(|_| true)?)
+/// Reads one of the clauses that follow the columns, and says whether one came.
+fn layout_clause(parser: &mut Parser, table: &mut CreateTable, dialect: Dialect) -> Result<bool> {
+    if accept(parser, "partitioned by") {
+        if !table.partitioned_by.is_empty() {
+            return Err(given_twice("PARTITIONED BY"));
+        }
+        table.partitioned_by = parenthesized(parser, partition_column)?;
+    } else if let Some(location) = string_after(parser, "location")? {
+        if table.location.is_some() {
+            return Err(given_twice("LOCATION"));
+        }
+        table.location = Some(location);
+    } else if accept(parser, "clustered by") {
+        skip_buckets(parser)?;
+    } else if !skip_comment(parser)? {
+        return storage_clause(parser, &mut table.options, dialect);
+    }
+    Ok(true)
 }
 
-fn partition_column(parser: &mut Parser) -> Result<(Ident, Option<crate::Type>)> {
+fn given_twice(clause: &str) -> Error {
+    Error::invalid(format!("{clause} is given twice"))
+}
+
+/// `name [type] [COMMENT 'text']`
+fn partition_column(parser: &mut Parser) -> Result<(Ident, Option<Type>)> {
     let column = name(parser)?;
-    let typed = matches!(parser.peek_token_ref().token, Token::Word(_));
-    let ty = if typed {
-        Some(resolve_type(&parser.parse_data_type()?)?)
-    } else {
-        None
-    };
+    let mut ty = None;
+    if matches!(peek(parser, 0), Token::Word(_)) && !is_string(peek(parser, 1)) {
+        ty = Some(resolve_type(&parser.parse_data_type()?)?);
+    }
     skip_comment(parser)?;
     Ok((column, ty))
 }
 
-/// `CLUSTERED BY (...) [SORTED BY (...)] INTO n BUCKETS`, which changes no result.
-fn skip_buckets(parser: &mut Parser) -> Result<bool> {
-    if !accept(parser, "clustered by") {
-        return Ok(false);
-    }
+/// `(column, ...) [SORTED BY (...)] INTO n BUCKETS`, which changes no result.
+fn skip_buckets(parser: &mut Parser) -> Result<()> {
     parenthesized(parser, name)?;
     if accept(parser, "sorted by") {
         parenthesized(parser, |parser| Ok(parser.parse_order_by_expr()?))?;
     }
     expect(parser, "INTO")?;
     parser.parse_literal_uint()?;
-    expect(parser, "BUCKETS").map(|()| true)
+    expect(parser, "BUCKETS")
 }
 
-/// A column with its constraints, or a constraint on the table.
+/// A constraint on the table, or a column with its own constraints.
 fn element(parser: &mut Parser, table: &mut CreateTable) -> Result<()> {
-    if accept(parser, "constraint") {
+    // A constraint's name is of use only to `ALTER TABLE`, so it is not kept.
+    let is_named_constraint = accept(parser, "constraint");
+    if is_named_constraint {
         name(parser)?;
     }
-    if constraint(parser, None, &mut table.constraints)? {
+    if let Some(constraints) = constraint(parser, None)? {
+        table.constraints.extend(constraints);
         return Ok(());
     }
-    let mut column = ColumnDefinition::new(
-        name(parser)?.value,
-        resolve_type(&parser.parse_data_type()?)?,
-    );
+    if is_named_constraint {
+        let expected = "PRIMARY KEY, UNIQUE or CHECK";
+        return Ok(parser.expected_ref(expected, parser.peek_token_ref())?);
+    }
+    let column = column(parser, &mut table.constraints)?;
+    table.columns.push(column);
+    Ok(())
+}
+
+/// `name type`, and then a default, a comment and constraints in any order.
+fn column(parser: &mut Parser, constraints: &mut Vec<Constraint>) -> Result<ColumnDefinition> {
+    let column_name = name(parser)?.value;
+    let declared = DeclaredType::resolve(&parser.parse_data_type()?)?;
+    if let Some(condition) = declared.condition(&column_name) {
+        constraints.push(Constraint::Check(condition));
+    }
+    let mut column = ColumnDefinition::new(column_name, declared.ty);
     loop {
         if accept(parser, "default") {
-            // Stops short of a following NOT NULL, which would otherwise read as a test.
-            column.default = Some(text_of(parser, |parser| Ok(parser.parse_subexpr(20)?))?);
-        } else if !accept(parser, "null")
-            && !skip_comment(parser)?
-            && !constraint(parser, Some(&column.name), &mut table.constraints)?
-        {
-            table.columns.push(column);
-            return Ok(());
+            if column.default.is_some() {
+                return Err(given_twice("DEFAULT"));
+            }
+            column.default = Some(default_value(parser)?);
+        } else if let Some(more) = constraint(parser, Some(&column.name))? {
+            constraints.extend(more);
+        } else if !accept(parser, "null") && !skip_comment(parser)? {
+            return Ok(column);
         }
     }
 }
 
-fn constraint(
-    parser: &mut Parser,
-    column: Option<&str>,
-    all: &mut Vec<Constraint>,
-) -> Result<bool> {
-    let not_null = |column: &str| Constraint::Check(format!("{} IS NOT NULL", quoted(column)));
-    let primary = accept(parser, "primary key");
-    if primary || accept(parser, "unique") {
-        let columns = match column {
-            Some(column) => vec![column.to_owned()],
-            None => parenthesized(parser, |parser| Ok(name(parser)?.value))?,
-        };
-        all.extend(
-            columns
-                .iter()
-                .filter(|_| primary)
-                .map(|column| not_null(column)),
-        );
-        all.push(Constraint::Unique(columns));
-    } else if let Some(column) = column.filter(|_| accept(parser, "not null")) {
-        all.push(not_null(column));
-    } else if parser.peek_nth_token_ref(1).token == Token::LParen && accept(parser, "check") {
-        let conditions = parenthesized(parser, |parser| {
-            text_of(parser, |parser| Ok(parser.parse_expr()?))
-        })?;
-        all.extend(conditions.into_iter().map(Constraint::Check));
-    } else if accept(parser, "foreign key") || accept(parser, "references") {
+/// The text of a default. It takes only operators that bind tighter than a comparison, because the
+/// parser would otherwise read `DEFAULT 0 NOT NULL` as a test of whether 0 is not null.
+fn default_value(parser: &mut Parser) -> Result<String> {
+    let start = parser.index();
+    parser.parse_subexpr(Grammar.prec_value(Precedence::Eq))?;
+    Ok(print_tokens(&tokens_since(parser, start)))
+}
+
+/// Reads a constraint if one comes next, and gives the rules that it amounts to. `column` is the
+/// one that it is written beside, if any.
+fn constraint(parser: &mut Parser, column: Option<&str>) -> Result<Option<Vec<Constraint>>> {
+    if accept(parser, "primary key") {
+        let key = key_columns(parser, column)?;
+        let mut rules: Vec<Constraint> = key.iter().map(|column| not_null(column)).collect();
+        rules.push(Constraint::Unique(key));
+        return Ok(Some(rules));
+    }
+    if accept(parser, "unique") {
+        let key = key_columns(parser, column)?;
+        return Ok(Some(vec![Constraint::Unique(key)]));
+    }
+    if let Some(column) = column
+        && accept(parser, "not null")
+    {
+        return Ok(Some(vec![not_null(column)]));
+    }
+    if accept_before(parser, "check", |next| *next == Token::LParen) {
+        parser.expect_token(&Token::LParen)?;
+        let condition = expression_tokens(parser)?;
+        parser.expect_token(&Token::RParen)?;
+        return Ok(Some(vec![Constraint::Check(print_tokens(&condition))]));
+    }
+    if accept_any(parser, &["foreign key", "references"]) {
         return Err(Error::unsupported("a foreign key").hint("check the rule with ASSERT"));
-    } else {
-        return Ok(false);
     }
-    Ok(true)
+    Ok(None)
 }
 
-pub fn partition_values(parser: &mut Parser) -> Result<PartitionValues> {
-    parenthesized(parser, |parser| {
-        Ok((
-            name(parser)?,
-            if parser.consume_token(&Token::Eq) {
-                Some(parser.parse_expr()?)
-            } else {
-                None
-            },
-        ))
-    })
+/// The column that a key is written beside, or else the list that follows.
+fn key_columns(parser: &mut Parser, column: Option<&str>) -> Result<Vec<String>> {
+    if let Some(column) = column {
+        return Ok(vec![column.to_owned()]);
+    }
+    let columns = parenthesized(parser, name)?;
+    Ok(columns.into_iter().map(|column| column.value).collect())
 }
 
-pub fn insert(parser: &mut Parser, dialect: Dialect) -> Result<Statement> {
-    let overwrite = accept(parser, "overwrite");
-    if !overwrite {
-        expect(parser, "INTO")?;
-    } else if let Some(path) = path_after(parser, "directory")? {
-        let mut options = vec![(Ident::new("overwrite"), Expr::value(Value::Boolean(true)))];
-        while storage_clause(parser, &mut options, dialect)? {}
-        if dialect == Dialect::Hive {
-            complete_for_hive(&mut options);
-        }
-        options.push((Ident::new("directory"), Expr::value(Value::Boolean(true))));
-        return Ok(Statement::Copy {
-            query: parser.parse_query()?,
-            path,
-            options,
-        });
-    }
-    accept(parser, "table");
-    let table = dotted_name(parser)?;
-    let partition = if accept(parser, "partition") {
-        partition_values(parser)?
-    } else {
-        vec![]
-    };
-    if accept(parser, "if not exists") {
-        return Err(Error::unsupported("IF NOT EXISTS in an INSERT"));
-    }
-    let columns = if accept(parser, "by name") {
-        InsertColumns::ByName
-    } else if accept(parser, "by position") || starts_query(parser) {
-        InsertColumns::InOrder
-    } else {
-        InsertColumns::Listed(parenthesized(parser, name)?)
-    };
-    Ok(Statement::Insert(Insert {
-        table,
-        overwrite,
-        partition,
-        columns,
-        query: parser.parse_query()?,
-    }))
+fn not_null(column: &str) -> Constraint {
+    let condition = quoted_name(column).sql("IS NOT NULL").finish();
+    Constraint::Check(print_tokens(&condition))
 }
