@@ -1,63 +1,54 @@
 //! Where a chunk's records and fields are. Every text format is cut into these, and only then into values.
+//!
+//! A tokenizer fills [`Records`] with offsets into the chunk's [`SharedText`], and notes a [`Fault`] for each record
+//! that it cannot cut. A converter then takes one field of all the records, as [`Cells`], and makes a column of it.
+//! No text is copied on the way, and a field that the query does not use is never looked at again.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use arrow::buffer::Buffer;
-use mrsql_column::json;
+
+use super::token::{Syntax, Token};
+
+/// The length that [`Cells::place`] gives for a field that its record does not have.
+pub(crate) const MISSING: usize = usize::MAX;
 
 /// A chunk that is known to be UTF-8, so that a column can point into it instead of copying from it.
 #[derive(Clone, Copy)]
-pub struct SharedText<'a> {
+pub(crate) struct SharedText<'a> {
     text: &'a str,
+    /// The same bytes, in a form that a column can keep alive.
     pub buffer: &'a Buffer,
 }
 
 impl<'a> SharedText<'a> {
+    /// `None` unless the bytes are UTF-8.
     pub fn new(buffer: &'a Buffer) -> Option<Self> {
-        Some(SharedText {
-            text: simdutf8::basic::from_utf8(buffer).ok()?,
-            buffer,
-        })
+        let text = simdutf8::basic::from_utf8(buffer).ok()?;
+        Some(SharedText { text, buffer })
     }
 
+    /// The whole chunk.
     #[inline]
     pub fn as_str(self) -> &'a str {
         self.text
     }
 }
 
-/// How a field spells its text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    /// As it is.
-    Raw,
-    /// Perhaps in quotes, within which `escape` goes before a quote. An empty field is NULL.
-    Quoted {
-        quote: Option<u8>,
-        escape: u8,
-        skips_space: bool,
-    },
-    Json,
-}
-
-pub enum Token<'a> {
-    Missing,
-    Bare(&'a str),
-    Quoted(Cow<'a, str>),
-    Object(&'a str),
-    Array(&'a str),
-}
-
 /// A record that cannot be read.
-pub struct Fault {
+pub(crate) struct Fault {
+    /// Where the record is in its chunk.
     pub record: Range<usize>,
+    /// The column to blame, if it is one value that is wrong.
     pub column: Option<String>,
+    /// What is wrong, as the user is told.
     pub problem: String,
+    /// A better way out than setting the record aside.
     pub hint: Option<&'static str>,
 }
 
 impl Fault {
+    /// A fault of the record as a whole.
     pub fn new(record: Range<usize>, problem: impl Into<String>) -> Fault {
         Fault {
             record,
@@ -66,188 +57,188 @@ impl Fault {
             hint: None,
         }
     }
+
+    /// The same fault, with a way out.
+    pub fn with_hint(mut self, hint: &'static str) -> Fault {
+        self.hint = Some(hint);
+        self
+    }
 }
 
-/// A field is known by two neighbouring bounds: its start, and one past the byte that follows it. So delimited fields
-/// can be `packed`, each sharing a bound with the next. Otherwise each has its own two, and the record's come first.
+/// The records of one chunk. The value is used again for the next chunk, which saves allocating.
+///
+/// A field is known by two neighbouring bounds: its start, and one past the byte that follows it. That second bound is
+/// where the next field of delimited text starts, so such fields can be *packed*, with one bound each. Otherwise a
+/// record has a pair of bounds for itself and then a pair for each field, which is `0, 0` if the field is missing.
+///
+/// ```text
+/// text      a,bc\nd,e\n
+/// packed    0 2 5 7 9
+/// in pairs  0 5  0 2  2 5    5 9  5 7  7 9
+/// ```
 #[derive(Default)]
-pub struct Records {
+pub(crate) struct Records {
+    /// Offsets into the chunk, laid out as above.
     pub bounds: Vec<u32>,
+    /// How many fields each record has room for.
     pub fields: usize,
+    /// How many records there are, not counting the faulty ones.
     pub rows: usize,
-    pub packed: bool,
+    /// Whether neighbouring fields share a bound.
+    pub is_packed: bool,
+    /// The records that could not be cut.
     pub faults: Vec<Fault>,
     /// Whether the text ends inside a record.
     pub is_unfinished: bool,
     /// How many rows were kept although they have too few fields or too many.
-    pub ragged: usize,
+    pub ragged_rows: usize,
 }
 
 impl Records {
+    /// Starts afresh, for records of so many fields whose bounds come in pairs.
     pub fn reset(&mut self, fields: usize) {
         self.bounds.clear();
         self.faults.clear();
-        (
-            self.fields,
-            self.rows,
-            self.packed,
-            self.is_unfinished,
-            self.ragged,
-        ) = (fields, 0, false, false, 0);
+        self.fields = fields;
+        self.rows = 0;
+        self.is_packed = false;
+        self.is_unfinished = false;
+        self.ragged_rows = 0;
     }
 
     /// Adds a record whose fields are all missing.
     #[inline]
     pub fn push(&mut self, record: Range<usize>) {
-        self.bounds
-            .extend([record.start as u32, record.end as u32 + 1]);
+        self.bounds.extend(bounds_of(record));
         self.bounds.resize(self.bounds.len() + 2 * self.fields, 0);
         self.rows += 1;
+    }
+
+    /// Adds a record that is all one field.
+    #[inline]
+    pub fn push_whole(&mut self, record: Range<usize>) {
+        self.push(record.clone());
+        self.set(0, record);
     }
 
     /// Sets a field of the last record.
     #[inline]
     pub fn set(&mut self, field: usize, span: Range<usize>) {
-        let at = self.bounds.len() - 2 * (self.fields - field);
-        self.bounds[at..at + 2].copy_from_slice(&[span.start as u32, span.end as u32 + 1]);
+        let pair = self.pair_in_last_record(field);
+        self.bounds[pair..pair + 2].copy_from_slice(&bounds_of(span));
     }
 
+    /// Whether the last record has this field.
     pub fn is_set(&self, field: usize) -> bool {
-        self.bounds[self.bounds.len() - 2 * (self.fields - field) + 1] > 0
+        self.bounds[self.pair_in_last_record(field) + 1] > 0
     }
 
+    /// Takes the last record back.
     pub fn pop(&mut self) {
         self.rows -= 1;
         self.bounds.truncate(self.rows * self.stride());
     }
 
+    /// Where a record is in the chunk.
+    pub fn record(&self, row: usize) -> Range<usize> {
+        let first = row * self.stride();
+        let last = if self.is_packed {
+            first + self.fields
+        } else {
+            first + 1
+        };
+        let start = self.bounds[first] as usize;
+        let end = self.bounds[last] as usize - 1;
+        start..end
+    }
+
+    /// One field of every record. `text` is the chunk that was cut.
+    pub fn cells<'a>(&'a self, field: usize, text: SharedText<'a>, syntax: Syntax) -> Cells<'a> {
+        let first = if self.is_packed { field } else { 2 * field + 2 };
+        Cells {
+            text,
+            rows: self.rows,
+            syntax,
+            bounds: self.bounds.get(first..).unwrap_or_default(),
+            stride: self.stride(),
+            ends_line: self.is_packed && field + 1 == self.fields,
+        }
+    }
+
+    /// How many bounds lie between one record's first and the next one's.
     fn stride(&self) -> usize {
-        if self.packed {
+        if self.is_packed {
             self.fields
         } else {
             2 * self.fields + 2
         }
     }
 
-    pub fn record(&self, row: usize) -> Range<usize> {
-        let at = row * self.stride();
-        self.bounds[at] as usize
-            ..self.bounds[at + if self.packed { self.fields } else { 1 }] as usize - 1
+    #[inline]
+    fn pair_in_last_record(&self, field: usize) -> usize {
+        self.bounds.len() - 2 * (self.fields - field)
     }
+}
 
-    pub fn cells<'a>(&'a self, field: usize, text: SharedText<'a>, syntax: Syntax) -> Cells<'a> {
-        let first = if self.packed { field } else { 2 * field + 2 };
-        let (bounds, ends_line) = (
-            self.bounds.get(first..).unwrap_or_default(),
-            self.packed && field + 1 == self.fields,
-        );
-        Cells {
-            text,
-            bounds,
-            stride: self.stride(),
-            rows: self.rows,
-            syntax,
-            ends_line,
-        }
-    }
+#[inline]
+fn bounds_of(span: Range<usize>) -> [u32; 2] {
+    [span.start as u32, span.end as u32 + 1]
 }
 
 /// One field of each record.
 #[derive(Clone, Copy)]
-pub struct Cells<'a> {
+pub(crate) struct Cells<'a> {
+    /// The chunk that holds them.
     pub text: SharedText<'a>,
+    /// How many there are.
     pub rows: usize,
+    /// How they are quoted.
     pub syntax: Syntax,
+    /// The records' bounds, from this field of the first record on.
     bounds: &'a [u32],
     stride: usize,
-    /// Whether a carriage return may follow the field's text.
+    /// Whether the bounds may take in the carriage return of a CRLF, as those of the last packed field do.
     ends_line: bool,
 }
 
-/// Where a part of a text lies in it.
-#[inline]
-pub fn span_of(part: &str, text: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
-}
-
 impl<'a> Cells<'a> {
-    /// The field's start and length. A missing field's length is `usize::MAX`.
+    /// The field's start and length. A missing field's bounds of `0, 0` wrap round to the length [`MISSING`], so that
+    /// the converters' loops need no branch for it.
     #[inline(always)]
     pub fn place(&self, row: usize) -> (usize, usize) {
         let pair = &self.bounds[row * self.stride..][..2];
-        let (start, end) = (pair[0] as usize, (pair[1] as usize).wrapping_sub(1));
+        let start = pair[0] as usize;
+        let end = (pair[1] as usize).wrapping_sub(1);
         let has_return =
             self.ends_line && end > start && self.text.as_str().as_bytes()[end - 1] == b'\r';
         (start, end - start - usize::from(has_return))
     }
 
-    pub fn raw(&self, row: usize) -> Option<&'a str> {
+    /// Where the field is in the chunk, unless it is missing.
+    #[inline]
+    pub fn span(&self, row: usize) -> Option<Range<usize>> {
         let (start, length) = self.place(row);
-        (length != usize::MAX).then(|| &self.text.as_str()[start..start + length])
+        (length != MISSING).then(|| start..start + length)
     }
 
+    /// The field as the file spells it, unless it is missing.
+    pub fn raw(&self, row: usize) -> Option<&'a str> {
+        let span = self.span(row)?;
+        Some(&self.text.as_str()[span])
+    }
+
+    /// The field without its quotes and escapes.
     pub fn token(&self, row: usize) -> Token<'a> {
-        self.raw(row)
-            .map_or(Token::Missing, |raw| self.syntax.token(raw))
-    }
-}
-
-impl Syntax {
-    pub fn token(self, raw: &str) -> Token<'_> {
-        match self {
-            Syntax::Raw => Token::Bare(raw),
-            Syntax::Quoted {
-                quote,
-                escape,
-                skips_space,
-            } => {
-                let raw = if skips_space {
-                    raw.trim_matches(' ')
-                } else {
-                    raw
-                };
-                match quote.and_then(|quote| {
-                    raw.strip_prefix(char::from(quote))?
-                        .trim_end_matches(' ')
-                        .strip_suffix(char::from(quote))
-                }) {
-                    Some(inside) => Token::Quoted(unescaped(
-                        inside,
-                        quote.unwrap_or(escape).into(),
-                        escape.into(),
-                    )),
-                    None => Token::Bare(raw),
-                }
-            }
-            Syntax::Json => match raw.as_bytes().first() {
-                Some(b'{') => Token::Object(raw),
-                Some(b'[') => Token::Array(raw),
-                // A string that is no valid Unicode stays as it is spelled.
-                Some(b'"') => Token::Quoted(
-                    json::unquoted(raw)
-                        .ok()
-                        .flatten()
-                        .unwrap_or_else(|| raw[1..raw.len() - 1].into()),
-                ),
-                Some(b'n') => Token::Missing,
-                _ => Token::Bare(raw),
-            },
+        match self.raw(row) {
+            Some(raw) => self.syntax.token(raw),
+            None => Token::Missing,
         }
     }
 }
 
-fn unescaped(text: &str, quote: char, escape: char) -> Cow<'_, str> {
-    if !text.contains(escape) {
-        return text.into();
-    }
-    let mut letters = text.chars().peekable();
-    let next = || {
-        letters.next().map(|letter| {
-            letters
-                .next_if(|next| letter == escape && [quote, escape].contains(next))
-                .unwrap_or(letter)
-        })
-    };
-    std::iter::from_fn(next).collect()
+/// Where a slice of a text lies in it.
+#[inline]
+pub(crate) fn span_of(slice: &str, text: &str) -> Range<usize> {
+    let start = slice.as_ptr().addr() - text.as_ptr().addr();
+    start..start + slice.len()
 }

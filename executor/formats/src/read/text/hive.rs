@@ -1,69 +1,99 @@
 //! Cuts the lines of a Hive table into fields, however many each has.
+//!
+//! No line is a fault here. Fields that it lacks are NULL and extra ones are dropped, as in Hive, and it is only counted
+//! as ragged. The fields become values in `hive_serde`, by Hive's rules and not by those for other text.
 
 use mrsql_base::{Error, Result};
 use mrsql_functions::{compile_regex, java_regex};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::cells::Records;
-use super::format::for_each_line;
-use super::logs::by_source;
+use super::lines::for_each_line;
+use super::regex_source;
 use crate::hive_serde::Serde;
 
+/// The tokenizer of a table with a SerDe.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct HiveLines {
+pub(crate) struct HiveLines {
+    /// How the lines are written.
     pub serde: Serde,
-    regex: Option<WholeLine>,
-    fields: usize,
+    /// The pattern of a `RegexSerDe`.
+    pattern: Option<LinePattern>,
+    /// How many columns the table has.
+    columns: usize,
 }
 
+/// A regular expression that matches whole lines.
 #[derive(Clone, Serialize, Deserialize)]
-struct WholeLine(#[serde(with = "by_source")] regex::Regex);
+struct LinePattern(#[serde(with = "regex_source")] Regex);
 
 impl HiveLines {
-    pub fn new(serde: Serde, fields: usize) -> Result<HiveLines> {
-        let regex = serde
-            .pattern()
-            .map(|pattern| compile_regex(&java_regex(pattern)?, "^"))
-            .transpose()?;
-        match regex.as_ref().map(|regex| regex.captures_len() - 1) {
-            _ if fields == 0 => Err(Error::sql("a table with a SerDe must declare its columns")),
-            Some(groups) if groups != fields => Err(Error::sql(format!(
-                "the pattern has {groups} groups, and the table has {fields} columns"
-            ))),
-            _ => Ok(HiveLines {
-                serde,
-                regex: regex.map(WholeLine),
-                fields,
-            }),
+    /// The tokenizer for a table that declares so many columns.
+    pub fn new(serde: Serde, columns: usize) -> Result<HiveLines> {
+        if columns == 0 {
+            return Err(Error::sql("a table with a SerDe must declare its columns"));
+        }
+        let mut pattern = None;
+        if let Some(source) = serde.pattern() {
+            let regex = compile_regex(&java_regex(source)?, "^")?;
+            let groups = regex.captures_len() - 1;
+            if groups != columns {
+                return Err(Error::sql(format!(
+                    "the pattern has {groups} groups, and the table has {columns} columns"
+                )));
+            }
+            pattern = Some(LinePattern(regex));
+        }
+        Ok(HiveLines {
+            serde,
+            pattern,
+            columns,
+        })
+    }
+
+    /// Makes each line of a chunk a record.
+    pub fn cut(&self, text: &str, records: &mut Records) {
+        match &self.pattern {
+            Some(LinePattern(regex)) => self.cut_by_pattern(regex, text, records),
+            None => self.cut_at_delimiters(text.as_bytes(), records),
         }
     }
 
-    /// A line that does not match the pattern is a row of NULLs.
-    pub fn cut(&self, text: &str, records: &mut Records) {
-        records.reset(self.fields);
-        let mut matcher = self
-            .regex
-            .as_ref()
-            .map(|WholeLine(regex)| (regex, regex.capture_locations()));
-        for_each_line(text, |line| {
-            let (own, mut found) = (&text[line.clone()], 0);
+    /// The same for a table without a pattern, whose lines need not be UTF-8.
+    pub fn cut_at_delimiters(&self, bytes: &[u8], records: &mut Records) {
+        records.reset(self.columns);
+        for_each_line(bytes, |line| {
             records.push(line.clone());
-            let mut next_field = |span: Option<(usize, usize)>| {
-                if let Some((start, end)) = span.filter(|_| found < self.fields) {
-                    records.set(found, line.start + start..line.start + end);
+            let mut found = 0;
+            self.serde.for_each_field(&bytes[line.clone()], |field| {
+                if found < self.columns {
+                    records.set(found, line.start + field.start..line.start + field.end);
                 }
                 found += 1;
-            };
-            match &mut matcher {
-                Some((regex, groups)) => {
-                    let count = regex.captures_read(groups, own).map_or(0, |_| self.fields);
-                    (1..=count).for_each(|group| next_field(groups.get(group)));
-                }
-                None => self
-                    .serde
-                    .for_each_field(own, |span| next_field(Some((span.start, span.end)))),
+            });
+            records.ragged_rows += usize::from(found != self.columns);
+        });
+    }
+
+    /// A line that does not match is a row of NULLs.
+    fn cut_by_pattern(&self, regex: &Regex, text: &str, records: &mut Records) {
+        records.reset(self.columns);
+        let mut groups = regex.capture_locations();
+        for_each_line(text.as_bytes(), |line| {
+            records.push(line.clone());
+            if regex
+                .captures_read(&mut groups, &text[line.clone()])
+                .is_none()
+            {
+                records.ragged_rows += 1;
+                return;
             }
-            records.ragged += usize::from(found != self.fields);
+            for field in 0..self.columns {
+                if let Some((start, end)) = groups.get(field + 1) {
+                    records.set(field, line.start + start..line.start + end);
+                }
+            }
         });
     }
 }
