@@ -74,7 +74,10 @@ impl TextSource {
         let mut pieces = vec![];
         for &index in parts {
             let part = &self.parts[index];
-            let records = part.layout.start..part.file.data.size;
+            // The records may start past the file's size: it may be compressed, or be only a
+            // header that lacks its line break.
+            let start = part.layout.start;
+            let records = start..part.file.data.size.max(start);
             let whole = Piece::new(index, records, self.part_bytes(index));
             if self.is_seekable(part) {
                 pieces.extend(whole.cut(split_bytes));
