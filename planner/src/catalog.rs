@@ -1,13 +1,19 @@
 //! All that the planner learns from outside: tables, their statistics, and functions.
+//!
+//! The executor implements [`Catalog`]. That is why the planner needs no I/O and no function's code of its own.
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
+use crate::error::Result;
+use crate::expr::Expr;
+use crate::plan::Query;
 use crate::signature::Signature;
 use crate::syntax::{Dialect, Language};
-use crate::{Column, Expr, Query, Result, Value};
+use crate::value::Value;
 
+pub use crate::table::Table;
+
+/// The planner's questions to the world around it.
 pub trait Catalog {
     /// The table or view with this name, or else the files that it is a path of, if it `may_be_path`.
     fn relation(&self, name: &str, may_be_path: bool) -> Result<Relation>;
@@ -23,6 +29,7 @@ pub trait Catalog {
     /// The overloads of a function, each with the number that a job calls it by.
     fn overloads(&self, name: &str) -> Vec<(usize, &'static Signature)>;
 
+    /// The name of every function, from which to suggest one for a misspelled call.
     fn function_names(&self, dialect: Dialect) -> Vec<&'static str>;
 
     /// The value of an expression that uses no column.
@@ -32,25 +39,10 @@ pub trait Catalog {
     fn rows(&self, query: Query) -> Result<Vec<Vec<Value>>>;
 }
 
+/// What a name in `FROM` stands for.
 pub enum Relation {
+    /// Rows to scan.
     Table(Arc<Table>),
-    /// The text of a view's query.
+    /// The text of a view's query, and the language that it was written in.
     View(String, Language),
-}
-
-/// Rows that can be scanned.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Table {
-    /// The number by which the executor knows where the rows are.
-    pub id: usize,
-    /// The name or path that the user gave.
-    pub label: String,
-    /// How the files are read, where that is not plain from their names.
-    pub dialect: Option<String>,
-    pub columns: Vec<Column>,
-    pub estimated_rows: f64,
-    /// Whether a scan costs much the same whichever columns it takes, so that one scan should serve several uses.
-    pub row_oriented: bool,
-    /// Whether parts from anywhere in the table can be read without reading what precedes them.
-    pub seekable: bool,
 }

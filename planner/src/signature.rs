@@ -1,8 +1,13 @@
 //! What the planner knows of a function: the types it takes and gives, and how it may be moved.
+//!
+//! The executor declares each overload once, with a [`Signature`] that is a line of text. The binder reads that line to
+//! choose an overload for a call, and the manual prints the same line. A resolved call keeps only a [`Function`].
 
-use serde::{Deserialize, Serialize};
+use crate::error::Result;
+use crate::expr::Expr;
+use crate::types::Type;
 
-use crate::{Expr, Result, Type};
+pub use crate::function::{Function, Purity};
 
 /// One overload of a function.
 pub struct Signature {
@@ -12,23 +17,30 @@ pub struct Signature {
     /// letter that stands for one type throughout. Values of type `O` are put in order. `?` marks an optional
     /// parameter and `...` a repeated one.
     pub text: &'static str,
+    /// What kind of function this is.
     pub role: Role,
+    /// How it can fail.
     pub purity: Purity,
     /// Works out the result's type from the arguments, where the text cannot say it. A formula is cast to that.
     pub result_rule: Option<ResultRule>,
 }
 
+/// Gives the type of a call's result from its arguments, or refuses them.
 pub type ResultRule = fn(&[Expr]) -> Result<Type>;
 
+/// The kinds of function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
+    /// Gives a value for each row.
     Scalar,
+    /// Gives a value for each group of rows, or for each frame of a window.
     Aggregate {
         /// Whether partial results can be merged, so that a combiner may run.
         combines: bool,
         /// Whether the order of the rows changes the result.
         ordered: bool,
     },
+    /// Can only be called with `OVER`.
     Window,
     /// Stands for this SQL expression over its parameters.
     Formula(&'static str),
@@ -36,76 +48,67 @@ pub enum Role {
     AggregateFormula(&'static str),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Purity {
-    /// Fails on nothing but overflow.
-    Total,
-    /// Fails when its second argument is zero.
-    Divides,
-    /// Fails on some ordinary values.
-    Partial,
-    /// May give another result each time.
-    Volatile,
-}
-
-/// The overload that a call was resolved to.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Function {
-    pub id: usize,
-    pub name: String,
-    pub purity: Purity,
-}
-
+/// A parameter, as a signature's text declares it.
 #[derive(Clone, Copy)]
 pub(crate) struct Parameter {
+    /// What a formula calls it.
     pub name: &'static str,
+    /// Its type, without `?` or `...`.
     pub pattern: &'static str,
 }
 
 impl Signature {
     /// The function's name, then its aliases.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
-        let names = self.text.split('(').next().unwrap_or_default();
-        // The operators spelled with bars have no aliases.
-        names.split(if names.starts_with('|') { ' ' } else { '|' })
+        let names = &self.text[..self.shape_start()];
+        // The operators `|` and `||` have no aliases, so their bars separate nothing.
+        let has_aliases = !names.starts_with('|');
+        names.split(move |character| has_aliases && character == '|')
     }
 
+    /// The function's main name.
     pub fn name(&self) -> &'static str {
         self.names().next().unwrap_or_default()
     }
 
     /// The text from the opening parenthesis on.
     pub fn shape(&self) -> &'static str {
-        &self.text[self.text.find('(').unwrap_or(0)..]
+        &self.text[self.shape_start()..]
     }
 
+    fn shape_start(&self) -> usize {
+        self.text.find('(').unwrap_or(self.text.len())
+    }
+
+    /// The result's type, in the notation of the parameters'.
     pub(crate) fn result(&self) -> &'static str {
-        self.text
-            .rsplit_once(") -> ")
-            .map_or("", |(_, result)| result)
+        let (_, result) = self.text.rsplit_once(") -> ").unwrap_or_default();
+        result
     }
 
     /// The parameter that each of `count` arguments fills, if the function takes that many.
     pub(crate) fn parameters(&self, count: usize) -> Option<Vec<Parameter>> {
-        let list = self.shape()[1..].split(')').next()?;
+        let (list, _) = self.shape().strip_prefix('(')?.split_once(')')?;
+        let declared = list.split(", ").filter_map(|text| text.split_once(' '));
+
         let mut parameters = Vec::with_capacity(count);
-        for (name, pattern) in list
-            .split(", ")
-            .filter_map(|parameter| parameter.split_once(' '))
-        {
-            let left = count - parameters.len();
-            let times = match pattern {
-                _ if pattern.ends_with("...") => left,
-                _ if pattern.ends_with('?') => left.min(1),
-                _ if left == 0 => return None,
-                _ => 1,
+        for (name, pattern) in declared {
+            let unfilled = count - parameters.len();
+            let times = if pattern.ends_with("...") {
+                unfilled
+            } else if pattern.ends_with('?') {
+                unfilled.min(1)
+            } else if unfilled > 0 {
+                1
+            } else {
+                return None;
             };
-            let parameter = Parameter {
-                name,
-                pattern: pattern.trim_end_matches(['?', '.']),
-            };
-            parameters.extend(std::iter::repeat_n(parameter, times));
+            let pattern = pattern.trim_end_matches(['?', '.']);
+            parameters.extend(std::iter::repeat_n(Parameter { name, pattern }, times));
         }
-        (parameters.len() == count).then_some(parameters)
+        if parameters.len() < count {
+            return None;
+        }
+        Some(parameters)
     }
 }

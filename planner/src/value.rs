@@ -1,24 +1,33 @@
-//! Single values, held as their type's [`Layout`](crate::Layout) says.
+//! Single values, as plans hold them: in literals, `IN` lists and `VALUES`.
 
 use serde::{Deserialize, Serialize};
 
-use crate::spelling::{MICROS_PER_DAY, MICROS_PER_MONTH};
-
+/// A value, held as its type's [`Layout`](crate::Layout) says. Only the type tells what it means: `Integer(150)` may be
+/// the number 150, the decimal 1.50, or a day in 1970.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Value {
+    /// The NULL of any type.
     Null,
+    /// True or false.
     Boolean(bool),
+    /// An integer, a short decimal's digits, a date or a time.
     Integer(i64),
+    /// A long decimal's digits, or a [packed](crate::Interval::pack) interval.
     Wide(i128),
     /// The bits of the number, so that equal plans compare equal even when they hold NaN.
     Double(u64),
+    /// Text or JSON.
     Text(String),
+    /// Bytes.
     Binary(Vec<u8>),
+    /// A list's elements, or a map's entries.
     List(Vec<Value>),
+    /// A struct's fields, in the order of its type.
     Struct(Vec<Value>),
 }
 
 impl Value {
+    /// A floating-point value.
     pub fn double(number: f64) -> Value {
         Value::Double(number.to_bits())
     }
@@ -33,50 +42,11 @@ impl Value {
         }
     }
 
+    /// The text, if the value is one.
     pub fn as_text(&self) -> Option<&str> {
         match self {
             Value::Text(text) => Some(text),
             _ => None,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Interval {
-    pub months: i32,
-    pub days: i32,
-    pub micros: i64,
-}
-
-impl Interval {
-    /// The length in microseconds, with a month as 30 days.
-    pub fn length(self) -> Option<i64> {
-        let months = i64::from(self.months).checked_mul(MICROS_PER_MONTH)?;
-        months
-            .checked_add(i64::from(self.days).checked_mul(MICROS_PER_DAY)?)?
-            .checked_add(self.micros)
-    }
-
-    /// The length leads, so packed intervals sort as integers do. They also add as integers do.
-    pub fn pack(self) -> Option<i128> {
-        Some(
-            (i128::from(self.length()?) << 64)
-                + (i128::from(self.months) << 32)
-                + i128::from(self.days),
-        )
-    }
-
-    pub fn unpack(packed: i128) -> Interval {
-        let days = packed as i32;
-        let rest = (packed - i128::from(days)) >> 32;
-        let months = rest as i32;
-        let length = (rest - i128::from(months)) >> 32;
-        let whole = i128::from(months) * i128::from(MICROS_PER_MONTH)
-            + i128::from(days) * i128::from(MICROS_PER_DAY);
-        Interval {
-            months,
-            days,
-            micros: (length - whole) as i64,
         }
     }
 }

@@ -1,146 +1,190 @@
-//! Orders inner joins greedily, smallest result first, and puts the smaller side of every join on the right.
+//! Orders inner joins, and puts the smaller side of every join on the right, where it is built into a hash table.
+//!
+//! A tree of inner joins is taken apart into a [`JoinGraph`]: the inputs and the conditions. It is put together again
+//! greedily. Each step joins the two inputs, among those that a condition connects, whose result is estimated to be
+//! smallest. So a fact table meets its most selective dimension first.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use crate::Expr;
-use crate::estimate::{self, join_key, join_rows};
-use crate::expr::ColumnSet;
+use crate::estimate;
+use crate::expr::{ColumnSet, Expr};
+use crate::join_keys::has_key;
 use crate::plan::{JoinKind, Node, Plan};
 
-/// Exchanging the sides of an outer or semi join costs a shuffle, so it takes this much difference in size.
+/// A join that must remember which right rows matched cannot be broadcast. Its shuffle pays only when the right side is
+/// this many times smaller than the left.
 const MIRROR_RATIO: f64 = 3.0;
+/// A right side with fewer rows is cheap to build, however small the left side is.
+const CHEAP_BUILD_ROWS: f64 = 100_000.0;
 
-struct Part {
+pub(super) fn order_joins(plan: Plan) -> Plan {
+    if plan.node.inner_join_conditions().is_none() {
+        let mut plan = plan.map_inputs(order_joins);
+        mirror_if_cheaper(&mut plan);
+        return plan;
+    }
+    let mut graph = JoinGraph::default();
+    graph.add(plan);
+    while graph.inputs.len() > 1 {
+        let best = graph.best_candidate();
+        graph.join(&best);
+    }
+    graph.inputs.remove(0).plan
+}
+
+/// Plans that are still to be joined, and the conditions that are still to be placed.
+#[derive(Default)]
+struct JoinGraph {
+    inputs: Vec<Input>,
+    conditions: Vec<Condition>,
+}
+
+struct Input {
     plan: Plan,
     columns: ColumnSet,
     rows: f64,
 }
 
-pub fn order_joins(plan: Plan) -> Plan {
-    if !matches!(
-        plan.node,
-        Node::Join {
+struct Condition {
+    expr: Expr,
+    columns: ColumnSet,
+}
+
+/// Two positions in [`JoinGraph::inputs`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Pair {
+    earlier: usize,
+    later: usize,
+}
+
+/// A join that could be made next.
+struct Candidate {
+    pair: Pair,
+    rows: f64,
+    /// The pairs of rows that the join must look at.
+    cost: f64,
+}
+
+impl JoinGraph {
+    /// Adds the inputs and the conditions of a tree of inner joins.
+    fn add(&mut self, plan: Plan) {
+        let Node::Join {
             kind: JoinKind::Inner,
-            ..
+            conditions,
+        } = plan.node
+        else {
+            let plan = order_joins(plan);
+            self.inputs.push(Input {
+                columns: plan.columns(),
+                rows: estimate::rows(&plan),
+                plan,
+            });
+            return;
+        };
+        for expr in conditions {
+            let columns = expr.columns();
+            self.conditions.push(Condition { expr, columns });
         }
-    ) {
-        return with_smaller_right(plan.map_inputs(order_joins));
+        for input in plan.inputs {
+            self.add(input);
+        }
     }
-    let (mut parts, mut conditions) = (vec![], vec![]);
-    flatten(plan, &mut parts, &mut conditions);
-    let mut conditions: Vec<(ColumnSet, Expr)> = conditions
-        .into_iter()
-        .map(|term| (term.columns(), term))
-        .collect();
-    while parts.len() > 1 {
-        let (first, second, rows) = best_pair(&parts, &conditions);
-        let (later, earlier) = (parts.remove(second), parts.remove(first));
-        let (left, right) = if later.rows > earlier.rows {
-            (later, earlier)
-        } else {
-            (earlier, later)
-        };
-        let columns = &left.columns | &right.columns;
-        let met = conditions
-            .extract_if(.., |(used, _)| used.is_subset(&columns))
-            .map(|(_, term)| term)
-            .collect();
-        parts.insert(
-            first,
-            Part {
-                plan: left.plan.join(right.plan, JoinKind::Inner, met),
-                columns,
-                rows,
-            },
-        );
-    }
-    parts.remove(0).plan
-}
 
-fn flatten(mut plan: Plan, parts: &mut Vec<Part>, all: &mut Vec<Expr>) {
-    if let Node::Join {
-        kind: JoinKind::Inner,
-        conditions,
-    } = &mut plan.node
-    {
-        all.append(conditions);
-        plan.inputs
-            .into_iter()
-            .for_each(|input| flatten(input, parts, all));
-    } else {
-        let plan = order_joins(plan);
-        parts.push(Part {
-            columns: plan.columns(),
-            rows: estimate::rows(&plan),
-            plan,
-        });
-    }
-}
-
-/// The positions of the two parts to join next, and the rows that gives.
-fn best_pair(parts: &[Part], conditions: &[(ColumnSet, Expr)]) -> (usize, usize, f64) {
-    let touched = |used: &ColumnSet| {
-        (0..parts.len())
-            .filter(|at| !used.is_disjoint(&parts[*at].columns))
-            .collect()
-    };
-    let touched: Vec<Vec<usize>> = conditions.iter().map(|(used, _)| touched(used)).collect();
-    let mut pairs: BTreeSet<Vec<usize>> = touched
-        .iter()
-        .filter(|parts| parts.len() == 2)
-        .cloned()
-        .collect();
-    if pairs.is_empty() {
-        let mut by_size: Vec<usize> = (0..parts.len()).collect();
-        by_size.sort_by(|a, b| parts[*a].rows.total_cmp(&parts[*b].rows));
-        pairs.insert(vec![by_size[0].min(by_size[1]), by_size[0].max(by_size[1])]);
-    }
-    let candidates = pairs.iter().map(|pair| {
-        let (left, right) = (&parts[pair[0]], &parts[pair[1]]);
-        let between = || {
-            conditions
-                .iter()
-                .zip(&touched)
-                .filter(|(_, parts)| *parts == pair)
-                .map(|((_, term), _)| term)
-        };
-        let rows = join_rows(left.rows, right.rows, &right.columns, between());
-        let has_key = between().any(|term| join_key(term, &right.columns).is_some());
-        (
-            if has_key {
-                rows
-            } else {
-                left.rows * right.rows
-            },
-            (pair[0], pair[1], rows),
-        )
-    });
-    candidates
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or((0, 1, 1.0), |(_, best)| best)
-}
-
-fn with_smaller_right(mut plan: Plan) -> Plan {
-    if let Node::Join { kind, conditions } = &mut plan.node
-        && let Some(mirrored) = kind.mirrored()
-    {
-        let (left, right) = (
-            estimate::rows(&plan.inputs[0]),
-            estimate::rows(&plan.inputs[1]),
-        );
-        let right_columns = plan.inputs[1].columns();
-        let has_key = conditions
+    fn best_candidate(&self) -> Candidate {
+        let connected = self.connected_pairs();
+        let candidates = connected
             .iter()
-            .any(|term| join_key(term, &right_columns).is_some());
-        let pays = match (kind.tracks_right(), mirrored.tracks_right()) {
-            (false, _) => has_key && right > left * MIRROR_RATIO && right > 100_000.0,
-            (true, false) => !has_key || left < right * MIRROR_RATIO,
-            (true, true) => right > left,
-        };
-        if pays {
-            *kind = mirrored;
-            plan.inputs.reverse();
+            .map(|(pair, conditions)| self.candidate(*pair, conditions));
+        match candidates.min_by(|a, b| a.cost.total_cmp(&b.cost)) {
+            Some(cheapest) => cheapest,
+            None => self.candidate(self.two_smallest(), &[]),
         }
     }
-    plan
+
+    /// Each pair of inputs that has conditions over just those two.
+    fn connected_pairs(&self) -> BTreeMap<Pair, Vec<&Expr>> {
+        let mut pairs: BTreeMap<Pair, Vec<&Expr>> = BTreeMap::new();
+        for condition in &self.conditions {
+            let is_used = |position: &usize| {
+                !condition
+                    .columns
+                    .is_disjoint(&self.inputs[*position].columns)
+            };
+            let used: Vec<usize> = (0..self.inputs.len()).filter(is_used).collect();
+            if let [earlier, later] = used[..] {
+                let between = pairs.entry(Pair { earlier, later }).or_default();
+                between.push(&condition.expr);
+            }
+        }
+        pairs
+    }
+
+    /// The least harmful cross join.
+    fn two_smallest(&self) -> Pair {
+        let mut by_size: Vec<usize> = (0..self.inputs.len()).collect();
+        by_size.sort_by(|a, b| self.inputs[*a].rows.total_cmp(&self.inputs[*b].rows));
+        Pair {
+            earlier: by_size[0].min(by_size[1]),
+            later: by_size[0].max(by_size[1]),
+        }
+    }
+
+    fn candidate(&self, pair: Pair, conditions: &[&Expr]) -> Candidate {
+        let left = &self.inputs[pair.earlier];
+        let right = &self.inputs[pair.later];
+        let conditions = conditions.iter().copied();
+        let rows = estimate::join_rows(left.rows, right.rows, &right.columns, conditions.clone());
+        let cost = if has_key(conditions, &right.columns) {
+            rows
+        } else {
+            left.rows * right.rows
+        };
+        Candidate { pair, rows, cost }
+    }
+
+    /// Replaces two inputs with their join, which takes every condition that it has the columns for.
+    fn join(&mut self, candidate: &Candidate) {
+        let mut right = self.inputs.remove(candidate.pair.later);
+        let mut left = self.inputs.remove(candidate.pair.earlier);
+        if right.rows > left.rows {
+            std::mem::swap(&mut left, &mut right);
+        }
+        let columns = &left.columns | &right.columns;
+        let ready = self
+            .conditions
+            .extract_if(.., |condition| condition.columns.is_subset(&columns));
+        let conditions = ready.map(|condition| condition.expr).collect();
+        let joined = Input {
+            plan: left.plan.join(right.plan, JoinKind::Inner, conditions),
+            columns,
+            rows: candidate.rows,
+        };
+        self.inputs.insert(candidate.pair.earlier, joined);
+    }
+}
+
+/// Exchanges the sides of an outer, semi or anti join, if that makes it cheaper.
+fn mirror_if_cheaper(plan: &mut Plan) {
+    let Node::Join { kind, conditions } = &mut plan.node else {
+        return;
+    };
+    let Some(mirrored) = kind.mirrored() else {
+        return;
+    };
+    let left_rows = estimate::rows(&plan.inputs[0]);
+    let right_rows = estimate::rows(&plan.inputs[1]);
+    let has_key = has_key(conditions.iter(), &plan.inputs[1].columns());
+    let is_cheaper = if !kind.tracks_right() {
+        // The mirror image needs a shuffle.
+        has_key && right_rows > left_rows * MIRROR_RATIO && right_rows > CHEAP_BUILD_ROWS
+    } else if !mirrored.tracks_right() {
+        // The mirror image needs none. And without a key, that shuffle would send everything to one task.
+        !has_key || left_rows < right_rows * MIRROR_RATIO
+    } else {
+        right_rows > left_rows
+    };
+    if is_cheaper {
+        *kind = mirrored;
+        plan.inputs.reverse();
+    }
 }

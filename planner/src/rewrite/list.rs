@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{distinct, join_order, prune, pushdown, sharing, top};
+use super::{distinct, inline, join_order, prune, pushdown, recheck, shared_scans, top};
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::plan::Query;
@@ -23,7 +23,7 @@ const REWRITES: &[Rewrite] = &[
     // First, so that each reader's filters can go into its own copy.
     Rewrite {
         name: "inline_shared_plans",
-        run: |query, _| sharing::inline_shared_plans(query),
+        run: |query, _| inline::inline_shared_plans(query),
     },
     Rewrite {
         name: "push_filters",
@@ -38,6 +38,11 @@ const REWRITES: &[Rewrite] = &[
         name: "order_joins",
         run: |query, _| query.change_plans(join_order::order_joins),
     },
+    // Only once the joins are in order is it known which of them a tentative condition ends up in.
+    Rewrite {
+        name: "merge_rechecks",
+        run: |query, _| query.change_plans(recheck::merge_into_joins),
+    },
     Rewrite {
         name: "bound_rankings",
         run: |query, _| query.change_plans(top::bound_rankings),
@@ -51,7 +56,7 @@ const REWRITES: &[Rewrite] = &[
         run: |query, _| {
             // A shared scan reads the columns of all its readers, so those must be known.
             prune::prune(query);
-            sharing::share_text_scans(query);
+            shared_scans::share_text_scans(query);
         },
     },
     Rewrite {

@@ -1,68 +1,96 @@
-//! SQL types, and which of them convert to which without being asked.
+//! The types, their names, and how their values are held.
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::names::{comma_separated, same};
+use crate::names::comma_separated;
 
+/// The type of a column or an expression. Any value may be NULL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
     /// The type of `NULL`, and of a column in which no value has been seen.
     Null,
+    /// True or false.
     Boolean,
+    /// An integer that fits in 8 bits.
     TinyInt,
+    /// An integer that fits in 16 bits.
     SmallInt,
+    /// An integer that fits in 32 bits.
     Integer,
+    /// An integer that fits in 64 bits.
     BigInt,
+    /// A floating-point number of 32 bits.
     Float,
+    /// A floating-point number of 64 bits.
     Double,
-    /// Precision and scale.
+    /// An exact number, with its precision (all digits) and its scale (those after the point).
     Decimal(u8, u8),
+    /// UTF-8 text of any length.
     Text,
     /// Text that is known to be JSON, and is nested as it is when JSON is written.
     Json,
+    /// Bytes.
     Binary,
+    /// A day, counted from 1970-01-01.
     Date,
+    /// A time of day, in microseconds since midnight.
     Time,
+    /// A day and a time in no particular zone, in microseconds since 1970.
     Timestamp,
+    /// An instant, in microseconds since 1970 in UTC. It is shown in the session's zone.
     TimestampTz,
+    /// Months, days and microseconds.
     Interval,
+    /// Any number of values of one type.
     List(Arc<Type>),
+    /// Fields with their names. Those of a row such as `(1, 'a')` have empty names.
     Struct(Arc<[(String, Type)]>),
+    /// Keys of the first type, each with a value of the second.
     Map(Arc<Type>, Arc<Type>),
 }
 
 /// How values are held. Many types share a layout, so that each operator is written for only a few.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
+    /// One bit.
     Boolean,
     /// 64 bits: integers, decimals of up to 18 digits, days, and microseconds.
     Integer,
     /// 128 bits: longer decimals and intervals.
     Wide,
+    /// A 64-bit floating-point number, for `FLOAT` too.
     Double,
+    /// UTF-8 bytes.
     Text,
+    /// Any bytes.
     Binary,
     /// Lists, and maps as lists of key and value.
     List,
+    /// One value for each field.
     Struct,
 }
 
 impl Type {
+    /// The most digits that always fit in 128 bits, and so the most that a decimal has.
     pub const MAX_PRECISION: u8 = 38;
     /// The most digits that always fit in 64 bits.
     pub const NARROW_PRECISION: u8 = 18;
+    /// The widest integer, which is a decimal without a fraction.
     pub const HUGE_INT: Type = Type::Decimal(Self::MAX_PRECISION, 0);
 
+    /// The type of lists of `element`.
     pub fn list(element: Type) -> Type {
         Type::List(Arc::new(element))
     }
 
     /// The type with this name, for types that take no parameters.
+    ///
+    /// An unsigned integer is held in the next wider signed type.
     pub fn named(name: &str) -> Option<Type> {
-        Some(match name.to_ascii_lowercase().as_str() {
+        let ty = match name.to_ascii_lowercase().as_str() {
             "boolean" | "bool" | "logical" => Type::Boolean,
             "tinyint" | "int1" => Type::TinyInt,
             "smallint" | "int2" | "int16" | "short" | "utinyint" => Type::SmallInt,
@@ -84,9 +112,11 @@ impl Type {
             "timestamptz" | "timestamp with time zone" => Type::TimestampTz,
             "interval" => Type::Interval,
             _ => return None,
-        })
+        };
+        Some(ty)
     }
 
+    /// How this type's values are held.
     pub fn layout(&self) -> Layout {
         match self {
             Type::Boolean => Layout::Boolean,
@@ -101,8 +131,8 @@ impl Type {
         }
     }
 
-    /// Whether this is `INTERVAL`, or has intervals at any depth. Two such values can be equal and
-    /// yet behave differently, as `1 month` and `30 days` do.
+    /// Whether this is `INTERVAL`, or has intervals at any depth. Two such values can be equal and yet behave
+    /// differently, as `1 month` and `30 days` do.
     pub fn holds_intervals(&self) -> bool {
         match self {
             Type::Interval => true,
@@ -113,6 +143,7 @@ impl Type {
         }
     }
 
+    /// Whether this is one of the four integer types. A decimal without a fraction is not.
     pub fn is_integer(&self) -> bool {
         matches!(
             self,
@@ -120,16 +151,24 @@ impl Type {
         )
     }
 
+    /// Whether this is `FLOAT` or `DOUBLE`.
     pub fn is_float(&self) -> bool {
         matches!(self, Type::Float | Type::Double)
     }
 
+    /// Whether this is an integer, a decimal or a floating-point type.
     pub fn is_number(&self) -> bool {
         self.is_float() || self.digits().is_some()
     }
 
+    /// Whether this is a date or a timestamp: a point on the calendar.
     pub fn is_instant(&self) -> bool {
         matches!(self, Type::Date | Type::Timestamp | Type::TimestampTz)
+    }
+
+    /// Whether this is an instant, a time of day or an interval.
+    pub(crate) fn is_temporal(&self) -> bool {
+        self.is_instant() || matches!(self, Type::Time | Type::Interval)
     }
 
     /// The precision and scale of the smallest decimal that holds every value of an exact number type.
@@ -144,139 +183,62 @@ impl Type {
         }
     }
 
+    /// A decimal's digits after the point, and 0 for any other type.
     pub fn scale(&self) -> u8 {
-        self.digits().map_or(0, |(_, scale)| scale)
+        match self {
+            Type::Decimal(_, scale) => *scale,
+            _ => 0,
+        }
     }
 
     /// What one entry of a list or a map is.
     pub fn element(&self) -> Option<Type> {
         match self {
             Type::List(element) => Some(Type::clone(element)),
-            Type::Map(key, value) => Some(Type::Struct(
-                [
-                    ("key".into(), Type::clone(key)),
-                    ("value".into(), Type::clone(value)),
-                ]
-                .into(),
-            )),
+            Type::Map(key, value) => {
+                let key = ("key".to_owned(), Type::clone(key));
+                let value = ("value".to_owned(), Type::clone(value));
+                Some(Type::Struct(Arc::new([key, value])))
+            }
             _ => None,
         }
     }
-
-    /// Whether every value of this type is, bit for bit, the same value of `wider`.
-    pub fn fits_unchanged(&self, wider: &Type) -> bool {
-        match (self, wider) {
-            (Type::Float, Type::Double) => true,
-            _ => match (self.digits(), wider.digits()) {
-                (Some(ours), Some(theirs)) => {
-                    self.layout() == wider.layout()
-                        && ours.1 == theirs.1
-                        && (ours.0 < theirs.0
-                            || (ours.0 == theirs.0 && self.is_integer() == wider.is_integer()))
-                }
-                _ => self == wider,
-            },
-        }
-    }
-
-    /// The type that both convert to when they meet in a comparison, a `CASE` or a `UNION`.
-    pub fn common(&self, other: &Type) -> Option<Type> {
-        use Type::*;
-        Some(match (self, other) {
-            (a, b) if a == b => a.clone(),
-            (Null, other) | (other, Null) => other.clone(),
-            (Text, Json) | (Json, Text) => Text,
-            (Boolean, number) | (number, Boolean) if number.is_integer() => number.clone(),
-            (a, b) if a.is_integer() && b.is_integer() => {
-                if a.digits() > b.digits() { a } else { b }.clone()
-            }
-            (a, b) if a.is_number() && b.is_number() => match (a.digits(), b.digits()) {
-                (Some((p1, s1)), Some((p2, s2))) => {
-                    let scale = s1.max(s2);
-                    Decimal(
-                        ((p1 - s1).max(p2 - s2) + scale).min(Self::MAX_PRECISION),
-                        scale,
-                    )
-                }
-                _ => Double,
-            },
-            (TimestampTz, instant) | (instant, TimestampTz) if instant.is_instant() => TimestampTz,
-            (a, b) if a.is_instant() && b.is_instant() => Timestamp,
-            (List(a), List(b)) => Type::list(a.common(b)?),
-            (Map(k1, v1), Map(k2, v2)) => Map(k1.common(k2)?.into(), v1.common(v2)?.into()),
-            (Struct(a), Struct(b)) => Struct(common_fields(a, b)?.into()),
-            _ => return None,
-        })
-    }
-
-    /// Whether `CAST` accepts this pair of types. A value may still fail to convert.
-    pub fn casts_to(&self, target: &Type) -> bool {
-        use Type::*;
-        let counts = |ty: &Type| ty.is_number() || *ty == Boolean;
-        match (self, target) {
-            (Null | Text | Json, _) | (_, Text | Json) => true,
-            (Timestamp | TimestampTz, Time) => true,
-            (List(a), List(b)) => a.casts_to(b),
-            (Map(k1, v1), Map(k2, v2)) => k1.casts_to(k2) && v1.casts_to(v2),
-            (Struct(from), Struct(to)) => {
-                let sources = Type::field_sources(from, to);
-                sources.iter().any(Option::is_some)
-                    && sources
-                        .iter()
-                        .zip(to.iter())
-                        .all(|(at, (_, ty))| at.is_none_or(|at| from[at].1.casts_to(ty)))
-            }
-            (a, b) => a == b || (counts(a) && counts(b)) || (a.is_instant() && b.is_instant()),
-        }
-    }
-
-    /// Which field of `from` each field of `to` is cast from: by name, or by position if the fields have no names.
-    pub fn field_sources(from: &[(String, Type)], to: &[(String, Type)]) -> Vec<Option<usize>> {
-        match unnamed(from) || unnamed(to) {
-            true => (0..to.len())
-                .map(|at| (from.len() == to.len()).then_some(at))
-                .collect(),
-            false => to
-                .iter()
-                .map(|(name, _)| from.iter().position(|(other, _)| same(name, other)))
-                .collect(),
-        }
-    }
-}
-
-fn unnamed(fields: &[(String, Type)]) -> bool {
-    fields.iter().all(|(name, _)| name.is_empty())
-}
-
-fn common_fields(a: &[(String, Type)], b: &[(String, Type)]) -> Option<Vec<(String, Type)>> {
-    let (a, b) = if unnamed(a) { (b, a) } else { (a, b) };
-    let mut fields = a.to_vec();
-    for (source, field) in Type::field_sources(a, b).into_iter().zip(b) {
-        match source {
-            Some(at) => fields[at].1 = fields[at].1.common(&field.1)?,
-            None if unnamed(b) => return None,
-            None => fields.push(field.clone()),
-        }
-    }
-    Some(fields)
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Type::Null => f.write_str("NULL"),
+            Type::Boolean => f.write_str("BOOLEAN"),
+            Type::TinyInt => f.write_str("TINYINT"),
+            Type::SmallInt => f.write_str("SMALLINT"),
+            Type::Integer => f.write_str("INTEGER"),
+            Type::BigInt => f.write_str("BIGINT"),
+            Type::Float => f.write_str("FLOAT"),
+            Type::Double => f.write_str("DOUBLE"),
             Type::Decimal(precision, scale) => write!(f, "DECIMAL({precision},{scale})"),
             Type::Text => f.write_str("VARCHAR"),
+            Type::Json => f.write_str("JSON"),
             Type::Binary => f.write_str("BLOB"),
+            Type::Date => f.write_str("DATE"),
+            Type::Time => f.write_str("TIME"),
+            Type::Timestamp => f.write_str("TIMESTAMP"),
             Type::TimestampTz => f.write_str("TIMESTAMP WITH TIME ZONE"),
+            Type::Interval => f.write_str("INTERVAL"),
             Type::List(element) => write!(f, "{element}[]"),
             Type::Map(key, value) => write!(f, "MAP({key}, {value})"),
             Type::Struct(fields) => {
-                let fields = fields
-                    .iter()
-                    .map(|(name, ty)| format!("{name} {ty}").trim_start().to_owned());
+                let fields = fields.iter().map(|(name, ty)| field_text(name, ty));
                 write!(f, "STRUCT({})", comma_separated(fields))
             }
-            plain => f.write_str(&format!("{plain:?}").to_uppercase()),
         }
+    }
+}
+
+fn field_text(name: &str, ty: &Type) -> String {
+    if name.is_empty() {
+        ty.to_string()
+    } else {
+        format!("{name} {ty}")
     }
 }
