@@ -35,7 +35,7 @@ pub(super) fn distinct_values(expr: &Expr) -> Option<f64> {
 ///
 /// Two bounds on one column make one range, not two independent tests. If `x` runs from 0 to 100, `x >= 40` drops 0.4
 /// of the rows and `x < 50` drops another 0.5, which leaves 0.1, and not 0.6 * 0.5.
-pub(super) fn selectivity_of_all(conditions: &[Expr]) -> f64 {
+pub(super) fn selectivity_of_all<'a>(conditions: impl IntoIterator<Item = &'a Expr>) -> f64 {
     let mut ranges: BTreeMap<&Column, f64> = BTreeMap::new();
     let mut of_others = 1.0;
     for condition in conditions {

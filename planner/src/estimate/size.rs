@@ -31,7 +31,7 @@ pub(crate) fn rows(plan: &Plan) -> f64 {
     let estimate = match &plan.node {
         Node::Read { source, .. } => source_rows(source),
         Node::Values { rows, .. } => rows.len() as f64,
-        Node::Filter(conditions) => input_rows() * selectivity_of_all(conditions),
+        Node::Filter(conditions) => filtered_rows(conditions, &plan.inputs[0]),
         Node::Unnest(_) => input_rows() * LIST_LENGTH,
         Node::Expand { variants, .. } => input_rows() * variants.len() as f64,
         Node::Aggregate(grouping) => groups(grouping, input_rows()),
@@ -59,6 +59,20 @@ fn source_rows(source: &Source) -> f64 {
         Source::Shared { estimated_rows, .. } => *estimated_rows,
         Source::Rounds { .. } => ROWS_PER_ROUND,
     }
+}
+
+/// A condition whose tentative copy has run already drops next to nothing more.
+fn filtered_rows(conditions: &[Expr], input: &Plan) -> f64 {
+    let is_recheck = |condition: &Expr| {
+        let has_copy = |node: &Node| {
+            node.exprs()
+                .iter()
+                .any(|expr| expr.is_tentative_copy_of(condition))
+        };
+        !condition.is_infallible() && input.contains(&has_copy)
+    };
+    let first_tests = conditions.iter().filter(|condition| !is_recheck(condition));
+    rows(input) * selectivity_of_all(first_tests)
 }
 
 /// Every combination of the keys' values is taken to occur, as far as there are rows for them.

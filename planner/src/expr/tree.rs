@@ -263,6 +263,11 @@ impl Expr {
         }
     }
 
+    /// Whether this is what [`Expr::tentative`] makes of `original`.
+    pub(crate) fn is_tentative_copy_of(&self, original: &Expr) -> bool {
+        self.op == Op::Tentative && self.args[0] == *original
+    }
+
     /// Whether the expression, or any part of it, passes the test.
     pub fn contains(&self, test: &impl Fn(&Expr) -> bool) -> bool {
         test(self) || self.args.iter().any(|arg| arg.contains(test))

@@ -7,7 +7,7 @@
 //!
 //! When the copy ends up right beneath its recheck it has gained nothing, and the two are merged again.
 
-use crate::expr::{Expr, Op};
+use crate::expr::Expr;
 use crate::join_keys::has_key;
 use crate::plan::{JoinKind, Node, Plan};
 
@@ -72,5 +72,7 @@ fn merge_into_join(mut plan: Plan) -> Plan {
 }
 
 fn is_tentative_copy(term: &Expr, originals: &[Expr]) -> bool {
-    term.op == Op::Tentative && originals.contains(term.without_tentative())
+    originals
+        .iter()
+        .any(|original| term.is_tentative_copy_of(original))
 }
