@@ -1,13 +1,17 @@
-//! The command line.
+//! The command line: its options, and the scripts that it names.
 
-use std::io::{self, Read};
+use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
-use mrsql_executor::cluster::Spark;
-use mrsql_executor::{Dialect, Error, Result, Session};
+use clap::error::ErrorKind;
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use mrsql_executor::{Error, Result};
 
 use crate::output::Format;
+use crate::paths::is_same_file;
+use crate::report::report_file;
+use crate::script::Script;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,32 +52,32 @@ pub struct Args {
     #[arg(long, alias = "hivevar", value_name = "NAME=VALUE", value_parser = assignment)]
     pub var: Vec<(String, String)>,
     /// The SQL that scripts are written in
-    #[arg(long, default_value = "mrsql", value_parser = ["mrsql", "hive"])]
-    dialect: String,
+    #[arg(long, default_value = "mrsql")]
+    pub dialect: DialectName,
     /// As SET NAME=VALUE in the Hive dialect
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub hiveconf: Vec<(String, String)>,
     /// How many tasks may run at once [default: the number of cores]
     #[arg(long, value_name = "N")]
-    threads: Option<String>,
+    pub threads: Option<String>,
     /// The most memory to use, such as 256MB [default: 80% of the machine's]
     #[arg(long, value_name = "SIZE")]
-    memory_limit: Option<String>,
+    pub memory_limit: Option<String>,
     /// Where data goes that does not fit in memory
     #[arg(long, value_name = "DIR")]
-    temp_dir: Option<String>,
+    pub temp_dir: Option<String>,
     /// Keep tables and views in this folder between runs
     #[arg(long, value_name = "DIR")]
     pub warehouse: Option<PathBuf>,
     /// Run on this Spark master, such as yarn, spark://HOST:7077 or k8s://URL
     #[arg(long, value_name = "URL")]
-    master: Option<String>,
+    pub master: Option<String>,
     /// Pass a setting on to Spark
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, requires = "master")]
-    conf: Vec<(String, String)>,
+    pub conf: Vec<(String, String)>,
     /// Put this file where the programs of TRANSFORM start
     #[arg(long, value_name = "FILE")]
-    file: Vec<String>,
+    pub file: Vec<String>,
     /// Check the script and list what it would write, without running it
     #[arg(long)]
     pub check: bool,
@@ -81,7 +85,7 @@ pub struct Args {
     #[arg(long, requires = "script", conflicts_with = "check")]
     pub resume: bool,
     /// Write each stage's counters to FILE.json, or as a page to FILE.html
-    #[arg(long, value_name = "FILE", value_parser = crate::report::report_file)]
+    #[arg(long, value_name = "FILE", value_parser = report_file)]
     pub report: Vec<PathBuf>,
     /// Print completions for a shell
     #[arg(long, value_name = "SHELL", exclusive = true)]
@@ -96,146 +100,80 @@ pub struct Args {
     stray: Option<String>,
 }
 
-pub struct Script {
-    pub name: String,
-    pub text: String,
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DialectName {
+    Mrsql,
+    Hive,
 }
 
-impl Script {
-    /// `-` is standard input.
-    pub fn read(path: &str) -> Result<Script> {
-        let (name, mut text) = (
-            if path == "-" { "standard input" } else { path },
-            String::new(),
-        );
-        let read = if path == "-" {
-            io::stdin().read_to_string(&mut text)
-        } else {
-            std::fs::File::open(path).and_then(|mut file| file.read_to_string(&mut text))
-        };
-        read.map_err(Error::io(name))?;
-        Ok(Script {
-            name: name.to_owned(),
-            text: text.trim_start_matches('\u{feff}').to_owned(),
-        })
-    }
-}
+/// The reason why clap refuses an option's value.
+type Parsed<T> = std::result::Result<T, &'static str>;
 
-fn stray(_: &str) -> std::result::Result<String, &'static str> {
+fn stray(_: &str) -> Parsed<String> {
     Err("put -f before a script's name, or -c before SQL")
 }
 
-fn assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
-    text.split_once('=')
-        .filter(|(name, _)| !name.is_empty())
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .ok_or("write it as NAME=VALUE")
+fn assignment(text: &str) -> Parsed<(String, String)> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
+        _ => Err("write it as NAME=VALUE"),
+    }
 }
 
 impl Args {
-    /// Also gives the scripts, in the order in which they were named.
-    pub fn read() -> (Args, Vec<Result<Script>>) {
+    /// Reads the command line, or ends the process if that is wrong. Also gives the scripts.
+    pub fn read() -> (Args, Result<Vec<Script>>) {
         let matches = Args::command().get_matches();
         let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        if let Some(file) = &args.output
-            && let Err(error) = Format::of_file(args.format, file)
-        {
-            let problem = format!("{error}; {}", error.hint().unwrap_or_default());
+        if let Some(problem) = args.problem_with_output() {
             Args::command()
-                .error(clap::error::ErrorKind::ValueValidation, problem)
+                .error(ErrorKind::ValueValidation, problem)
                 .exit();
         }
-        if args.script.iter().any(|script| {
-            args.output
-                .iter()
-                .any(|output| crate::report::is_same_file(script, output))
-        }) {
-            Args::command()
-                .error(
-                    clap::error::ErrorKind::ArgumentConflict,
-                    "-o would overwrite the script",
-                )
-                .exit();
-        }
-        let places = |name| matches.indices_of(name).into_iter().flatten();
-        let commands = args.command.iter().map(|sql| {
-            Ok(Script {
-                name: "-c".to_owned(),
-                text: sql.clone(),
-            })
-        });
-        let mut scripts: Vec<_> = places("command")
-            .zip(commands)
-            .chain(places("script").zip(args.script.iter().map(|path| Script::read(path))))
-            .collect();
-        scripts.sort_by_key(|(place, _)| *place);
-        (
-            args,
-            scripts.into_iter().map(|(_, script)| script).collect(),
-        )
+        let scripts = args.scripts(&matches);
+        (args, scripts)
     }
 
-    pub fn session(&self) -> Result<Session> {
-        let mut session = Session::new();
-        session.on_memory_limit(crate::allocator::suit);
-        for (name, value) in [
-            ("threads", &self.threads),
-            ("memory_limit", &self.memory_limit),
-            ("temp_dir", &self.temp_dir),
-        ] {
-            value
-                .iter()
-                .try_for_each(|value| session.set(name, value))?;
+    fn problem_with_output(&self) -> Option<String> {
+        let output = self.output.as_ref()?;
+        if self.script.iter().any(|file| is_same_file(file, output)) {
+            return Some("-o would overwrite the script".to_owned());
         }
-        session.set_dialect(if self.dialect == "hive" {
-            Dialect::Hive
-        } else {
-            Dialect::Mrsql
-        });
-        for (name, value) in std::env::vars_os().filter(|_| self.dialect == "hive") {
-            session.set_variable(&format!("env:{}", name.display()), &value.to_string_lossy());
-        }
-        self.hiveconf
-            .iter()
-            .try_for_each(|(name, value)| session.set_hive_key(name, value))?;
-        self.var
-            .iter()
-            .for_each(|(name, value)| session.set_variable(name, value));
-        self.warehouse
-            .iter()
-            .try_for_each(|folder| session.use_warehouse(folder))?;
-        Ok(session)
+        let error = Format::of_file(self.format, output).err()?;
+        Some(format!("{error}; {}", error.hint().unwrap_or_default()))
     }
 
-    /// Starts Spark, if it is wanted, and hands it the files for programs.
-    pub fn connect(&self, session: &mut Session) -> Result<()> {
-        if let Some(master) = self.master.as_ref().filter(|_| !self.check) {
-            let program = std::env::current_exe().map_err(Error::io("the mrsql binary"))?;
-            let spark = Spark::start(master, &self.conf, &program)?;
-            eprintln!(
-                "{}",
-                format!(
-                    "Spark application {} {}",
-                    spark.application_id(),
-                    spark.tracking_url()
-                )
-                .trim_end()
-            );
-            session.use_cluster(spark);
-        }
-        self.file
-            .iter()
-            .try_for_each(|file| session.add_program_file(file))
+    /// Whether `-f` or `-c` was given.
+    pub fn names_scripts(&self) -> bool {
+        !self.script.is_empty() || !self.command.is_empty()
     }
 
+    /// The scripts of `-f` and `-c`, in the order in which they were named.
+    fn scripts(&self, matches: &ArgMatches) -> Result<Vec<Script>> {
+        let positions = |option| matches.indices_of(option).into_iter().flatten();
+        let mut by_position = BTreeMap::new();
+        for (position, sql) in positions("command").zip(&self.command) {
+            by_position.insert(position, Script::unnamed(sql.clone()));
+        }
+        for (position, path) in positions("script").zip(&self.script) {
+            by_position.insert(position, Script::read(path)?);
+        }
+        Ok(by_position.into_values().collect())
+    }
+
+    /// Prints what `--completions` or `--man` asks for.
     pub fn print_reference(&self) -> Result<()> {
+        let mut command = Args::command();
         let mut text = vec![];
         match self.completions {
-            Some(shell) => clap_complete::generate(shell, &mut Args::command(), "mrsql", &mut text),
-            None => clap_mangen::Man::new(Args::command())
+            Some(shell) => clap_complete::generate(shell, &mut command, "mrsql", &mut text),
+            None => clap_mangen::Man::new(command)
                 .render(&mut text)
                 .map_err(Error::io("the man page"))?,
         }
-        io::Write::write_all(&mut io::stdout(), &text).map_err(Error::io("standard output"))
+        match io::stdout().write_all(&text) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.map_err(Error::io("standard output")),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Errors as the user sees them.
+//! Errors as the user sees them: a message, its place in the script underlined, and a hint.
 
 use std::io::{self, IsTerminal, Write};
 use std::ops::Range;
@@ -6,67 +6,97 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use mrsql_executor::{Error, ErrorKind, Span};
 
-use crate::args::Script;
 use crate::output::{escaped, has_colour};
+use crate::script::Script;
 
-/// The span's bytes on its first line.
-fn bytes_of(span: Span, text: &str) -> Option<Range<usize>> {
-    let mut lines = text.split_inclusive('\n');
-    let start: usize = lines
-        .by_ref()
-        .take((span.start.line as usize).checked_sub(1)?)
-        .map(str::len)
-        .sum();
-    let line = lines.next()?.trim_end();
-    let at = |column: u64| {
-        start
-            + line
-                .char_indices()
-                .nth(column.saturating_sub(1) as usize)
-                .map_or(line.len(), |(at, _)| at)
-    };
-    Some(
-        at(span.start.column)..at(if span.end.line == span.start.line {
-            span.end.column.max(span.start.column)
-        } else {
-            u64::MAX
-        }),
-    )
+const WRONG_USAGE: u8 = 2;
+const LONGEST_MESSAGE: usize = 2_000;
+
+/// An error that the user has been told of. All that is left of it is the exit status.
+pub struct Failure {
+    pub status: u8,
+}
+
+impl Failure {
+    pub fn in_script(error: &Error, script: &Script) -> Failure {
+        print(error, Some(script));
+        Failure {
+            status: error.exit_status(),
+        }
+    }
+
+    /// For an error in the value of an option.
+    pub fn of_usage(error: Error) -> Failure {
+        print(&error, None);
+        Failure {
+            status: WRONG_USAGE,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        print(&error, None);
+        Failure {
+            status: error.exit_status(),
+        }
+    }
 }
 
 pub fn print(error: &Error, script: Option<&Script>) {
-    const LONGEST_MESSAGE: usize = 2_000;
-    let shown = |text: &str| {
-        text.chars()
-            .take(LONGEST_MESSAGE)
-            .collect::<String>()
-            .lines()
-            .map(escaped)
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    let mut group = Group::with_title(Level::ERROR.primary_title(shown(&error.to_string())));
-    // A statement as a whole is shown only where there are others that it could be taken for.
-    let has_others = |script: &Script| script.text.trim_end().trim_end_matches(';').contains(';');
-    let span = error.span().or(error.statement().filter(|_| {
-        script.is_some_and(has_others) && !matches!(error.kind(), ErrorKind::Interrupted)
-    }));
-    if let Some((script, bytes)) = script
-        .zip(span)
-        .and_then(|(script, span)| Some((script, bytes_of(span, &script.text)?)))
+    let title = Level::ERROR.primary_title(printable(&error.to_string()));
+    let mut group = Group::with_title(title);
+    if let Some(script) = script
+        && let Some(span) = place_of(error, script)
+        && let Some(bytes) = bytes_of(span, &script.text)
     {
-        let name = Some(script.name.as_str()).filter(|name| !name.is_empty() && *name != "-c");
-        group = group.element(
-            Snippet::source(&script.text)
-                .path(name)
-                .annotation(AnnotationKind::Primary.span(bytes)),
-        );
+        let snippet = Snippet::source(&script.text).path(script.name.as_deref());
+        group = group.element(snippet.annotation(AnnotationKind::Primary.span(bytes)));
     }
-    let group = group.elements(error.hint().map(|hint| Level::HELP.message(shown(hint))));
+    if let Some(hint) = error.hint() {
+        group = group.element(Level::HELP.message(printable(hint)));
+    }
     let renderer = if has_colour(io::stderr().is_terminal()) {
         Renderer::styled()
     } else {
         Renderer::plain()
     };
+    // If standard error is gone too, the exit status is all that can be said.
     let _ = writeln!(io::stderr(), "{}", renderer.render(&[group]));
+}
+
+/// A message may quote the user's data, so it is cut short and its control codes are escaped.
+fn printable(message: &str) -> String {
+    let start: String = message.chars().take(LONGEST_MESSAGE).collect();
+    let lines: Vec<String> = start.lines().map(escaped).collect();
+    lines.join("\n")
+}
+
+/// A statement as a whole is shown only where there are others that it could be taken for.
+fn place_of(error: &Error, script: &Script) -> Option<Span> {
+    let has_others = script.text.trim_end().trim_end_matches(';').contains(';');
+    let is_interrupt = matches!(error.kind(), ErrorKind::Interrupted);
+    match error.span() {
+        None if has_others && !is_interrupt => error.statement(),
+        span => span,
+    }
+}
+
+/// The bytes of a span's first line. A span counts lines and characters from 1.
+fn bytes_of(span: Span, text: &str) -> Option<Range<usize>> {
+    let lines_before = (span.start.line as usize).checked_sub(1)?;
+    let mut lines = text.split_inclusive('\n');
+    let line_start: usize = lines.by_ref().take(lines_before).map(str::len).sum();
+    let line = lines.next()?.trim_end();
+    let offset_of = |column: u64| {
+        let found = line.char_indices().nth(column.saturating_sub(1) as usize);
+        found.map_or(line.len(), |(offset, _)| offset)
+    };
+    let start = offset_of(span.start.column);
+    let end = if span.end.line == span.start.line {
+        offset_of(span.end.column).max(start)
+    } else {
+        line.len()
+    };
+    Some(line_start + start..line_start + end)
 }

@@ -76,13 +76,3 @@ fn local_entries(folder: &Path) -> io::Result<Vec<(String, bool)>> {
     }
     Ok(entries)
 }
-
-/// Leaves an empty file in a folder, which need not exist.
-pub fn mark(folder: &Path, name: &str) -> io::Result<()> {
-    let path = folder.join(name);
-    if let Some(url) = url(&path) {
-        return remote::put(url, vec![]);
-    }
-    fs::create_dir_all(folder)?;
-    fs::write(path, "")
-}

@@ -32,7 +32,7 @@ mod target;
 
 pub use abandon::abandon_staging;
 pub use change::{Change, NewFile, SeenFile};
-pub use directory::{Kind, entries, kind, mark};
+pub use directory::{Kind, entries, kind};
 pub use governed::refuse_governed;
 pub use local::missing_folder;
 pub use location::{absolute, canonical, expanded, is_glob, is_hidden, url};
