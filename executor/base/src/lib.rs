@@ -1,9 +1,17 @@
 //! What every other part of mrsql's executor stands on.
 //!
-//! Each task is lent a [`Context`]: the statement's [`settings`], its clock ([`time`]), its [`memory`] budget, the
-//! counters that it adds to ([`report`]), and the [`Interrupt`] that stops it. Whatever fails gives an [`Error`].
+//! Each task is lent a [`Context`], through which it reaches:
+//!
+//! - the session's [`settings`];
+//! - the statement's clock, from [`time`];
+//! - the [`memory`] budget, and the sizes of buffers and partitions that follow from it;
+//! - the [`report`] whose counters it adds to;
+//! - the [`Interrupt`] that stops it.
+//!
+//! Whatever fails, in any crate of the executor, gives an [`Error`].
 
 #![deny(unsafe_code)]
+#![warn(missing_docs)]
 
 mod boolean;
 mod codec;
@@ -26,8 +34,8 @@ pub use interrupt::Interrupt;
 pub use program_files::ProgramFiles;
 pub use threads::{caught, locked, thread_pool};
 
-/// The configuration of a property test that tries the same cases in every run. As a macro, it leaves `proptest` a
-/// dependency of tests alone.
+/// The configuration of a property test that tries the same cases in every run. It is a macro so
+/// that only the tests depend on `proptest`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! seeded {

@@ -12,10 +12,13 @@
 //! | Change a value's type | [`cast`], which uses [`parse`], [`spell`], [`json`] and [`rounding`] |
 //! | Bring rows into a job, and out of it | [`scan`] and [`sink`], where the engine meets the formats |
 //! | Hand them to another program | [`interchange`] |
-//! | Send them to disk or to another machine | `wire` |
+//! | Send them to disk or to another machine | [`wire`] |
 
 #![deny(unsafe_code)]
+#![warn(missing_docs)]
 
+#[cfg(test)]
+mod agreement_tests;
 mod arrays;
 mod batch;
 pub mod cast;
@@ -40,7 +43,7 @@ pub mod text;
 pub mod typed;
 mod values;
 mod vector;
-mod wire;
+pub mod wire;
 pub mod words;
 
 pub use arrays::{concat, indices, repeated, take};

@@ -122,6 +122,13 @@ impl Key {
         Key::Text(cleared.finish_with(nulls.cloned()))
     }
 
+    pub(crate) fn rows(&self) -> usize {
+        match self {
+            Key::Words(words) => words.len(),
+            Key::Text(text) => text.len(),
+        }
+    }
+
     /// Which rows are NULL, unless none is.
     #[inline]
     pub fn nulls(&self) -> Option<&NullBuffer> {

@@ -3,50 +3,16 @@
 //! A spill file has no name, so no other user can open it and nothing is left of it however the process ends.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow::buffer::Buffer;
 use arrow::datatypes::SchemaRef;
-use arrow::ipc::reader::FileDecoder;
-use arrow::ipc::writer::{IpcWriteOptions, StreamWriter};
-use arrow::ipc::{Block, MetadataVersion};
 use mrsql_base::{Codec, Error, Result};
 use mrsql_column::Batch;
-
-/// Arrow reads a buffer in place if it starts at a multiple of this.
-const ALIGNMENT: usize = 16;
-/// The checksum and the length, padded to the alignment.
-const HEADER: usize = 16;
-
-fn compress(codec: Codec, bytes: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
-    match codec {
-        Codec::None => out.write_all(bytes),
-        Codec::Lz4 => out.write_all(&lz4_flex::compress_prepend_size(bytes)),
-        Codec::Zstd => out.write_all(&zstd::bulk::compress(bytes, 1)?),
-        Codec::Gzip => flate2::read::GzEncoder::new(bytes, flate2::Compression::fast())
-            .read_to_end(out)
-            .map(drop),
-    }
-}
-
-fn decompress(codec: Codec, stored: Buffer) -> io::Result<Buffer> {
-    let mut bytes = vec![];
-    match codec {
-        Codec::None => return Ok(stored),
-        Codec::Lz4 => {
-            bytes = lz4_flex::decompress_size_prepended(&stored).map_err(io::Error::other)?
-        }
-        Codec::Zstd => bytes = zstd::decode_all(stored.as_slice())?,
-        Codec::Gzip => {
-            flate2::read::GzDecoder::new(stored.as_slice()).read_to_end(&mut bytes)?;
-        }
-    }
-    Ok(bytes.into())
-}
+use mrsql_column::wire::{BatchWriter, read_batches};
 
 struct SpillFile {
     file: File,
@@ -96,28 +62,19 @@ impl Spiller {
     /// Writes the buckets of one block, and also says how many bytes that took.
     pub fn write(&mut self, rows: &Batch, starts: &[u32]) -> Result<(Spilled, usize)> {
         const WRITE_BYTES: usize = 1 << 19;
-        let own = rows.clone().into_arrow()?.schema();
+        let own = rows.schema();
         let schema = self
             .schema
             .take()
             .filter(|known| *known == own)
             .unwrap_or(own);
         self.schema = Some(schema.clone());
-        let mut encoder = StreamWriter::try_new_with_options(
-            vec![],
-            &schema,
-            IpcWriteOptions::try_new(ALIGNMENT, false, MetadataVersion::V5)?,
-        )?;
+        let mut writer = BatchWriter::new(&schema, self.file.codec)?;
         let (start, mut ends) = (self.length, vec![]);
         for span in starts.windows(2) {
             if span[0] < span[1] {
-                let bucket = rows
-                    .slice(span[0] as usize, (span[1] - span[0]) as usize)
-                    .compact();
-                // The schema stays in memory, and only the batch's own message is stored.
-                encoder.get_mut().clear();
-                encoder.write(&bucket.into_arrow()?)?;
-                self.add(encoder.get_ref())?;
+                let bucket = rows.slice(span[0] as usize, (span[1] - span[0]) as usize);
+                writer.append(&bucket, &mut self.pending)?;
             }
             let end = u32::try_from(self.length - start + self.pending.len() as u64);
             ends.push(end.map_err(|_| Error::resources("a batch of rows is larger than 4 GB"))?);
@@ -135,18 +92,6 @@ impl Spiller {
             },
             (self.length - start) as usize,
         ))
-    }
-
-    fn add(&mut self, message: &[u8]) -> Result<()> {
-        let header = self.pending.len();
-        self.pending.resize(header + HEADER, 0);
-        compress(self.file.codec, message, &mut self.pending).map_err(Error::internal)?;
-        let stored = &self.pending[header + HEADER..];
-        let fields = [crc32fast::hash(stored), stored.len() as u32].map(u32::to_le_bytes);
-        self.pending[header..header + 8].copy_from_slice(fields.as_flattened());
-        self.pending
-            .resize(self.pending.len().next_multiple_of(ALIGNMENT), 0);
-        Ok(())
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -176,30 +121,6 @@ impl Spilled {
         );
         file.read_exact_at(&mut bytes, self.start + u64::from(first))
             .map_err(in_temp_dir(folder))?;
-        let damaged = || in_temp_dir(folder)(io::Error::other("spilled data was damaged on disk"));
-        let (mut rest, mut batches) = (Buffer::from(bytes), vec![]);
-        while let [checksum, length, ..] = rest.as_chunks().0 {
-            let (checksum, length) = (
-                u32::from_le_bytes(*checksum),
-                u32::from_le_bytes(*length) as usize,
-            );
-            if rest
-                .get(HEADER..HEADER + length)
-                .is_none_or(|stored| crc32fast::hash(stored) != checksum)
-            {
-                return Err(damaged());
-            }
-            let message = decompress(*codec, rest.slice_with_length(HEADER, length))
-                .map_err(in_temp_dir(folder))?;
-            let described =
-                8 + i32::from_le_bytes(*message.as_chunks().0.get(1).ok_or_else(damaged)?);
-            let place = Block::new(0, described, message.len() as i64 - i64::from(described));
-            let batch = FileDecoder::new(self.schema.clone(), MetadataVersion::V5)
-                .read_record_batch(&place, &message)?
-                .ok_or_else(damaged)?;
-            batches.push(batch.into());
-            rest = rest.slice((HEADER + length).next_multiple_of(ALIGNMENT));
-        }
-        Ok(batches)
+        read_batches(bytes.into(), &self.schema, *codec).map_err(in_temp_dir(folder))
     }
 }
