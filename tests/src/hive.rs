@@ -196,3 +196,90 @@ fn the_manual_lists_every_function() {
         .collect();
     assert_eq!(missing, [""; 0]);
 }
+
+/// The bytes of the one data file in a folder, which sorts after `_SUCCESS`.
+fn written(scratch: &Scratch, folder: &str) -> Vec<u8> {
+    let name = &scratch.files(folder)[1];
+    fs::read(scratch.path(&format!("{folder}/{name}"))).unwrap()
+}
+
+#[test]
+fn delimiters_are_read_and_written_as_each_serde_takes_them() {
+    let cases: [(&str, &[u8]); 11] = [
+        ("DELIMITED FIELDS TERMINATED BY '-2'", b"1\xfe\xc3\xa9\n"),
+        ("DELIMITED FIELDS TERMINATED BY 'þ'", b"1\xfe\xc3\xa9\n"),
+        ("DELIMITED FIELDS TERMINATED BY '||'", "1|é\n".as_bytes()),
+        ("DELIMITED FIELDS TERMINATED BY '254'", "12é\n".as_bytes()),
+        ("DELIMITED FIELDS TERMINATED BY '50'", "12é\n".as_bytes()),
+        (
+            "DELIMITED FIELDS TERMINATED BY '9' LINES TERMINATED BY '10'",
+            "1\té\n".as_bytes(),
+        ),
+        (
+            "SERDE 'LazySimpleSerDe' WITH SERDEPROPERTIES ('serialization.format' = '1')",
+            "1\x01é\n".as_bytes(),
+        ),
+        (
+            "SERDE 'MultiDelimitSerDe' WITH SERDEPROPERTIES ('field.delim' = '||')",
+            "1||é\n".as_bytes(),
+        ),
+        (
+            "SERDE 'MultiDelimitSerDe' WITH SERDEPROPERTIES ('field.delim' = 'þ')",
+            "1þé\n".as_bytes(),
+        ),
+        (
+            "SERDE 'OpenCSVSerde' WITH SERDEPROPERTIES ('separatorChar' = ';;')",
+            "\"1\";\"é\"\n".as_bytes(),
+        ),
+        (
+            "SERDE 'OpenCSVSerde' WITH SERDEPROPERTIES ('serialization.format' = '1')",
+            "\"1\",\"é\"\n".as_bytes(),
+        ),
+    ];
+    for (row_format, line) in cases {
+        let scratch = Scratch::new();
+        scratch.write("source/0", line);
+        let script = format!(
+            "CREATE EXTERNAL TABLE source (id INT, s STRING) ROW FORMAT {row_format} LOCATION 'source';
+            CREATE EXTERNAL TABLE target (id INT, s STRING) ROW FORMAT {row_format} LOCATION 'target';
+            INSERT OVERWRITE TABLE target SELECT * FROM source;
+            SELECT * FROM target"
+        );
+        let output = run(&scratch, &["--format", "csv"], &script).output();
+        assert_eq!(output, "id,s\n1,é\n", "{row_format}");
+        assert_eq!(written(&scratch, "target"), line, "{row_format}");
+    }
+}
+
+#[test]
+fn nested_marks_and_the_escape_may_be_any_byte() {
+    // The key's mark, 0xA7, is also the second byte of `ç`, and so is escaped there.
+    let line = b"a\xfdb\xfek\xa7\xc3\xfc\xa7\n";
+    let columns = "(a ARRAY<STRING>, m MAP<STRING, STRING>) ROW FORMAT DELIMITED
+        FIELDS TERMINATED BY '-2' ESCAPED BY '-4'
+        COLLECTION ITEMS TERMINATED BY '-3' MAP KEYS TERMINATED BY '-89'";
+    let scratch = Scratch::new();
+    scratch.write("source/0", line);
+    let script = format!(
+        "CREATE EXTERNAL TABLE source {columns} LOCATION 'source';
+        CREATE EXTERNAL TABLE target {columns} LOCATION 'target';
+        INSERT OVERWRITE TABLE target SELECT * FROM source;
+        SELECT a[1] AS item, m['k'] AS entry FROM target"
+    );
+    let output = run(&scratch, &["--format", "csv"], &script).output();
+    assert_eq!(output, "item,entry\nb,ç\n");
+    assert_eq!(written(&scratch, "target"), line);
+}
+
+#[test]
+fn a_byte_that_cuts_a_character_in_two_is_an_error() {
+    let scratch = Scratch::new();
+    scratch.write("t/0", "a§b\n");
+    let table = "CREATE EXTERNAL TABLE t (a STRING, b STRING)
+        ROW FORMAT DELIMITED FIELDS TERMINATED BY '§' LOCATION 't'";
+    let query = format!("{table}; SELECT * FROM t");
+    run(&scratch, &[], &query).assert_fails(4, &["not UTF-8", "MultiDelimitSerDe"]);
+    let query =
+        format!("{table} TBLPROPERTIES ('serialization.encoding' = 'latin1'); SELECT * FROM t");
+    run(&scratch, &[], &query).assert_fails(3, &["encoding", "MultiDelimitSerDe"]);
+}

@@ -306,3 +306,10 @@ fn json_of_mixed_kinds_is_copied_unchanged() {
         .output();
     assert_eq!(scratch.read("out.jsonl"), lines);
 }
+
+#[test]
+fn a_header_with_no_line_break_is_an_empty_table() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "id,name");
+    assert_eq!(scratch.sql("FROM 't.csv'").output(), "id,name\n");
+}

@@ -67,7 +67,7 @@ pub fn storage_clause(
 ) -> Result<bool> {
     if let Some(option) = delimiter_clause(parser) {
         let delimiter = parser.parse_literal_string()?;
-        options.push(hive_option(parser, option, &delimiter));
+        options.push(layout_option(parser, options, option, &delimiter));
     } else if accept(parser, "stored as inputformat") {
         format_classes(parser, options)?;
     } else if accept(parser, "using parquet") {
@@ -111,16 +111,23 @@ fn hive_option(parser: &Parser, option: &str, text: &str) -> (Ident, Expr) {
     let is_count = option == "skip" && text.parse::<u64>().is_ok();
     let value = if is_count {
         Expr::value(Value::Number(text.to_owned(), false))
-    } else if option.ends_with("delim")
-        && let Ok(code) = text.parse::<u8>()
-    {
-        // To Hive, a delimiter that is a number is the character with that code.
-        string(char::from(code))
     } else {
         string(text)
     };
     let place = parser.peek_token_ref().span;
     (Ident::with_span(place, option), value)
+}
+
+/// The same for an option that may be a delimiter. A SerDe takes that as it is written, and has its
+/// own rules for it. For our own formats, a number is the character with that code.
+fn layout_option(parser: &Parser, earlier: &Options, option: &str, text: &str) -> (Ident, Expr) {
+    if option.ends_with("delim")
+        && has_option(earlier, "format")
+        && let Ok(code) = text.parse::<u8>()
+    {
+        return hive_option(parser, option, &char::from(code).to_string());
+    }
+    hive_option(parser, option, text)
 }
 
 /// A Java class's name without its package, in lower case.
@@ -154,7 +161,8 @@ fn format_classes(parser: &mut Parser, options: &mut Options) -> Result<()> {
 fn serde_class(parser: &mut Parser) -> Result<(Ident, Expr)> {
     let class = parser.parse_literal_string()?;
     match simple_name(&class).as_str() {
-        "lazysimpleserde" | "multidelimitserde" => Ok(hive_option(parser, "serde", "delimited")),
+        "lazysimpleserde" => Ok(hive_option(parser, "serde", "lazy_simple")),
+        "multidelimitserde" => Ok(hive_option(parser, "serde", "delimited")),
         "regexserde" => Ok(hive_option(parser, "serde", "regex")),
         "opencsvserde" => Ok(hive_option(parser, "serde", "csv")),
         "jsonserde" => Ok(hive_option(parser, "format", "json")),
@@ -171,10 +179,15 @@ fn property(parser: &mut Parser, options: &mut Options) -> Result<()> {
     let value = parser.parse_literal_string()?;
 
     if let Some((_, option)) = PROPERTIES.iter().find(|(known, _)| *known == key) {
-        options.push(hive_option(parser, option, &value));
+        options.push(layout_option(parser, options, option, &value));
     } else if key == "serialization.format" {
-        // It is the delimiter, unless that is given as well.
-        options.insert(0, hive_option(parser, "delim", &value));
+        // It is the delimiter, unless that is given as well. `OpenCSVSerde` does not look at it.
+        let is_csv = options
+            .iter()
+            .any(|(name, value)| name.value == "serde" && is_text(value, "csv"));
+        if !is_csv {
+            options.insert(0, layout_option(parser, options, "delim", &value));
+        }
     } else if would_change_results(&key, &value) {
         return Err(Error::unsupported(format!("the property {key}")).at(|| place));
     }
@@ -202,7 +215,7 @@ pub fn complete_for_hive(options: &mut Options) {
     }
     options.retain(|(name, _)| name.value != "compression");
     if !has_option(options, "serde") {
-        options.insert(0, (Ident::new("serde"), string("delimited")));
+        options.insert(0, (Ident::new("serde"), string("lazy_simple")));
     }
 }
 

@@ -52,15 +52,20 @@ impl HiveLines {
         })
     }
 
-    /// Makes each line of a chunk a record.
+    /// Makes each line of a chunk a record. A binary mark may lie inside a character, where text
+    /// cannot be cut, so such a table's records get no fields here: a sample only counts them.
     pub fn cut(&self, text: &str, records: &mut Records) {
         match &self.pattern {
             Some(LinePattern(regex)) => self.cut_by_pattern(regex, text, records),
+            None if self.serde.has_binary_marks() => {
+                records.reset(0);
+                for_each_line(text.as_bytes(), |line| records.push(line));
+            }
             None => self.cut_at_delimiters(text.as_bytes(), records),
         }
     }
 
-    /// The same for a table without a pattern, whose lines need not be UTF-8.
+    /// Makes each line a record with its fields, which need not be UTF-8. The table has no pattern.
     pub fn cut_at_delimiters(&self, bytes: &[u8], records: &mut Records) {
         records.reset(self.columns);
         for_each_line(bytes, |line| {
