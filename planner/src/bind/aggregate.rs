@@ -1,231 +1,201 @@
-//! Calls of aggregates, with their `DISTINCT`, `FILTER` and `ORDER BY`.
+//! Calls of aggregates and window functions, with their `DISTINCT`, `FILTER`, `ORDER BY` and
+//! `OVER`.
+//!
+//! The clauses are bound into [`Modifiers`], which wait in the binder while the function is
+//! resolved. The detour is for formulas: `stddev(x) FILTER (...)` expands to `sqrt(var_samp(x))`,
+//! and it is `var_samp` that must take the filter.
 
-use sqlparser::ast::{self, FunctionArgumentClause as Clause, Spanned};
+use sqlparser::ast::{self, NullTreatment, Spanned};
 
-use super::Binder;
+use super::binder::Binder;
 use super::coerce::refuse_doubtful;
+use super::modifiers::Modifiers;
 use super::overload::Resolved;
-use super::window::Over;
+use super::placement::Place;
+use super::written::{Call, CallClauses, OrderKey, order_key};
 use crate::expr::{ColumnSet, SortKey, columns_of};
-use crate::plan::{Aggregate, Node, firsts};
+use crate::plan::Aggregate;
 use crate::signature::Role;
 use crate::{Column, Error, Expr, Result};
 
-#[derive(Clone, Default)]
-pub struct Modifiers {
-    distinct: bool,
-    filter: Option<Expr>,
-    order: Vec<SortKey>,
-    ignore_nulls: bool,
-    over: Option<Over>,
-}
-
-impl Modifiers {
-    /// With those that a formula gives one of its aggregates.
-    pub fn and(self, own: Modifiers) -> Modifiers {
-        let filters: Vec<Expr> = self.filter.into_iter().chain(own.filter).collect();
-        Modifiers {
-            distinct: self.distinct || own.distinct,
-            filter: (!filters.is_empty()).then(|| Expr::all(filters)),
-            order: if own.order.is_empty() {
-                self.order
-            } else {
-                own.order
-            },
-            ignore_nulls: self.ignore_nulls || own.ignore_nulls,
-            over: own.over.or(self.over),
-        }
-    }
-
-    /// Says whether there is a window.
-    pub fn for_first_or_last(&mut self, ignores_nulls: bool) -> bool {
-        self.ignore_nulls |= ignores_nulls;
-        self.over.is_some()
-    }
-}
+/// The functions that keep NULLs unless told otherwise, and so can honour `RESPECT NULLS`.
+const KEEP_NULLS: [&str; 9] = [
+    "array_agg",
+    "first",
+    "first_value",
+    "lag",
+    "last",
+    "last_value",
+    "lead",
+    "list",
+    "nth_value",
+];
 
 impl Binder<'_> {
-    /// What a call has beside its arguments, if anything.
-    pub fn modifiers_of(
+    /// Binds what a call has beside its arguments. `WITHIN GROUP` may add to `args`.
+    pub(super) fn bind_modifiers(
         &mut self,
-        call: &ast::Function,
-        name: &str,
+        call: &Call,
         args: &mut Vec<Expr>,
-    ) -> Result<Option<Modifiers>> {
-        let mut modifiers = Modifiers {
-            order: self.sort_keys(&call.within_group)?,
-            ..Modifiers::default()
+    ) -> Result<Modifiers> {
+        let CallClauses {
+            distinct,
+            order_by,
+            within_group,
+            null_treatment,
+            filter,
+            over,
+        } = call.clauses;
+        let name = call.name.as_str();
+        let order = if within_group.is_empty() {
+            self.bind_sort_keys(order_by)?
+        } else if name == "mode" || name.starts_with("percentile_") {
+            self.bind_ordered_set(name, within_group, args)?
+        } else {
+            self.bind_sort_keys(within_group)?
         };
-        let mut null_treatment = call.null_treatment;
-        if let ast::FunctionArguments::List(list) = &call.args {
-            modifiers.distinct =
-                list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct);
-            for clause in &list.clauses {
-                match clause {
-                    Clause::OrderBy(keys) => modifiers.order = self.sort_keys(keys)?,
-                    Clause::IgnoreOrRespectNulls(treatment) => null_treatment = Some(*treatment),
-                    other => return Err(Error::unsupported(format!("\"{other}\""))),
-                }
-            }
-        }
-        // For these, WITHIN GROUP holds the value itself. A negative fraction counts from the top.
-        if !call.within_group.is_empty() && (name == "mode" || name.starts_with("percentile_")) {
-            let key = modifiers.order.remove(0);
-            if key.descending && name != "mode" {
-                *args = vec![self.call("_from_top", std::mem::take(args))?];
-            }
-            args.insert(0, key.expr);
-        }
-        modifiers.ignore_nulls = null_treatment == Some(ast::NullTreatment::IgnoreNulls);
-        modifiers.filter = call
-            .filter
-            .as_ref()
-            .map(|filter| self.condition(filter))
+        check_null_treatment(name, null_treatment, args)?;
+        let filter = filter
+            .map(|filter| self.bind_condition(filter))
             .transpose()?;
-        modifiers.over = call.over.as_ref().map(|over| self.over(over)).transpose()?;
-        let Modifiers {
+        let over = over.map(|over| self.bind_over(over)).transpose()?;
+        Ok(Modifiers {
             distinct,
             filter,
             order,
-            ignore_nulls,
+            ignore_nulls: null_treatment == Some(NullTreatment::IgnoreNulls),
             over,
-        } = &modifiers;
-        let is_plain =
-            !distinct && filter.is_none() && order.is_empty() && !ignore_nulls && over.is_none();
-        Ok((!is_plain).then_some(modifiers))
+        })
     }
 
-    pub fn sort_keys(&mut self, keys: &[ast::OrderByExpr]) -> Result<Vec<SortKey>> {
-        let bind = |key: &ast::OrderByExpr| {
-            self.expr(&key.expr)
-                .and_then(|bound| self.sort_key(bound, &key.options))
-                .map_err(|e| e.at(|| key.span()))
+    /// For `mode` and the percentiles, `WITHIN GROUP (ORDER BY x)` holds the value itself. This
+    /// makes `x` the first argument, and gives the order in which the function must see the rows.
+    fn bind_ordered_set(
+        &mut self,
+        name: &str,
+        within_group: &[ast::OrderByExpr],
+        args: &mut Vec<Expr>,
+    ) -> Result<Vec<SortKey>> {
+        let [key] = within_group else {
+            let message = format!("\"{name}\" takes one key in WITHIN GROUP");
+            return Err(Error::invalid(message));
         };
-        keys.iter().map(bind).collect()
+        let OrderKey { expr, options } = order_key(key)?;
+        let value = self.bind_expr(expr)?;
+        let key = self.sort_key(value.clone(), options);
+        let key = key.map_err(|error| error.at(|| expr.span()))?;
+
+        // Of equally common values, `mode` gives the one that it sees first.
+        if name == "mode" {
+            args.insert(0, value);
+            return Ok(vec![key]);
+        }
+        // A percentile sorts for itself, and counts from the top if its fraction is negative.
+        if key.descending {
+            let fraction = std::mem::take(args);
+            args.push(self.call("_from_top", fraction)?);
+        }
+        args.insert(0, value);
+        Ok(vec![])
     }
 
-    pub fn aggregate(&mut self, resolved: Resolved) -> Result<Expr> {
-        let Modifiers {
-            distinct,
-            filter,
-            mut order,
-            ignore_nulls,
-            over,
-        } = self.modifiers.clone().unwrap_or_default();
+    /// Calls an aggregate or a window function with the waiting modifiers, and gives its column.
+    pub(super) fn call_aggregate(&mut self, resolved: Resolved) -> Result<Expr> {
+        let modifiers = self.modifiers.clone();
         let role = resolved.signature.role;
-        if matches!(role, Role::Aggregate { ordered: false, .. }) {
-            order.clear();
+        let mut call = unmodified_call(resolved)?;
+        call.distinct = modifiers.distinct;
+        call.filter = modifiers.filter;
+        // `sum(x ORDER BY y)` is the same in any order, and is spared the sort.
+        if !matches!(role, Role::Aggregate { ordered: false, .. }) {
+            call.order = modifiers.order;
         }
-        order
-            .iter()
-            .try_for_each(|key| refuse_doubtful(&key.expr))?;
-        let mut call = Aggregate {
-            distinct,
-            filter,
-            order,
-            ..plain_call(resolved)?
-        };
-        if ignore_nulls && role != Role::Window {
-            call.args
-                .first()
-                .cloned()
-                .into_iter()
-                .for_each(|value| call.restrict(!value.is_null()));
+        for key in &call.order {
+            refuse_doubtful(&key.expr)?;
         }
-        let name = &call.function.name;
-        match over {
-            Some(_)
-                if role == Role::Window
-                    && (call.distinct || call.filter.is_some() || !call.order.is_empty()) =>
-            {
-                Err(Error::invalid(format!(
+
+        if role == Role::Window {
+            let name = &call.function.name;
+            if modifiers.over.is_none() {
+                return Err(Error::invalid(format!("\"{name}\" needs an OVER clause")));
+            }
+            if call.distinct || call.filter.is_some() || !call.order.is_empty() {
+                return Err(Error::invalid(format!(
                     "\"{name}\" takes no DISTINCT, FILTER or ORDER BY among its arguments"
-                )))
+                )));
             }
-            Some(over) => self.window_call(call, over, ignore_nulls),
-            None if role == Role::Window => {
-                Err(Error::invalid(format!("\"{name}\" needs an OVER clause")))
+        } else if modifiers.ignore_nulls
+            && let Some(value) = call.args.first()
+        {
+            call.restrict(!value.clone().is_null());
+        }
+        match modifiers.over {
+            Some(over) => {
+                let column = result_column(&call);
+                self.defer_window_call(column, call, over, modifiers.ignore_nulls)
             }
-            None => self.register(call),
+            None => self.register_aggregate(call),
         }
     }
 
-    /// An aggregate for a plan that the binder builds itself.
-    pub fn plain_aggregate(&self, name: &str, args: Vec<Expr>) -> Result<(Column, Aggregate)> {
-        let call = plain_call(self.resolve_overload(name, args)?)?;
-        Ok((column_for(&call), call))
+    /// An aggregate or a window function, and its column, for a plan that the binder builds itself.
+    pub(super) fn plain_aggregate(
+        &self,
+        name: &str,
+        args: Vec<Expr>,
+    ) -> Result<(Column, Aggregate)> {
+        let call = unmodified_call(self.resolve_overload(name, args)?)?;
+        Ok((result_column(&call), call))
     }
 
-    fn register(&mut self, call: Aggregate) -> Result<Expr> {
+    /// Leaves the aggregate with the `SELECT` that computes it. Equal calls share one column.
+    fn register_aggregate(&mut self, call: Aggregate) -> Result<Expr> {
         let used = columns_of(call.exprs());
         self.refuse_lambda_parameters(&used)?;
-        self.refuse_computed_later(used.clone(), "inside an aggregate")?;
-        // An aggregate over nothing but an enclosing query's columns belongs to that query.
+        self.refuse_aggregates_and_windows(&used, Place::Aggregate)?;
+        let level = self.owning_level(&used);
+        let aggregates = &mut self.frames[level].aggregates;
+        if let Some((column, _)) = aggregates.iter().find(|(_, earlier)| *earlier == call) {
+            return Ok(Expr::from(column));
+        }
+        let column = result_column(&call);
+        aggregates.push((column.clone(), call));
+        Ok(Expr::from(&column))
+    }
+
+    /// The frame of the `SELECT` that an aggregate over these columns belongs to: the innermost
+    /// that supplies any of them. In `SELECT (SELECT max(t.x)) FROM t`, it is the outer query that
+    /// groups.
+    fn owning_level(&self, used: &ColumnSet) -> usize {
         let innermost = self.frames.len() - 1;
         let level_of = |column: &Column| {
-            self.frames
-                .iter()
-                .rposition(|f| f.names.iter().any(|n| n.column == *column))
+            let mut frames = self.frames.iter();
+            let level = frames.rposition(|frame| frame.named(column).is_some());
+            level.unwrap_or(innermost)
         };
-        let level = used
-            .iter()
-            .map(|column| level_of(column).unwrap_or(innermost))
-            .max()
-            .unwrap_or(innermost);
-        let aggregates = &mut self.frames[level].aggregates;
-        let at = aggregates
-            .iter()
-            .position(|(_, other)| *other == call)
-            .unwrap_or_else(|| {
-                aggregates.push((column_for(&call), call));
-                aggregates.len() - 1
-            });
-        Ok(Expr::from(&aggregates[at].0))
-    }
-
-    pub fn aggregate_columns(&mut self) -> ColumnSet {
-        let frame = self.frame();
-        firsts(&frame.aggregates)
-            .chain(firsts(&frame.groupings))
-            .collect()
-    }
-
-    /// Refuses aggregates and window functions in a place that is evaluated before them.
-    pub fn refuse_computed_later(&mut self, used: ColumnSet, place: &str) -> Result<()> {
-        let used = self.with_dependencies(used);
-        if !used.is_disjoint(&self.aggregate_columns()) {
-            let error = Error::invalid(format!("an aggregate cannot be used {place}"));
-            return Err(if place == "in WHERE" {
-                error.hint("filter groups with HAVING")
-            } else {
-                error
-            });
-        }
-        self.refuse_windows(used, place)
-    }
-
-    pub fn refuse_windows(&mut self, used: ColumnSet, place: &str) -> Result<()> {
-        if self
-            .with_dependencies(used)
-            .is_disjoint(&self.deferred_columns(|node| matches!(node, Node::Window(_))))
-        {
-            return Ok(());
-        }
-        Err(
-            Error::invalid(format!("a window function cannot be used {place}"))
-                .hint("use QUALIFY or a subquery"),
-        )
+        used.iter().map(level_of).max().unwrap_or(innermost)
     }
 }
 
-fn plain_call(resolved: Resolved) -> Result<Aggregate> {
-    let (ty, combines) = (
-        resolved.result_type()?,
-        matches!(
-            resolved.signature.role,
-            Role::Aggregate { combines: true, .. }
-        ),
-    );
+/// Refuses an `IGNORE NULLS` or a `RESPECT NULLS` that the function could not obey.
+fn check_null_treatment(name: &str, written: Option<NullTreatment>, args: &[Expr]) -> Result<()> {
+    let Some(treatment) = written else {
+        return Ok(());
+    };
+    let is_obeyed = match treatment {
+        NullTreatment::IgnoreNulls => !args.is_empty(),
+        NullTreatment::RespectNulls => KEEP_NULLS.contains(&name),
+    };
+    if !is_obeyed {
+        return Err(Error::unsupported(format!("{treatment} with \"{name}\"")));
+    }
+    Ok(())
+}
+
+fn unmodified_call(resolved: Resolved) -> Result<Aggregate> {
+    let ty = resolved.result_type()?;
+    let role = resolved.signature.role;
+    let combines = matches!(role, Role::Aggregate { combines: true, .. });
     Ok(Aggregate::new(
         resolved.function,
         resolved.args,
@@ -234,8 +204,9 @@ fn plain_call(resolved: Resolved) -> Result<Aggregate> {
     ))
 }
 
-/// A result that is one of a doubtful column's values is doubtful too.
-pub fn column_for(call: &Aggregate) -> Column {
+/// A column for the call's result. If that may be one of a doubtful column's values, it is doubtful
+/// too.
+fn result_column(call: &Aggregate) -> Column {
     match call.args.first() {
         Some(value) if value.ty == call.ty && value.doubtful().is_some() => {
             value.to_column(call.to_string())

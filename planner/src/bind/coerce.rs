@@ -1,253 +1,182 @@
-//! Casts, asked for or implied, and the comparisons that need them.
+//! Conversions between types: casts that the user writes, and those that are implied.
+//!
+//! Two rules go beyond [`Type::common`]. A string literal has no type of its own, so that
+//! `day > '2024-06-03'` compares dates. And a *doubtful* column, which was read as text only
+//! because a few of its values are not numbers or dates, is refused wherever reading it as text
+//! would give a misleading answer.
 
-use sqlparser::ast::{OrderByOptions, OrderBySort};
-
-use super::{Binder, hive, literal};
-use crate::expr::{Comparison, Op, SortKey};
+use super::binder::Binder;
+use super::hive;
+use super::literal::parse_number;
+use crate::expr::Op;
 use crate::rewrite::fold;
 use crate::{Error, ErrorKind, Expr, Result, Type, Value};
 
-/// Refuses to treat a doubtful column as anything but plain text.
-pub fn refuse_doubtful(expr: &Expr) -> Result<()> {
+/// Fails if the expression hands on the values of a doubtful column.
+pub(super) fn refuse_doubtful(expr: &Expr) -> Result<()> {
     let Some(column) = expr.doubtful() else {
         return Ok(());
     };
-    let (name, reason) = (
-        column.name().to_owned(),
-        column.doubt().unwrap_or_default().to_owned(),
-    );
+    let name = column.name();
     let hint = format!(
-        "cast it, as in TRY_CAST({name} AS DOUBLE) or CAST({name} AS VARCHAR), or declare it with read_csv's types, \
-         dateformat, thousands or nullstr"
+        "cast it, as in TRY_CAST({name} AS DOUBLE) or CAST({name} AS VARCHAR), or declare it with \
+         read_csv's types, dateformat, thousands or nullstr"
     );
-    Err(Error::from(ErrorKind::Doubtful {
-        column: name,
-        reason,
-    })
-    .hint(hint))
+    let kind = ErrorKind::Doubtful {
+        column: name.to_owned(),
+        reason: column.doubt().unwrap_or_default().to_owned(),
+    };
+    Err(Error::from(kind).hint(hint))
 }
 
-/// An exact number as a decimal. A literal gets only the digits that it has, so that it widens nothing needlessly.
-pub fn decimal_type(expr: &Expr) -> Option<Type> {
-    match expr.as_literal() {
-        Some(Value::Integer(value)) if expr.ty.is_integer() => Some(Type::Decimal(
-            value.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1,
-            0,
-        )),
-        _ => expr
-            .ty
-            .digits()
-            .map(|(precision, scale)| Type::Decimal(precision, scale)),
-    }
-}
-
-/// The type that all convert to. A string literal takes the type of the rest.
-fn plain_common_type<'a>(exprs: impl IntoIterator<Item = &'a Expr> + Clone) -> Result<Type> {
-    let has_decimal = exprs
-        .clone()
+/// Where types do not fit because a column is doubtful, that is the more helpful thing to say.
+pub(super) fn blame_doubtful<'a>(
+    exprs: impl IntoIterator<Item = &'a Expr>,
+    mismatch: Error,
+) -> Error {
+    let mut doubts = exprs
         .into_iter()
+        .filter_map(|expr| refuse_doubtful(expr).err());
+    doubts.next().unwrap_or(mismatch)
+}
+
+/// The decimal type that holds an exact number. An integer literal gets only the digits that it
+/// has, so that `price + 1` is not widened to hold any INTEGER.
+pub(super) fn decimal_type(expr: &Expr) -> Option<Type> {
+    if let Some(Value::Integer(value)) = expr.as_literal()
+        && expr.ty.is_integer()
+    {
+        let digits = value.unsigned_abs().checked_ilog10().unwrap_or(0) + 1;
+        return Some(Type::Decimal(digits as u8, 0));
+    }
+    let (precision, scale) = expr.ty.digits()?;
+    Some(Type::Decimal(precision, scale))
+}
+
+/// Where a list is expected, takes an untyped NULL for a list that is NULL.
+pub(super) fn null_as_list(expr: Expr) -> Expr {
+    if expr.ty == Type::Null {
+        return Expr::null(Type::list(Type::Null));
+    }
+    expr
+}
+
+/// The type that all convert to, under our own dialect's rules.
+fn plain_common_type(exprs: &[&Expr]) -> Result<Type> {
+    let has_decimal = exprs
+        .iter()
         .any(|expr| matches!(expr.ty, Type::Decimal(..)));
-    let (mut common, mut has_string) = (Type::Null, false);
-    for expr in exprs.clone() {
+    // The first two are the sides of a comparison, or the value and the first item of an `IN`.
+    let is_about_numbers = exprs.iter().take(2).any(|expr| expr.ty.is_number());
+    let mut common = Type::Null;
+    let mut has_string = false;
+    for expr in exprs {
         let ty = match expr.as_text() {
-            Some(text) => {
-                has_string = true;
-                let is_among_numbers = || {
-                    exprs
-                        .clone()
-                        .into_iter()
-                        .take(2)
-                        .any(|other| other.ty.is_number())
-                };
-                match literal::number(text.trim()).filter(|_| is_among_numbers()) {
-                    Some(number) => number.ty,
-                    None => continue,
-                }
+            // A quoted numeral counts as that number: `n = '1.5'` must not be rounded to `n = 2`.
+            Some(text) if is_about_numbers && let Some(number) = parse_number(text.trim()) => {
+                number.ty
             }
-            None => decimal_type(expr)
-                .filter(|_| has_decimal)
-                .unwrap_or_else(|| expr.ty.clone()),
+            Some(_) => {
+                has_string = true;
+                continue;
+            }
+            None if has_decimal && let Some(decimal) = decimal_type(expr) => decimal,
+            None => expr.ty.clone(),
         };
         let Some(wider) = common.common(&ty) else {
-            exprs.into_iter().try_for_each(refuse_doubtful)?;
-            return Err(Error::mistyped(format!("{common} and {ty} do not mix"))
-                .hint("cast one to the other's type"));
+            let mismatch = Error::mistyped(format!("{common} and {ty} do not mix"))
+                .hint("cast one to the other's type");
+            return Err(blame_doubtful(exprs.iter().copied(), mismatch));
         };
         common = wider;
     }
-    Ok(if has_string && common == Type::Null {
-        Type::Text
-    } else {
-        common
-    })
+    if has_string && common == Type::Null {
+        return Ok(Type::Text);
+    }
+    Ok(common)
 }
 
 impl Binder<'_> {
-    pub fn fold(&self, expr: Expr) -> Expr {
+    /// Computes the expression at once if its arguments are literals.
+    pub(super) fn fold(&self, expr: Expr) -> Expr {
         fold(expr, self.catalog)
     }
 
-    pub fn sort_key(&self, expr: Expr, options: &OrderByOptions) -> Result<SortKey> {
-        refuse_doubtful(&expr)?;
-        let expr = self.ranked(expr)?;
-        let descending = matches!(options.sort, Some(OrderBySort::Desc));
-        Ok(SortKey {
-            expr,
-            descending,
-            nulls_first: options
-                .nulls_first
-                .unwrap_or(self.language.is_hive() && !descending),
-        })
-    }
-
-    pub fn common_type<'e>(
+    /// The type that all these convert to when they meet, as in a `CASE` or a list.
+    pub(super) fn common_type<'e>(
         &self,
-        exprs: impl IntoIterator<Item = &'e Expr, IntoIter: Clone> + Clone,
+        exprs: impl IntoIterator<Item = &'e Expr>,
     ) -> Result<Type> {
-        let text = self
-            .language
-            .is_hive()
-            .then(|| hive::common_type(exprs.clone().into_iter()))
-            .flatten();
-        text.map_or_else(|| plain_common_type(exprs), Ok)
+        let exprs: Vec<&Expr> = exprs.into_iter().collect();
+        if self.language.is_hive() && hive::meet_as_text(exprs.iter().copied()) {
+            return Ok(Type::Text);
+        }
+        plain_common_type(&exprs)
     }
 
-    pub fn cast(&self, expr: Expr, ty: &Type) -> Result<Expr> {
+    /// Converts all to their common type, and gives that too.
+    pub(super) fn unify(&self, exprs: Vec<Expr>) -> Result<(Vec<Expr>, Type)> {
+        let ty = self.common_type(&exprs)?;
+        Ok((self.coerce_all(exprs, &ty)?, ty))
+    }
+
+    /// `CAST(expr AS ty)`
+    pub(super) fn cast(&self, expr: Expr, ty: &Type) -> Result<Expr> {
         self.cast_with(Op::Cast, expr, ty)
     }
 
-    pub fn cast_with(&self, op: Op, expr: Expr, ty: &Type) -> Result<Expr> {
+    /// A cast whose `op` is [`Op::Cast`] or [`Op::TryCast`].
+    pub(super) fn cast_with(&self, op: Op, expr: Expr, ty: &Type) -> Result<Expr> {
         if self.language.is_hive()
             && let Some(cast) = self.hive_cast(&expr, ty)?
         {
             return Ok(cast);
         }
         if !expr.ty.casts_to(ty) {
-            return Err(Error::mistyped(format!(
-                "{} cannot be cast to {ty}",
-                expr.ty
-            )));
+            let message = format!("{} cannot be cast to {ty}", expr.ty);
+            return Err(Error::mistyped(message));
         }
-        // A cast to text is how a user says that a doubtful column is text.
-        let is_needless = expr.ty == *ty && expr.doubtful().is_none();
-        Ok(if is_needless {
-            expr
-        } else {
-            self.fold(Expr::new(op, vec![expr], ty.clone()))
-        })
+        // A cast to text is how a user says that a doubtful column is text, so that one stays.
+        if expr.ty == *ty && expr.doubtful().is_none() {
+            return Ok(expr);
+        }
+        Ok(self.fold(Expr::new(op, vec![expr], ty.clone())))
     }
 
-    /// Converts where the user wrote no cast.
-    pub fn coerce(&self, expr: Expr, ty: &Type) -> Result<Expr> {
+    /// Converts where the user wrote no cast. A value whose bits already fit keeps its own type.
+    pub(super) fn coerce(&self, expr: Expr, ty: &Type) -> Result<Expr> {
         if expr.ty.fits_unchanged(ty) {
             return Ok(expr);
         }
-        let text = expr.as_text().map(str::to_owned);
-        match (self.cast(expr, ty)?, text) {
-            (cast, Some(text)) if cast.as_literal().is_none() => {
-                Err(Error::mistyped(format!("'{text}' is not of type {ty}")))
-            }
-            (cast, _) => Ok(cast),
+        let string = expr.as_text().map(str::to_owned);
+        let cast = self.cast(expr, ty)?;
+        // The cast of a literal is folded to a literal, unless it fails.
+        if let Some(string) = string
+            && cast.as_literal().is_none()
+        {
+            return Err(Error::mistyped(format!("'{string}' is not of type {ty}")));
         }
+        Ok(cast)
     }
 
-    pub fn unify(&self, exprs: Vec<Expr>) -> Result<(Vec<Expr>, Type)> {
-        let ty = self.common_type(&exprs)?;
-        Ok((
-            exprs
-                .into_iter()
-                .map(|expr| self.coerce(expr, &ty))
-                .collect::<Result<_>>()?,
-            ty,
-        ))
+    /// [`Self::coerce`] for each of several expressions.
+    pub(super) fn coerce_all(&self, exprs: Vec<Expr>, ty: &Type) -> Result<Vec<Expr>> {
+        exprs
+            .into_iter()
+            .map(|expr| self.coerce(expr, ty))
+            .collect()
     }
 
-    pub fn truth(&self, expr: Expr) -> Result<Expr> {
-        if matches!(expr.ty, Type::Boolean | Type::Null)
+    /// Converts a condition. A number or a string literal will do for one, but a text column will
+    /// not.
+    pub(super) fn coerce_to_boolean(&self, expr: Expr) -> Result<Expr> {
+        let converts = matches!(expr.ty, Type::Boolean | Type::Null)
             || expr.ty.is_number()
-            || expr.as_text().is_some()
-        {
-            return self.coerce(expr, &Type::Boolean);
+            || expr.as_text().is_some();
+        if !converts {
+            let message = format!("a condition must be BOOLEAN, and {expr} is {}", expr.ty);
+            return Err(Error::mistyped(message));
         }
-        Err(Error::mistyped(format!(
-            "a condition must be BOOLEAN, and {expr} is {}",
-            expr.ty
-        )))
-    }
-
-    pub fn compare(&mut self, left: Expr, comparison: Comparison, right: Expr) -> Result<Expr> {
-        let is_row = |expr: &Expr| matches!(&expr.op, Op::Call(function) if function.name == "row");
-        if is_row(&left)
-            && is_row(&right)
-            && left.args.len() == right.args.len()
-            && !comparison.orders()
-        {
-            let pairs = left
-                .args
-                .into_iter()
-                .zip(right.args)
-                .map(|(a, b)| self.compare(a, comparison, b));
-            let terms = pairs.collect::<Result<Vec<_>>>()?;
-            return Ok(if comparison == Comparison::NotEqual {
-                Expr::any(terms)
-            } else {
-                Expr::all(terms)
-            });
-        }
-        let (left, right) = if self.language.is_hive() {
-            self.hive_comparands(left, right)?
-        } else {
-            (left, right)
-        };
-        for (side, other) in [(&left, &right), (&right, &left)] {
-            if comparison.orders() || !matches!(other.ty, Type::Text | Type::Null) {
-                refuse_doubtful(side)?;
-            }
-        }
-        let ty = match self.common_type([&left, &right]) {
-            Ok(common) => self.type_of_variable_side(&left, &right).unwrap_or(common),
-            Err(_) if !comparison.orders() && matches!(left.ty, Type::Text | Type::Json) => {
-                right.ty.clone()
-            }
-            Err(_) if !comparison.orders() && matches!(right.ty, Type::Text | Type::Json) => {
-                left.ty.clone()
-            }
-            Err(error) => return Err(error),
-        };
-        let (mut left, mut right) = (self.coerce(left, &ty)?, self.coerce(right, &ty)?);
-        if comparison.orders() {
-            (left, right) = (self.ranked(left)?, self.ranked(right)?);
-        }
-        if ty == Type::Interval {
-            (left, right) = (
-                self.call("epoch_us", vec![left])?,
-                self.call("epoch_us", vec![right])?,
-            );
-        }
-        Ok(self.fold(left.compare(comparison, right)))
-    }
-
-    /// Where a literal has an exact twin in the other side's type, the literal converts and the column does not.
-    fn type_of_variable_side(&self, left: &Expr, right: &Expr) -> Option<Type> {
-        let (variable, constant) = if left.as_literal().is_some() {
-            (right, left)
-        } else {
-            (left, right)
-        };
-        constant
-            .as_literal()
-            .filter(|_| !constant.ty.fits_unchanged(&variable.ty))?;
-        let is_exact = || {
-            let there_and_back = self
-                .cast(constant.clone(), &variable.ty)
-                .and_then(|e| self.cast(e, &constant.ty));
-            there_and_back.is_ok_and(|back| back == *constant)
-        };
-        let converts = match (&variable.ty, &constant.ty) {
-            (Type::Float, other) => other.digits().is_some() && !self.language.is_hive(),
-            (Type::Date, Type::Timestamp) => is_exact(),
-            (ours, theirs) => ours.digits().is_some() && theirs.digits().is_some() && is_exact(),
-        };
-        converts.then(|| variable.ty.clone())
+        self.coerce(expr, &Type::Boolean)
     }
 }

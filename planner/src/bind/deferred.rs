@@ -1,123 +1,86 @@
-//! Parts of expressions that need an operator of their own: subqueries, window functions and `unnest`.
+//! Parts of expressions that need an operator of their own: subqueries, window functions and
+//! `unnest`.
 //!
-//! Binding one gives a column. Its operator joins the plan when a clause first needs that column.
+//! Binding one gives a column, and leaves a [`Deferred`] operator in the frame. The operator is
+//! *attached* to the plan when a clause first needs that column. This puts it at the right height
+//! with no further rule: a subquery of `WHERE` lands below the grouping, and one of `HAVING` above.
 
-use super::Binder;
+use super::binder::Binder;
+use super::frame::{Deferred, provided_by};
 use crate::expr::{ColumnSet, columns_of};
 use crate::plan::{Node, Plan};
-use crate::{Column, Error, Expr, Result};
+use crate::{Error, Expr, Result};
 
-/// Past this many nodes an expression is computed once, so that formulas and aliases cannot grow without bound.
+/// An expression of more nodes than this is computed once and not copied. Otherwise a chain of
+/// formulas or aliases, each using the last one twice, would double in size at every step.
 const LARGEST_COPY: usize = 500;
+/// Each deferred operator nests the plan one level deeper.
 const MAX_DEFERRED: usize = 2_500;
 
-pub struct Deferred {
-    pub node: Node,
-    /// The right side, if `node` is a join.
-    pub subquery: Option<Plan>,
-    provides: ColumnSet,
-}
-
-impl Deferred {
-    pub fn uses(&self) -> ColumnSet {
-        let mut used = columns_of(self.node.exprs());
-        used.extend(self.subquery.iter().flat_map(Plan::outer_columns));
-        used
-    }
+/// The name of the column that stands for a lambda's parameter. It tells such a column from others.
+pub(super) fn lambda_column_name(parameter: &str) -> String {
+    format!("${parameter}")
 }
 
 impl Binder<'_> {
-    pub fn defer(&mut self, node: Node, subquery: Option<Plan>) -> Result<()> {
-        let provides = node
-            .defined()
-            .into_iter()
-            .chain(subquery.iter().flat_map(Plan::columns))
-            .collect();
-        let deferred = Deferred {
-            node,
-            subquery,
-            provides,
-        };
+    /// Leaves an operator in the frame until its columns are needed. A join comes with its right
+    /// side.
+    pub(super) fn defer(&mut self, node: Node, subquery: Option<Plan>) -> Result<()> {
+        let deferred = Deferred::new(node, subquery);
         self.refuse_lambda_parameters(&deferred.uses())?;
         if self.frame().deferred.len() >= MAX_DEFERRED {
             return Err(Error::invalid(format!(
                 "a SELECT has more than {MAX_DEFERRED} subqueries and window functions"
             )));
         }
-        self.frame().deferred.push(deferred);
+        self.frame_mut().deferred.push(deferred);
         Ok(())
     }
 
-    pub fn refuse_lambda_parameters(&self, used: &ColumnSet) -> Result<()> {
-        let is_parameter = |(name, local): &&(String, Expr)| {
-            local
-                .as_column()
-                .is_some_and(|column| used.contains(column) && column.name() == lambda_name(name))
-        };
-        match self.locals.iter().find(is_parameter) {
-            Some((name, _)) => Err(Error::invalid(format!(
-                "lambda parameter \"{name}\" cannot be used here"
-            ))),
-            None => Ok(()),
+    /// Fails if `used` has a lambda's parameter, which exists only while its lambda is evaluated.
+    /// No operator can read one.
+    pub(super) fn refuse_lambda_parameters(&self, used: &ColumnSet) -> Result<()> {
+        for local in &self.locals {
+            if let Some(column) = local.value.as_column()
+                && used.contains(column)
+                && column.name() == lambda_column_name(&local.name)
+            {
+                let message = format!("lambda parameter \"{}\" cannot be used here", local.name);
+                return Err(Error::invalid(message));
+            }
         }
+        Ok(())
     }
 
     /// An expression with the same value that may be written more than once.
-    pub fn reusable(&mut self, expr: Expr) -> Expr {
+    ///
+    /// `random() BETWEEN a AND b` must draw one number for both comparisons, so the draw becomes a
+    /// column. Most expressions are simply copied, which keeps them visible to the rewrites.
+    pub(super) fn reusable(&mut self, expr: Expr) -> Expr {
         if !expr.is_volatile() && expr.size() <= LARGEST_COPY {
             return expr;
         }
         let column = expr.to_column("computed");
-        match self.defer(Node::Compute(vec![(column.clone(), expr.clone())]), None) {
+        let compute = Node::Compute(vec![(column.clone(), expr.clone())]);
+        match self.defer(compute, None) {
             Ok(()) => Expr::from(&column),
+            // It uses a lambda's parameter, or the frame is full.
             Err(_) => expr,
         }
     }
 
-    /// The columns that the deferred operators of some kind will make.
-    pub fn deferred_columns(&mut self, is_kind: impl Fn(&Node) -> bool) -> ColumnSet {
-        let chosen = self
-            .frame()
-            .deferred
-            .iter()
-            .filter(|deferred| is_kind(&deferred.node));
-        chosen
-            .flat_map(|deferred| deferred.provides.iter().cloned())
-            .collect()
-    }
-
-    /// `columns`, and all that the deferred operators which make them use.
-    pub fn with_dependencies(&mut self, mut columns: ColumnSet) -> ColumnSet {
-        for deferred in self.frame().deferred.iter().rev() {
-            if !deferred.provides.is_disjoint(&columns) {
-                columns.extend(deferred.uses());
-            }
-        }
-        columns
-    }
-
-    /// Adds the operators that make any of `wanted` to the plan.
-    pub fn attach(&mut self, mut plan: Plan, wanted: ColumnSet) -> Result<Plan> {
-        let wanted = self.with_dependencies(wanted);
+    /// Adds to the plan the deferred operators that make any of `wanted`, and those that they need.
+    ///
+    /// They are added in rounds. Those of one round do not depend on each other, so some can be
+    /// merged.
+    pub(super) fn attach(&mut self, mut plan: Plan, wanted: ColumnSet) -> Result<Plan> {
+        let frame = self.frame_mut();
+        let wanted = frame.with_dependencies(wanted);
         let is_wanted = |deferred: &mut Deferred| !deferred.provides.is_disjoint(&wanted);
-        let mut waiting: Vec<Deferred> = self.frame().deferred.extract_if(.., is_wanted).collect();
+        let mut waiting: Vec<Deferred> = frame.deferred.extract_if(.., is_wanted).collect();
         while !waiting.is_empty() {
-            let unmade: ColumnSet = waiting
-                .iter()
-                .flat_map(|deferred| deferred.provides.iter().cloned())
-                .collect();
-            let is_ready =
-                |deferred: &Deferred| (&deferred.uses() - &deferred.provides).is_disjoint(&unmade);
-            // The lists of one SELECT are unnested side by side, so they wait for each other.
-            let is_unnest = |deferred: &Deferred| matches!(deferred.node, Node::Unnest(_));
-            let unnesting = !waiting
-                .iter()
-                .any(|deferred| !is_unnest(deferred) && is_ready(deferred));
-            let ready = waiting.extract_if(.., |deferred| {
-                is_unnest(deferred) == unnesting && is_ready(deferred)
-            });
-            for Deferred { node, subquery, .. } in merged(ready.collect()) {
-                plan = match (node, subquery) {
+            for deferred in merged(take_next_round(&mut waiting)) {
+                plan = match (deferred.node, deferred.subquery) {
                     (Node::Join { kind, conditions }, Some(subquery)) => {
                         self.decorrelator().join(plan, subquery, kind, conditions)?
                     }
@@ -128,56 +91,68 @@ impl Binder<'_> {
         Ok(plan)
     }
 
-    /// Filters by a condition. Its plain terms come first, so that subqueries run for fewer rows.
-    pub fn filter(&mut self, plan: Plan, condition: Expr) -> Result<Plan> {
-        let unmade = self.deferred_columns(|_| true);
-        let (late, early): (Vec<Expr>, Vec<Expr>) = condition
+    /// Filters by a condition. Its plain terms come first, so that its subqueries run for fewer
+    /// rows.
+    pub(super) fn filter(&mut self, plan: Plan, condition: Expr) -> Result<Plan> {
+        let deferred_columns = self.frame().deferred_columns();
+        let (late_terms, plain_terms): (Vec<Expr>, Vec<Expr>) = condition
             .conjuncts()
             .into_iter()
-            .partition(|term| term.uses_any(&unmade));
-        Ok(self
-            .attach(plan.filter(early), columns_of(&late))?
-            .filter(late))
+            .partition(|term| term.uses_any(&deferred_columns));
+        let narrowed = plan.filter(plain_terms);
+        let with_subqueries = self.attach(narrowed, columns_of(&late_terms))?;
+        Ok(with_subqueries.filter(late_terms))
     }
 }
 
-/// The name of the column that stands for a lambda's parameter.
-pub fn lambda_name(parameter: &str) -> String {
-    format!("${parameter}")
+/// Removes the operators that need nothing from one that is still waiting.
+///
+/// The lists of one `SELECT` are unnested side by side, which takes a single operator. So an unnest
+/// is held back for as long as anything else is ready, in case that makes another unnest ready.
+fn take_next_round(waiting: &mut Vec<Deferred>) -> Vec<Deferred> {
+    let missing = provided_by(waiting.iter());
+    let is_ready = |deferred: &Deferred| {
+        let needed = &deferred.uses() - &deferred.provides;
+        needed.is_disjoint(&missing)
+    };
+    let is_unnest = |deferred: &Deferred| matches!(deferred.node, Node::Unnest(_));
+    let others: Vec<Deferred> = waiting
+        .extract_if(.., |deferred| !is_unnest(deferred) && is_ready(deferred))
+        .collect();
+    if !others.is_empty() {
+        return others;
+    }
+    waiting
+        .extract_if(.., |deferred| is_ready(deferred))
+        .collect()
 }
 
-/// Makes one operator of all the unnests, and one of the window functions that share a window.
-fn merged(independent: Vec<Deferred>) -> Vec<Deferred> {
+/// Makes one operator of all the unnests, and one of the window functions that sort alike.
+fn merged(round: Vec<Deferred>) -> Vec<Deferred> {
     let mut merged: Vec<Deferred> = vec![];
-    for mut next in independent {
-        let absorbed = merged
-            .iter_mut()
-            .any(|earlier| match (&mut earlier.node, &mut next.node) {
-                (Node::Unnest(all), Node::Unnest(more)) => {
-                    all.append(more);
-                    true
-                }
-                (Node::Window(all), Node::Window(more))
-                    if all.partition == more.partition && all.order == more.order =>
-                {
-                    all.calls.append(&mut more.calls);
-                    true
-                }
-                _ => false,
-            });
-        if !absorbed {
+    for mut next in round {
+        let mut earlier = merged.iter_mut();
+        let is_absorbed = earlier.any(|earlier| absorb(&mut earlier.node, &mut next.node));
+        if !is_absorbed {
             merged.push(next);
         }
     }
     merged
 }
 
-/// Shows a deferred operator's column under the alias that the user gave it.
-pub fn rename(deferred: &mut [Deferred], renamed: &Column) {
-    for Deferred { node, .. } in deferred {
-        node.named_mut()
-            .into_iter()
-            .filter(|column| *column == renamed)
-            .for_each(|column| *column = renamed.clone());
+/// Moves the work of `other` into `node` if one operator can do both, and says whether it did.
+fn absorb(node: &mut Node, other: &mut Node) -> bool {
+    match (node, other) {
+        (Node::Unnest(lists), Node::Unnest(more_lists)) => {
+            lists.append(more_lists);
+            true
+        }
+        (Node::Window(window), Node::Window(other))
+            if window.partition == other.partition && window.order == other.order =>
+        {
+            window.calls.append(&mut other.calls);
+            true
+        }
+        _ => false,
     }
 }

@@ -1,404 +1,266 @@
-//! Expressions: each form of the syntax goes to a function, a comparison or one of the conditional forms.
+//! Expressions. Each form of the syntax is sent from here to the module that binds it.
+//!
+//! SQL has dozens of forms, and a bound [`Expr`] has few: columns, literals, calls, casts,
+//! comparisons, and the logical and conditional operators. The rest become calls, or are bound as a
+//! *formula*, which is SQL text of our own.
 
 use sqlparser::ast::{self, Expr as Sql, Spanned};
 
-use super::Binder;
+use super::binder::Binder;
+use super::quantified::Quantifier;
+use super::relation::Item;
+use super::written::refuse_if;
 use crate::expr::{Comparison, Op};
-use crate::syntax::{Language, parse_expr, resolve_type};
-use crate::{Error, Expr, Result, Type, Value};
+use crate::rewrite::as_condition;
+use crate::syntax::{Language, parse_expr};
+use crate::{Error, Expr, Result, Type};
 
 impl Binder<'_> {
-    pub fn expr(&mut self, expr: &Sql) -> Result<Expr> {
-        self.nested(|binder| binder.unplaced_expr(expr))
+    /// Binds an expression in the innermost frame. An error is placed at the smallest part that has
+    /// it.
+    pub(super) fn bind_expr(&mut self, expr: &Sql) -> Result<Expr> {
+        self.nested(|binder| binder.bind_form(expr))
             .map_err(|error| error.at(|| expr.span()))
     }
 
-    pub fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Sql>) -> Result<Vec<Expr>> {
-        exprs.into_iter().map(|expr| self.expr(expr)).collect()
-    }
-
-    pub fn boolean(&mut self, expr: &Sql) -> Result<Expr> {
-        let bound = self.expr(expr)?;
-        self.truth(bound).map_err(|error| error.at(|| expr.span()))
-    }
-
-    /// Binds a condition that rows are kept by, for which NULL is as good as false.
-    pub fn condition(&mut self, expr: &Sql) -> Result<Expr> {
-        Ok(crate::rewrite::as_condition(self.boolean(expr)?))
-    }
-
-    /// Binds SQL text of our own, in which these names stand for bound expressions.
-    pub fn formula(&mut self, text: &str, parameters: Vec<(&str, Expr)>) -> Result<Expr> {
-        let parameters = parameters
-            .into_iter()
-            .map(|(name, value)| (name.to_owned(), self.reusable(value)))
-            .collect();
-        let bind = |binder: &mut Self| {
-            binder.with_locals(parameters, |binder| binder.expr(&parse_expr(text)?))
-        };
-        self.speaking(Language::PLAIN, bind)
-            .map_err(Error::unplaced)
-    }
-
-    pub fn with_locals<T>(
+    /// Binds each of several expressions.
+    pub(super) fn bind_exprs<'e>(
         &mut self,
-        locals: Vec<(String, Expr)>,
-        bind: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        let enclosing = self.locals.len();
-        self.locals.extend(locals);
-        let bound = bind(self);
-        self.locals.truncate(enclosing);
-        bound
+        exprs: impl IntoIterator<Item = &'e Sql>,
+    ) -> Result<Vec<Expr>> {
+        exprs.into_iter().map(|expr| self.bind_expr(expr)).collect()
     }
 
-    fn apply<'e>(
-        &mut self,
-        function: &str,
-        args: impl IntoIterator<Item = &'e Sql>,
-    ) -> Result<Expr> {
-        let args = self.exprs(args)?;
-        self.call(function, args)
+    /// Binds an expression that must be true, false or NULL.
+    pub(super) fn bind_boolean(&mut self, expr: &Sql) -> Result<Expr> {
+        let bound = self.bind_expr(expr)?;
+        self.coerce_to_boolean(bound)
+            .map_err(|error| error.at(|| expr.span()))
     }
 
-    fn unplaced_expr(&mut self, expr: &Sql) -> Result<Expr> {
-        let negate = |negated: bool, test: Expr| if negated { !test } else { test };
+    /// Binds a condition that rows are kept by. NULL is then as good as false, which allows a
+    /// simpler expression.
+    pub(super) fn bind_condition(&mut self, expr: &Sql) -> Result<Expr> {
+        Ok(as_condition(self.bind_boolean(expr)?))
+    }
+
+    /// Binds SQL text of our own, in which the parameters' names stand for their values.
+    pub(super) fn formula(&mut self, text: &str, parameters: Vec<Item>) -> Result<Expr> {
+        let mut locals = vec![];
+        for Item { name, value } in parameters {
+            locals.push(Item::new(name, self.reusable(value)));
+        }
+        let bound = self.in_language(Language::PLAIN, |binder| {
+            let formula = parse_expr(text)?;
+            binder.with_locals(locals, |binder| binder.bind_expr(&formula))
+        });
+        // A place in the formula would mean nothing to the user.
+        bound.map_err(Error::unplaced)
+    }
+
+    /// Binds the forms that give a value of any type.
+    fn bind_form(&mut self, expr: &Sql) -> Result<Expr> {
         match expr {
-            Sql::Identifier(name) => self.identifier(std::slice::from_ref(name)),
-            Sql::CompoundIdentifier(parts) => self.identifier(parts),
-            Sql::CompoundFieldAccess { root, access_chain } => self.access(root, access_chain),
-            Sql::Nested(inner) => self.expr(inner),
-            Sql::Value(value) => self.literal(&value.value),
-            Sql::Interval(interval) => self.interval(interval),
-            Sql::TypedString(typed) => {
-                let text = self.literal(&typed.value.value)?;
-                self.speaking(Language::PLAIN, |binder| {
-                    binder.coerce(text, &resolve_type(&typed.data_type)?)
-                })
-            }
+            Sql::Identifier(name) => self.bind_identifier(std::slice::from_ref(name)),
+            Sql::CompoundIdentifier(parts) => self.bind_identifier(parts),
+            Sql::CompoundFieldAccess { root, access_chain } => self.bind_access(root, access_chain),
+            Sql::Nested(inner) => self.bind_expr(inner),
+            Sql::Value(value) => self.bind_literal(value),
+            Sql::Interval(interval) => self.bind_interval(interval),
+            Sql::TypedString(typed) => self.bind_typed_string(typed),
+            Sql::BinaryOp { left, op, right } => self.bind_infix(left, op, right),
+            Sql::UnaryOp { op, expr } => self.bind_prefix(op, expr),
+            Sql::Function(function) => self.bind_call(function),
+            Sql::Subquery(query) => self.bind_scalar_subquery(query),
             Sql::Cast {
                 kind,
                 expr,
                 data_type,
-                format: None,
+                format,
             } => {
-                let op = if matches!(kind, ast::CastKind::TryCast | ast::CastKind::SafeCast) {
-                    Op::TryCast
-                } else {
-                    Op::Cast
-                };
-                let value = self.expr(expr)?;
-                match (
-                    self.cast_as_written(op.clone(), value, data_type)?,
-                    data_type,
-                ) {
-                    (text, ast::DataType::Uuid) => {
-                        self.call("_uuid", vec![text, Expr::boolean(op == Op::Cast)])
-                    }
-                    (cast, _) => Ok(cast),
-                }
+                refuse_if(format.is_some(), "FORMAT in a cast")?;
+                self.bind_cast(kind, expr, data_type)
             }
-            Sql::BinaryOp { left, op, right } => self.binary(left, op, right),
-            Sql::UnaryOp { op, expr } => self.unary(op, expr),
-            Sql::IsNull(value) | Sql::IsUnknown(value) => {
-                self.expr(value).map(|value| self.fold(value.is_null()))
-            }
-            Sql::IsNotNull(value) | Sql::IsNotUnknown(value) => {
-                self.expr(value).map(|value| !self.fold(value.is_null()))
-            }
-            Sql::IsTrue(value)
-            | Sql::IsNotTrue(value)
-            | Sql::IsFalse(value)
-            | Sql::IsNotFalse(value) => {
-                let value = negate(
-                    matches!(expr, Sql::IsFalse(_) | Sql::IsNotFalse(_)),
-                    self.boolean(value)?,
-                );
-                let holds = self.fold(value.or_else(Expr::boolean(false)));
-                Ok(negate(
-                    matches!(expr, Sql::IsNotTrue(_) | Sql::IsNotFalse(_)),
-                    holds,
-                ))
-            }
-            Sql::IsDistinctFrom(left, right) => {
-                Ok(!self.comparison(left, Comparison::NotDistinct, right)?)
-            }
-            Sql::IsNotDistinctFrom(left, right) => {
-                self.comparison(left, Comparison::NotDistinct, right)
-            }
-            Sql::Between {
-                expr,
-                negated,
-                low,
-                high,
-            } => Ok(negate(*negated, self.between(expr, low, high)?)),
-            Sql::In {
-                expr,
-                target,
-                negated,
-                ..
-            } => Ok(negate(*negated, self.membership(expr, target)?)),
-            Sql::Like {
-                negated,
-                any: false,
-                expr,
-                pattern,
-                escape_char,
-            } => Ok(negate(
-                *negated,
-                self.apply(
-                    "like",
-                    [expr, pattern]
-                        .into_iter()
-                        .chain(escape_char)
-                        .map(Box::as_ref),
-                )?,
-            )),
-            Sql::ILike {
-                negated,
-                any: false,
-                expr,
-                pattern,
-                escape_char,
-            } => Ok(negate(
-                *negated,
-                self.apply(
-                    "ilike",
-                    [expr, pattern]
-                        .into_iter()
-                        .chain(escape_char)
-                        .map(Box::as_ref),
-                )?,
-            )),
-            Sql::SimilarTo {
-                negated,
-                expr,
-                pattern,
-                escape_char: None,
-            } => Ok(negate(
-                *negated,
-                self.apply("regexp_full_match", [&**expr, pattern])?,
-            )),
-            Sql::RLike {
-                negated,
-                expr,
-                pattern,
-                ..
-            } => Ok(negate(
-                *negated,
-                self.apply("regexp_matches", [&**expr, pattern])?,
-            )),
-            Sql::AnyOp {
-                left,
-                compare_op,
-                right,
-                ..
-            } => self.quantified(left, compare_op, right, false),
-            Sql::AllOp {
-                left,
-                compare_op,
-                right,
-            } => self.quantified(left, compare_op, right, true),
-            Sql::Exists { subquery, negated } => Ok(negate(*negated, self.exists(subquery)?)),
-            Sql::Subquery(query) => self.scalar_subquery(query),
             Sql::Case {
                 operand,
                 conditions,
                 else_result,
-                ..
-            } => self.case(operand.as_deref(), conditions, else_result.as_deref()),
-            Sql::Function(function) => self.function(function),
-            _ => self.special_form(expr),
+                case_token: _,
+                end_token: _,
+            } => self.bind_case(operand.as_deref(), conditions, else_result.as_deref()),
+            _ => self.bind_predicate(expr),
         }
     }
 
-    /// The functions that have syntax of their own.
-    fn special_form(&mut self, expr: &Sql) -> Result<Expr> {
+    /// Binds the tests that are spelled with keywords.
+    fn bind_predicate(&mut self, expr: &Sql) -> Result<Expr> {
         match expr {
-            Sql::AtTimeZone {
-                timestamp,
-                time_zone,
-            } => self.apply("timezone", [&**time_zone, timestamp]),
-            Sql::Extract { field, expr, .. } => {
-                let part = Expr::text(field.to_string().trim_matches('\''));
-                let value = self.expr(expr)?;
-                self.call("date_part", vec![part, value])
+            Sql::IsNull(value) | Sql::IsUnknown(value) => self.bind_is_null(value),
+            Sql::IsNotNull(value) | Sql::IsNotUnknown(value) => Ok(!self.bind_is_null(value)?),
+            Sql::IsTrue(value) => self.bind_is_true(value),
+            Sql::IsNotTrue(value) => Ok(!self.bind_is_true(value)?),
+            Sql::IsFalse(value) => self.bind_is_false(value),
+            Sql::IsNotFalse(value) => Ok(!self.bind_is_false(value)?),
+            Sql::IsNotDistinctFrom(left, right) => {
+                self.bind_comparison(left, Comparison::NotDistinct, right)
             }
-            Sql::Ceil {
+            Sql::IsDistinctFrom(left, right) => {
+                Ok(!self.bind_comparison(left, Comparison::NotDistinct, right)?)
+            }
+            Sql::Between {
                 expr,
-                field: ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime),
-            } => self.apply("ceil", [&**expr]),
-            Sql::Floor {
+                low,
+                high,
+                negated,
+            } => Ok(negate_if(*negated, self.bind_between(expr, low, high)?)),
+            Sql::In {
                 expr,
-                field: ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime),
-            } => self.apply("floor", [&**expr]),
-            Sql::Position { expr, r#in } => self.apply("strpos", [&**r#in, expr]),
-            Sql::Substring {
-                expr,
-                substring_from,
-                substring_for,
-                ..
+                target,
+                negated,
+                global,
             } => {
-                let first = Sql::value(ast::Value::Number("1".into(), false));
-                let from = substring_from.as_deref().unwrap_or(&first);
-                self.apply(
-                    "substr",
-                    [&**expr, from].into_iter().chain(substring_for.as_deref()),
+                refuse_if(*global, "GLOBAL IN")?;
+                Ok(negate_if(*negated, self.bind_in(expr, target)?))
+            }
+            Sql::Exists { subquery, negated } => {
+                Ok(negate_if(*negated, self.bind_exists(subquery)?))
+            }
+            Sql::AnyOp {
+                left,
+                compare_op,
+                right,
+                // `SOME` means `ANY`.
+                is_some: _,
+            } => self.bind_quantified(left, compare_op, Quantifier::Any, right),
+            Sql::AllOp {
+                left,
+                compare_op,
+                right,
+            } => self.bind_quantified(left, compare_op, Quantifier::All, right),
+            _ => self.bind_pattern_match(expr),
+        }
+    }
+
+    /// Binds `LIKE` and its kin.
+    fn bind_pattern_match(&mut self, written: &Sql) -> Result<Expr> {
+        let (matches, negated) = match written {
+            Sql::Like {
+                expr,
+                pattern,
+                escape_char,
+                negated,
+                any,
+            } => {
+                refuse_if(*any, "LIKE ANY")?;
+                (
+                    self.bind_like("like", expr, pattern, escape_char.as_deref())?,
+                    negated,
                 )
             }
-            Sql::Trim {
-                trim_where,
-                trim_what,
+            Sql::ILike {
                 expr,
-                trim_characters,
+                pattern,
+                escape_char,
+                negated,
+                any,
             } => {
-                let function = match trim_where {
-                    Some(ast::TrimWhereField::Leading) => "ltrim",
-                    Some(ast::TrimWhereField::Trailing) => "rtrim",
-                    _ => "trim",
-                };
-                let characters = trim_what
-                    .as_deref()
-                    .into_iter()
-                    .chain(trim_characters.iter().flatten());
-                self.apply(function, [&**expr].into_iter().chain(characters))
+                refuse_if(*any, "ILIKE ANY")?;
+                (
+                    self.bind_like("ilike", expr, pattern, escape_char.as_deref())?,
+                    negated,
+                )
             }
-            Sql::Overlay {
+            Sql::SimilarTo {
                 expr,
-                overlay_what,
-                overlay_from,
-                overlay_for,
-            } => self.apply(
-                "overlay",
-                [expr, overlay_what, overlay_from]
-                    .into_iter()
-                    .chain(overlay_for)
-                    .map(Box::as_ref),
-            ),
-            Sql::Array(array) => self.apply("list_value", &array.elem),
-            Sql::Tuple(values) => self.apply("row", values),
-            Sql::Dictionary(fields) => {
-                let fields = fields
-                    .iter()
-                    .map(|field| Ok((field.key.value.clone(), self.expr(&field.value)?)));
-                let fields = fields.collect::<Result<_>>()?;
-                self.structure(fields)
+                pattern,
+                escape_char,
+                negated,
+            } => {
+                refuse_if(escape_char.is_some(), "ESCAPE with SIMILAR TO")?;
+                let args = [expr.as_ref(), pattern.as_ref()];
+                (self.bind_call_of("regexp_full_match", args)?, negated)
             }
-            Sql::Map(map) => {
-                let keys = self.apply("list_value", map.entries.iter().map(|entry| &*entry.key))?;
-                let values =
-                    self.apply("list_value", map.entries.iter().map(|entry| &*entry.value))?;
-                self.call("map", vec![keys, values])
+            Sql::RLike {
+                expr,
+                pattern,
+                negated,
+                // `REGEXP` means `RLIKE`.
+                regexp: _,
+            } => {
+                let args = [expr.as_ref(), pattern.as_ref()];
+                (self.bind_call_of("regexp_matches", args)?, negated)
             }
-            Sql::Lambda(_) => Err(Error::invalid(
-                "a lambda must follow a list, as in list_transform(l, x -> x + 1)",
-            )),
-            Sql::Collate { .. } => {
-                Err(Error::unsupported("COLLATE").hint("to ignore letter case, use lower(...)"))
-            }
-            other => Err(Error::unsupported(format!("\"{other}\""))),
-        }
-    }
-
-    pub fn structure(&mut self, fields: Vec<(String, Expr)>) -> Result<Expr> {
-        let (mut names, values): (Vec<String>, Vec<Expr>) = fields.into_iter().unzip();
-        crate::names::make_unique(&mut names, 1);
-        let ty = Type::Struct(
-            names
-                .into_iter()
-                .zip(values.iter().map(|value| value.ty.clone()))
-                .collect(),
-        );
-        let row = self.call("row", values)?;
-        self.speaking(Language::PLAIN, |binder| binder.cast(row, &ty))
-    }
-
-    /// `root.field[index][from:to]`
-    fn access(&mut self, root: &Sql, chain: &[ast::AccessExpr]) -> Result<Expr> {
-        let field = |step: &ast::AccessExpr| match step {
-            ast::AccessExpr::Dot(Sql::Identifier(name)) => Some(name.clone()),
-            _ => None,
+            _ => return self.bind_special_form(written),
         };
-        let (mut value, chain) = match root {
-            Sql::Identifier(first) => {
-                let parts: Vec<ast::Ident> = [first.clone()]
-                    .into_iter()
-                    .chain(chain.iter().map_while(field))
-                    .collect();
-                (self.identifier(&parts)?, &chain[parts.len() - 1..])
-            }
-            _ => (self.expr(root)?, chain),
-        };
-        for step in chain {
-            value = match step {
-                _ if let Some(name) = field(step) => self.field(value, &name)?,
-                ast::AccessExpr::Dot(Sql::Function(method)) => {
-                    let rest = self.exprs(
-                        super::call::arguments(method)?
-                            .into_iter()
-                            .map(|(_, arg)| arg),
-                    )?;
-                    self.call(&super::dotted(&method.name), [vec![value], rest].concat())?
-                }
-                ast::AccessExpr::Subscript(ast::Subscript::Index { index }) => {
-                    let function = match value.ty {
-                        Type::Struct(_) => "struct_extract",
-                        Type::Map(..) => "map_extract_value",
-                        _ => "list_extract",
-                    };
-                    let index = self.expr(index)?;
-                    self.call(function, vec![value, index])?
-                }
-                ast::AccessExpr::Subscript(ast::Subscript::Slice {
-                    lower_bound,
-                    upper_bound,
-                    stride: None,
-                }) => {
-                    let from = lower_bound
-                        .as_ref()
-                        .map_or(Ok(Expr::integer(1)), |bound| self.expr(bound))?;
-                    let to = upper_bound
-                        .as_ref()
-                        .map_or(Ok(Expr::integer(-1)), |bound| self.expr(bound))?;
-                    self.call("list_slice", vec![value, from, to])?
-                }
-                other => return Err(Error::unsupported(format!("\"{other}\""))),
-            };
-        }
-        Ok(value)
+        Ok(negate_if(*negated, matches))
     }
 
-    fn case(
+    fn bind_like(
+        &mut self,
+        function: &str,
+        text: &Sql,
+        pattern: &Sql,
+        escape: Option<&Sql>,
+    ) -> Result<Expr> {
+        let mut args = vec![text, pattern];
+        args.extend(escape);
+        self.bind_call_of(function, args)
+    }
+
+    fn bind_is_null(&mut self, value: &Sql) -> Result<Expr> {
+        let value = self.bind_expr(value)?;
+        Ok(self.fold(value.is_null()))
+    }
+
+    fn bind_is_true(&mut self, value: &Sql) -> Result<Expr> {
+        let value = self.bind_boolean(value)?;
+        Ok(self.fold(value.or_else(Expr::boolean(false))))
+    }
+
+    fn bind_is_false(&mut self, value: &Sql) -> Result<Expr> {
+        let opposite = !self.bind_boolean(value)?;
+        Ok(self.fold(opposite.or_else(Expr::boolean(false))))
+    }
+
+    /// `CASE x WHEN a THEN ...` is bound as `CASE WHEN x = a THEN ...`.
+    fn bind_case(
         &mut self,
         operand: Option<&Sql>,
         branches: &[ast::CaseWhen],
         otherwise: Option<&Sql>,
     ) -> Result<Expr> {
-        let operand = operand
-            .map(|operand| self.expr(operand).map(|bound| self.reusable(bound)))
-            .transpose()?;
+        let operand = operand.map(|operand| self.bind_expr(operand)).transpose()?;
+        let operand = operand.map(|operand| self.reusable(operand));
         let mut conditions = vec![];
-        for branch in branches {
+        let mut written_results = vec![];
+        for ast::CaseWhen { condition, result } in branches {
             conditions.push(match &operand {
                 Some(operand) => {
-                    let value = self.expr(&branch.condition)?;
-                    self.compare(operand.clone(), Comparison::Equal, value)?
+                    let candidate = self.bind_expr(condition)?;
+                    self.compare(operand.clone(), Comparison::Equal, candidate)?
                 }
-                None => self.condition(&branch.condition)?,
+                None => self.bind_condition(condition)?,
             });
+            written_results.push(result);
         }
-        let mut results = self.exprs(branches.iter().map(|branch| &branch.result))?;
-        results.push(
-            otherwise.map_or(Ok(Expr::literal(Value::Null, Type::Null)), |result| {
-                self.expr(result)
-            })?,
-        );
-        let (results, ty) = self.unify(results)?;
-        let mut conditions = conditions.into_iter();
-        let args = results
-            .into_iter()
-            .flat_map(|result| conditions.next().into_iter().chain([result]))
-            .collect();
+        let mut results = self.bind_exprs(written_results)?;
+        results.push(match otherwise {
+            Some(otherwise) => self.bind_expr(otherwise)?,
+            None => Expr::null(Type::Null),
+        });
+        let (mut results, ty) = self.unify(results)?;
+
+        let otherwise = results.remove(conditions.len());
+        let mut args = vec![];
+        for (condition, result) in conditions.into_iter().zip(results) {
+            args.push(condition);
+            args.push(result);
+        }
+        args.push(otherwise);
         Ok(self.fold(Expr::new(Op::Case, args, ty)))
     }
+}
+
+fn negate_if(negated: bool, test: Expr) -> Expr {
+    if negated { !test } else { test }
 }

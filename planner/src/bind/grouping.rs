@@ -1,228 +1,273 @@
-//! `GROUP BY`, with grouping sets.
+//! `GROUP BY`: which sets of keys it asks for, and the aggregation that computes them.
+//!
+//! The clauses after a grouping are bound against the ungrouped rows, like any others. Once the
+//! aggregation is planned, each part of them that equals a key is replaced by that key's column:
+//! under `GROUP BY a + b`, `(a + b) * 2` becomes `key * 2`. If an input column is still used after
+//! that, it was neither grouped nor aggregated, and the query is wrong.
 
 use sqlparser::ast::{self, GroupByExpr, GroupByWithModifier, Spanned};
 
-use super::Binder;
-use super::grouping_sets::{Sets, expand_sets, grouping_flags, merge_sets};
-use super::select::Output;
-use super::select_list::Item;
-use crate::expr::{ColumnSet, columns_of};
+use super::binder::Binder;
+use super::grouping_sets::{GroupingSet, grouping_flags, tag_rows_by_set};
+use super::output::Output;
+use super::placement::Place;
+use super::relation::Item;
+use super::written::refuse_if;
+use crate::expr::{ColumnSet, Substitution, columns_of};
 use crate::names::same;
 use crate::plan::{Grouping, Node, Plan, firsts};
-use crate::{Column, Error, Expr, Result};
+use crate::{Column, Error, Expr, Result, Span};
 
+/// As many as a `CUBE` of twelve keys has. Each set is one more copy of the rows or of the groups.
 const MAX_SETS: usize = 4_096;
 
 impl Binder<'_> {
-    /// The grouping sets, if the query has any. A plain `GROUP BY` is one.
-    pub fn group_by(&mut self, group_by: &GroupByExpr, items: &[Item]) -> Result<Option<Sets>> {
-        let (written, modifiers) = match group_by {
-            GroupByExpr::Expressions(written, _) if written.is_empty() => return Ok(None),
-            GroupByExpr::Expressions(written, modifiers) => (written, modifiers),
-            GroupByExpr::All(_) => {
-                let mut later = self.aggregate_columns();
-                later.extend(self.deferred_columns(|node| matches!(node, Node::Window(_))));
-                let is_key = |item: &&Item| {
-                    item.1.as_literal().is_none()
-                        && self.with_dependencies(item.1.columns()).is_disjoint(&later)
-                };
-                return Ok(Some(vec![
-                    items
-                        .iter()
-                        .filter(is_key)
-                        .map(|item| item.1.clone())
-                        .collect(),
-                ]));
+    /// The grouping sets that the clause asks for: none if it is absent, and one if it is plain.
+    pub(super) fn bind_group_by(
+        &mut self,
+        group_by: &GroupByExpr,
+        items: &[Item],
+    ) -> Result<Vec<GroupingSet>> {
+        let elements = match group_by {
+            GroupByExpr::All(modifiers) => {
+                refuse_if(!modifiers.is_empty(), &format!("\"{group_by}\""))?;
+                return Ok(vec![self.implied_keys(items)]);
             }
+            GroupByExpr::Expressions(keys, modifiers) => standard_elements(keys, modifiers)
+                .ok_or_else(|| Error::unsupported(format!("\"{group_by}\"")))?,
         };
-        let each_alone = || written.iter().map(|key| vec![key.clone()]).collect();
-        let written = match modifiers.as_slice() {
-            [] => written.clone(),
-            [GroupByWithModifier::Rollup] => vec![ast::Expr::Rollup(each_alone())],
-            [GroupByWithModifier::Cube] => vec![ast::Expr::Cube(each_alone())],
-            [GroupByWithModifier::GroupingSets(sets)] => vec![sets.clone()],
-            _ => return Err(Error::unsupported(format!("\"{group_by}\""))),
-        };
-        let mut sets: Sets = vec![vec![]];
-        for element in &written {
-            let choices = self
-                .grouping_element(element, items)
-                .map_err(|error| error.at(|| element.span()))?;
-            sets = limited(sets.len() * choices.len(), || {
-                sets.iter()
-                    .flat_map(|set| {
-                        choices
-                            .iter()
-                            .map(move |choice| [set.as_slice(), choice].concat())
-                    })
-                    .collect()
-            })?;
+        if elements.is_empty() {
+            return Ok(vec![]);
         }
-        Ok(Some(sets))
+        let mut sets = vec![GroupingSet::new()];
+        for element in &elements {
+            let choices = self.bind_grouping_element(element, items);
+            let choices = choices.map_err(|error| error.at(|| element.span()))?;
+            sets = cross_product(&sets, &choices)?;
+        }
+        Ok(sets)
     }
 
-    fn grouping_element(&mut self, element: &ast::Expr, items: &[Item]) -> Result<Sets> {
-        let lists = match element {
-            ast::Expr::GroupingSets(lists) | ast::Expr::Rollup(lists) | ast::Expr::Cube(lists) => {
-                lists.clone()
+    /// The keys of `GROUP BY ALL`: the items that can be computed before the grouping, and vary.
+    fn implied_keys(&self, items: &[Item]) -> GroupingSet {
+        let frame = self.frame();
+        let computed_later = &frame.aggregate_columns() | &frame.window_columns();
+        let mut keys = vec![];
+        for Item { name: _, value } in items {
+            let needed = frame.with_dependencies(value.columns());
+            if value.as_literal().is_none() && needed.is_disjoint(&computed_later) {
+                keys.push(value.clone());
             }
-            ast::Expr::Tuple(keys) => vec![keys.clone()],
-            key => vec![vec![key.clone()]],
-        };
-        let bind = |list: &Vec<ast::Expr>| {
-            list.iter()
-                .map(|key| self.numbered_item_or_expr(key, items))
-                .collect()
-        };
-        let lists: Sets = lists.iter().map(bind).collect::<Result<_>>()?;
-        self.refuse_computed_later(columns_of(lists.iter().flatten()), "in GROUP BY")?;
+        }
+        keys
+    }
+
+    /// The sets that one of the comma-separated elements of `GROUP BY` stands for.
+    fn bind_grouping_element(
+        &mut self,
+        element: &ast::Expr,
+        items: &[Item],
+    ) -> Result<Vec<GroupingSet>> {
         match element {
-            ast::Expr::Rollup(_) => Ok((0..=lists.len())
-                .rev()
-                .map(|length| lists[..length].concat())
-                .collect()),
-            ast::Expr::Cube(_) => limited(1 << lists.len().min(20), || {
-                let subset = |mask: usize| {
-                    lists
-                        .iter()
-                        .enumerate()
-                        .filter(move |(at, _)| mask >> at & 1 == 0)
-                };
-                (0..1 << lists.len())
-                    .map(|mask| subset(mask).flat_map(|(_, list)| list.clone()).collect())
-                    .collect()
-            }),
-            _ => Ok(lists),
+            ast::Expr::GroupingSets(lists) => self.bind_key_lists(lists, items),
+            ast::Expr::Rollup(lists) => Ok(rollup(&self.bind_key_lists(lists, items)?)),
+            ast::Expr::Cube(lists) => cube(&self.bind_key_lists(lists, items)?),
+            ast::Expr::Tuple(keys) => Ok(vec![self.bind_keys(keys, items)?]),
+            key => Ok(vec![self.bind_keys(std::slice::from_ref(key), items)?]),
         }
     }
 
-    /// Adds the aggregation, and makes all that follows use its columns.
-    pub fn group(&mut self, plan: Plan, sets: Sets, output: &mut Output) -> Result<Plan> {
-        let mut keys: Vec<(Column, Expr)> = vec![];
-        for key in sets.iter().flatten() {
-            if !keys.iter().any(|(_, earlier)| earlier == key) {
-                let name = output
-                    .items
-                    .iter()
-                    .find(|item| item.1 == *key)
-                    .map_or_else(|| key.to_string(), |item| item.0.clone());
-                let kept = key
-                    .as_column()
-                    .filter(|column| sets.len() == 1 && plan.columns().contains(column));
-                keys.push((
-                    kept.cloned().unwrap_or_else(|| key.to_column(name)),
-                    key.clone(),
-                ));
-            }
+    fn bind_key_lists(
+        &mut self,
+        lists: &[Vec<ast::Expr>],
+        items: &[Item],
+    ) -> Result<Vec<GroupingSet>> {
+        lists
+            .iter()
+            .map(|keys| self.bind_keys(keys, items))
+            .collect()
+    }
+
+    fn bind_keys(&mut self, written: &[ast::Expr], items: &[Item]) -> Result<GroupingSet> {
+        let mut keys = vec![];
+        for key in written {
+            keys.push(self.bind_numbered_key(key, items)?);
         }
+        self.refuse_aggregates_and_windows(&columns_of(&keys), Place::GroupBy)?;
+        Ok(keys)
+    }
+
+    /// Adds the aggregation of the frame's aggregates by `sets`, and makes `output` use its
+    /// columns.
+    pub(super) fn group(
+        &mut self,
+        plan: Plan,
+        sets: &[GroupingSet],
+        output: &mut Output,
+    ) -> Result<Plan> {
+        let keys = key_columns(&plan, sets, &output.items);
         let mut grouping = Grouping {
             keys: keys.clone(),
-            aggregates: std::mem::take(&mut self.frame().aggregates),
+            aggregates: std::mem::take(&mut self.frame_mut().aggregates),
         };
-        let mut plan = self.attach(plan, columns_of(grouping.exprs()))?;
-        let ungrouped = &plan.columns() - &firsts(&keys).collect();
-        let mut set_number = Expr::integer(0);
-        if sets.len() > 1 {
-            let is_plain = plan.outer_columns().is_empty()
-                && columns_of(grouping.exprs()).is_subset(&plan.columns());
-            let merges = is_plain && grouping.aggregates.iter().all(|(_, call)| call.splits());
-            (plan, set_number) =
-                if merges { merge_sets } else { expand_sets }(plan, &sets, &mut grouping);
+        let input = self.attach(plan, columns_of(grouping.exprs()))?;
+        let ungrouped = &input.columns() - &firsts(&keys).collect();
+
+        let tagged = tag_rows_by_set(input, sets, &mut grouping);
+        let mut flags = vec![];
+        for (column, args) in std::mem::take(&mut self.frame_mut().grouping_calls) {
+            flags.push((column, grouping_flags(&args, sets, &tagged.set_number)?));
         }
-        let calls = std::mem::take(&mut self.frame().groupings);
-        let flags = calls
-            .into_iter()
-            .map(|(column, args)| Ok((column, grouping_flags(&args, &sets, &set_number)?)));
-        let plan = plan
-            .then(Node::Aggregate(grouping))
-            .compute(flags.collect::<Result<_>>()?);
-        self.use_keys(&keys, &ungrouped, output)?;
-        Ok(plan)
+        let grouped = tagged.plan.then(Node::Aggregate(grouping)).compute(flags);
+
+        self.replace_keys_by_columns(&keys, output);
+        self.replace_ungrouped_by_aliases(&ungrouped, output);
+        self.refuse_ungrouped(&ungrouped, output)?;
+        Ok(grouped)
     }
 
-    fn use_keys(
-        &mut self,
-        keys: &[(Column, Expr)],
-        ungrouped: &ColumnSet,
-        output: &mut Output,
-    ) -> Result<()> {
-        let mut key_for = |expr: &Expr| {
-            keys.iter()
-                .find(|(_, key)| key == expr && key.as_literal().is_none())
-                .map(|(column, _)| column.into())
+    /// Makes all that runs after the aggregation read each key from its column.
+    fn replace_keys_by_columns(&mut self, keys: &[(Column, Expr)], output: &mut Output) {
+        let column_of = |expr: &Expr| {
+            let (column, _) = keys.iter().find(|(_, key)| key == expr)?;
+            Some(Expr::from(column))
         };
-        // A constant key stands only for a whole item: the same constant inside an expression is just a constant.
-        for (_, item) in output
-            .items
-            .iter_mut()
-            .filter(|item| item.1.as_literal().is_some())
-        {
-            keys.iter()
-                .find(|(_, key)| key == item)
-                .into_iter()
-                .for_each(|(column, _)| *item = column.into());
+        // A constant key is NULL in the sets that lack it. It stands only for a whole item, though:
+        // the same constant inside an expression is just a constant.
+        for item in &mut output.items {
+            if item.value.as_literal().is_some()
+                && let Some(column) = column_of(&item.value)
+            {
+                item.value = column;
+            }
         }
-        output
-            .exprs_mut()
-            .for_each(|expr| expr.replace(&mut key_for));
-        for deferred in &mut self.frame().deferred {
-            let mut rewrite = |node: &mut Node| {
-                node.exprs_mut()
-                    .into_iter()
-                    .for_each(|expr| expr.replace(&mut key_for))
-            };
-            rewrite(&mut deferred.node);
-            deferred
-                .subquery
-                .iter_mut()
-                .for_each(|subquery| subquery.visit_mut(&mut rewrite));
+        let mut column_of_part = |part: &Expr| match part.as_literal() {
+            Some(_) => None,
+            None => column_of(part),
+        };
+        for expr in output.exprs_mut() {
+            expr.replace(&mut column_of_part);
         }
-        // A name that is both an ungrouped column and an alias, as in `sum(x) AS x ... HAVING x > 0`, is the alias.
-        let aliased = ungrouped.iter().filter_map(|column| {
-            let named = self
-                .frames
-                .last()?
-                .names
-                .iter()
-                .find(|named| named.column == *column)?;
-            let item = output
-                .items
-                .iter()
-                .find(|item| same(&item.0, &named.name) && item.1.ty.fits_unchanged(column.ty()))?;
-            Some((column.clone(), item.1.clone()))
-        });
-        let aliased = aliased.collect();
-        let items = std::mem::take(&mut output.items);
-        output
-            .exprs_mut()
-            .for_each(|expr| expr.substitute(&aliased));
-        output.items = items;
+        let mut rewrite_node = |node: &mut Node| {
+            for expr in node.exprs_mut() {
+                expr.replace(&mut column_of_part);
+            }
+        };
+        for deferred in &mut self.frame_mut().deferred {
+            rewrite_node(&mut deferred.node);
+            if let Some(subquery) = &mut deferred.subquery {
+                subquery.visit_mut(&mut rewrite_node);
+            }
+        }
+    }
 
-        let Some(column) = (&self.with_dependencies(output.columns()) & ungrouped).pop_first()
-        else {
+    /// Outside the select list, a name that is both an ungrouped column and an alias means the
+    /// alias, as in `SELECT sum(x) AS x ... ORDER BY x + 1`.
+    fn replace_ungrouped_by_aliases(&self, ungrouped: &ColumnSet, output: &mut Output) {
+        let mut aliases = Substitution::new();
+        for column in ungrouped {
+            let Some(named) = self.frame().named(column) else {
+                continue;
+            };
+            // What uses the column was typed for it, so the alias's value must pass for that type.
+            let can_stand_in = |item: &&Item| {
+                same(&item.name, &named.name) && item.value.ty.fits_unchanged(column.ty())
+            };
+            if let Some(item) = output.items.iter().find(can_stand_in) {
+                aliases.insert(column.clone(), item.value.clone());
+            }
+        }
+        for expr in output.clause_exprs_mut() {
+            expr.substitute(&aliases);
+        }
+    }
+
+    fn refuse_ungrouped(&self, ungrouped: &ColumnSet, output: &mut Output) -> Result<()> {
+        let frame = self.frame();
+        let needed = frame.with_dependencies(output.used_columns());
+        let Some(column) = needed.intersection(ungrouped).next() else {
             return Ok(());
         };
-        let error = Error::invalid(format!(
-            "column \"{column}\" is neither in GROUP BY nor inside an aggregate"
-        ));
-        let place = self
-            .frame()
-            .places
-            .get(&column)
-            .copied()
-            .unwrap_or(crate::Span::empty());
-        Err(error
-            .hint(format!("add it to GROUP BY, or write any_value({column})"))
-            .at(|| place))
+        let message = format!("column \"{column}\" is neither in GROUP BY nor inside an aggregate");
+        let hint = format!("add it to GROUP BY, or write any_value({column})");
+        let last_use = frame.last_uses.get(column).copied();
+        Err(Error::invalid(message)
+            .hint(hint)
+            .at(|| last_use.unwrap_or(Span::empty())))
     }
 }
 
-fn limited(count: usize, sets: impl FnOnce() -> Sets) -> Result<Sets> {
-    if count > MAX_SETS {
-        Err(Error::invalid(format!(
-            "there are more than {MAX_SETS} grouping sets"
-        )))
-    } else {
-        Ok(sets())
+/// Rewrites Hive's `a, b WITH ROLLUP` as the standard's `ROLLUP (a, b)`, and likewise its kin.
+/// Gives `None` for any other modifier.
+fn standard_elements(
+    keys: &[ast::Expr],
+    modifiers: &[GroupByWithModifier],
+) -> Option<Vec<ast::Expr>> {
+    let each_alone = || keys.iter().map(|key| vec![key.clone()]).collect();
+    match modifiers {
+        [] => Some(keys.to_vec()),
+        [GroupByWithModifier::Rollup] => Some(vec![ast::Expr::Rollup(each_alone())]),
+        [GroupByWithModifier::Cube] => Some(vec![ast::Expr::Cube(each_alone())]),
+        // In `a, b GROUPING SETS (...)` the keys only order the bits of `GROUPING__ID`.
+        [GroupByWithModifier::GroupingSets(sets)] => Some(vec![sets.clone()]),
+        _ => None,
     }
+}
+
+/// Each set joined with each choice: `a, ROLLUP (b)` is `(a)` crossed with `(b), ()`.
+fn cross_product(sets: &[GroupingSet], choices: &[GroupingSet]) -> Result<Vec<GroupingSet>> {
+    check_set_count(sets.len() * choices.len())?;
+    let mut product = vec![];
+    for set in sets {
+        for choice in choices {
+            product.push([set.as_slice(), choice].concat());
+        }
+    }
+    Ok(product)
+}
+
+/// Every prefix, longest first: `ROLLUP (a, b)` is `(a, b), (a), ()`.
+fn rollup(lists: &[GroupingSet]) -> Vec<GroupingSet> {
+    let lengths = (0..=lists.len()).rev();
+    lengths.map(|length| lists[..length].concat()).collect()
+}
+
+/// Every subset: `CUBE (a, b)` is `(a, b), (b), (a), ()`.
+fn cube(lists: &[GroupingSet]) -> Result<Vec<GroupingSet>> {
+    let mut sets = vec![GroupingSet::new()];
+    for list in lists {
+        let with_list = cross_product(&sets, std::slice::from_ref(list))?;
+        sets = [with_list, sets].concat();
+        check_set_count(sets.len())?;
+    }
+    Ok(sets)
+}
+
+fn check_set_count(count: usize) -> Result<()> {
+    if count > MAX_SETS {
+        let message = format!("there are more than {MAX_SETS} grouping sets");
+        return Err(Error::invalid(message));
+    }
+    Ok(())
+}
+
+/// Each distinct key of any set, with the column that holds it after the aggregation.
+fn key_columns(input: &Plan, sets: &[GroupingSet], items: &[Item]) -> Vec<(Column, Expr)> {
+    let available = input.columns();
+    let mut keys: Vec<(Column, Expr)> = vec![];
+    for key in sets.iter().flatten() {
+        if keys.iter().any(|(_, earlier)| earlier == key) {
+            continue;
+        }
+        let column = match key.as_column() {
+            // With several sets a key is NULL in some groups, and so is another column than before.
+            Some(column) if sets.len() == 1 && available.contains(column) => column.clone(),
+            _ => match items.iter().find(|item| item.value == *key) {
+                Some(item) => key.to_column(&item.name),
+                None => key.to_column(key.to_string()),
+            },
+        };
+        keys.push((column, key.clone()));
+    }
+    keys
 }

@@ -1,207 +1,268 @@
-//! The plans for several grouping sets in one aggregation.
+//! Several grouping sets in one aggregation.
+//!
+//! Each row is copied once for each set, with NULL for the keys outside that set, and with the
+//! set's number as one more key. For `ROLLUP (a, b)` the row `(a: 1, b: 2)` becomes:
+//!
+//! ```text
+//! a     b     set
+//! 1     2     0
+//! 1     NULL  1
+//! NULL  NULL  2
+//! ```
+//!
+//! One aggregation by `(a, b, set)` then gives the groups of all the sets. The number keeps these
+//! NULLs apart from those in the data, and `grouping()` is computed from it.
+//!
+//! Copying every row is costly. Where all the aggregates can be merged, [`copy_groups`] first
+//! groups by all the keys and copies only those groups' partial states. [`copy_rows`] serves the
+//! rest.
+//!
+//! The empty set has a group even when there are no rows, but an aggregation with keys makes a
+//! group only of a row. So both methods add a *placeholder* row, which every aggregate filters out
+//! by the column `is a row`: true in a real row, and NULL in a placeholder.
 
-use crate::expr::{ColumnSet, Comparison, Op, columns_of, renaming};
+use crate::expr::{Comparison, Op, columns_of, renaming};
 use crate::plan::{Grouping, Node, Plan, firsts, plain_keys};
 use crate::{Column, Error, Expr, Result, Type, Value};
 
-pub type Sets = Vec<Vec<Expr>>;
+/// The keys of one way to group the rows.
+pub(super) type GroupingSet = Vec<Expr>;
 
-/// As [`expand_sets`], but the rows are first grouped by all the keys, and only those groups' states are copied.
-pub fn merge_sets(input: Plan, sets: &Sets, grouping: &mut Grouping) -> (Plan, Expr) {
-    let (set_number, is_real) = (
-        Column::new("grouping set", Type::BigInt),
-        Column::new("is a row", Type::Boolean),
-    );
-    let finest: Vec<Column> = firsts(&grouping.keys)
-        .map(|key| key.twin())
-        .chain([is_real.clone()])
-        .collect();
-    let values = grouping
-        .keys
-        .iter()
-        .map(|(_, key)| key.clone())
-        .chain([Expr::boolean(true)]);
-    let computed: Vec<(Column, Expr)> = finest.iter().map(Column::twin).zip(values).collect();
-    let (carried, carried_twins) = carry(grouping, &input, Some(&is_real));
-    let columns: Vec<Column> = finest.iter().cloned().chain(carried_twins).collect();
-    let (sources, placeholders): (_, Vec<Column>) = (
-        firsts(&computed).chain(carried).collect(),
-        columns.iter().map(Column::twin).collect(),
-    );
-    let placeholder = Node::Values {
-        columns: placeholders.clone(),
-        rows: vec![vec![Value::Null; columns.len()]],
-    };
-    let rows = Plan::union(
-        vec![
-            (input.compute(computed), sources),
-            (placeholder.into(), placeholders),
-        ],
-        columns,
-    );
+const SET_NUMBER: &str = "grouping set";
+const IS_REAL: &str = "is a row";
 
-    let mut states = Grouping {
-        keys: plain_keys(&finest),
-        aggregates: vec![],
-    };
-    for (_, call) in &mut grouping.aggregates {
-        let partial;
-        (partial, *call) = call.clone().split();
-        states.aggregates.push(partial);
-    }
-    let (keys, is_kept): (Vec<Column>, _) = (
-        firsts(&grouping.keys).chain([set_number.clone()]).collect(),
-        is_real.twin(),
-    );
-    let variant = |(number, set): (usize, &Vec<Expr>)| {
-        let value = |((_, key), own): (&(Column, Expr), &Column)| {
-            if set.contains(key) {
-                own.into()
-            } else {
-                Expr::null(key.ty.clone())
-            }
+/// The input of the final aggregation.
+pub(super) struct Tagged {
+    /// Gives the copies for all the sets.
+    pub plan: Plan,
+    /// The index of the set that a row belongs to. It can be read after the aggregation too.
+    pub set_number: Expr,
+}
+
+/// Prepares `input` for one aggregation of all the sets, and changes `grouping` to be that one.
+pub(super) fn tag_rows_by_set(
+    input: Plan,
+    sets: &[GroupingSet],
+    grouping: &mut Grouping,
+) -> Tagged {
+    if sets.len() <= 1 {
+        return Tagged {
+            plan: input,
+            set_number: Expr::integer(0),
         };
-        let keeps = if set.is_empty() {
+    }
+    let is_correlated = !input.outer_columns().is_empty()
+        || !columns_of(grouping.exprs()).is_subset(&input.columns());
+    let can_merge = grouping.aggregates.iter().all(|(_, call)| call.splits());
+    if can_merge && !is_correlated {
+        copy_groups(input, sets, grouping)
+    } else {
+        copy_rows(input, sets, grouping)
+    }
+}
+
+/// Groups by all the keys, and copies each of those groups once for each set.
+fn copy_groups(input: Plan, sets: &[GroupingSet], grouping: &mut Grouping) -> Tagged {
+    let set_number = Column::new(SET_NUMBER, Type::BigInt);
+    let is_real = Column::new(IS_REAL, Type::Boolean);
+    let finest_keys: Vec<Column> = firsts(&grouping.keys).map(|key| key.twin()).collect();
+    let finest_groups = group_by_all_keys(input, &finest_keys, &is_real, grouping);
+
+    let finest_values: Vec<Expr> = finest_keys.iter().map(Expr::from).collect();
+    let mut variants = vec![];
+    for (number, set) in sets.iter().enumerate() {
+        let mut variant = keys_in_set(set, number, grouping, &finest_values);
+        // The placeholder's group must reach the empty set, and no other.
+        variant.push(if set.is_empty() {
             Expr::boolean(true)
         } else {
             Expr::from(&is_real)
-        };
-        grouping
-            .keys
-            .iter()
-            .zip(&finest)
-            .map(value)
-            .chain([Expr::integer(number as i64), keeps])
-            .collect()
-    };
-    let variants = sets.iter().enumerate().map(variant).collect();
-    let copies = Node::Expand {
-        columns: keys.iter().chain([&is_kept]).cloned().collect(),
-        variants,
-    };
-    grouping.keys = plain_keys(&keys);
-    (
-        rows.then(Node::Aggregate(states))
-            .then(copies)
-            .filter(vec![Expr::from(&is_kept)]),
-        Expr::from(&set_number),
-    )
-}
-
-/// Has the aggregates read twins of their columns, as a union gives them, and gives both.
-///
-/// The empty set has a group even when there are no rows. A row that no aggregate counts makes sure of it.
-fn carry(
-    grouping: &mut Grouping,
-    input: &Plan,
-    is_real: Option<&Column>,
-) -> (ColumnSet, Vec<Column>) {
-    let carried = &columns_of(
-        grouping
-            .aggregates
-            .iter()
-            .flat_map(|(_, call)| call.exprs()),
-    ) & &input.columns();
-    let twins: Vec<Column> = carried.iter().map(Column::twin).collect();
-    for (_, call) in &mut grouping.aggregates {
-        call.exprs_mut()
-            .into_iter()
-            .for_each(|expr| expr.substitute(&renaming(&carried, &twins)));
-        is_real
-            .into_iter()
-            .for_each(|is_real| call.restrict(is_real.into()));
-    }
-    (carried, twins)
-}
-
-/// Copies each row once for each set, with NULL for the keys outside that set. Also gives the set's number.
-pub fn expand_sets(input: Plan, sets: &Sets, grouping: &mut Grouping) -> (Plan, Expr) {
-    let set_number = Column::new("grouping set", Type::BigInt);
-    let keys: Vec<Column> = firsts(&grouping.keys).chain([set_number.clone()]).collect();
-    let variant = |(number, set): (usize, &Vec<Expr>)| {
-        let values = grouping.keys.iter().map(|(_, key)| {
-            if set.contains(key) {
-                key.clone()
-            } else {
-                Expr::null(key.ty.clone())
-            }
         });
-        values
-            .chain([Expr::integer(number as i64), Expr::boolean(true)])
-            .collect()
-    };
-    let variants = sets.iter().enumerate().map(variant).collect();
-    let is_real = Column::new("is a row", Type::Boolean);
-    let expanded: Vec<Column> = keys.iter().chain([&is_real]).map(Column::twin).collect();
-    grouping.keys = plain_keys(&keys);
+        variants.push(variant);
+    }
+    let mut columns = add_set_number(grouping, &set_number);
+    let is_kept = is_real.twin();
+    columns.push(is_kept.clone());
 
-    let (carried, carried_twins) = carry(
-        grouping,
-        &input,
-        sets.iter().any(Vec::is_empty).then_some(&is_real),
-    );
-    let columns: Vec<Column> = keys
-        .iter()
-        .cloned()
-        .chain([is_real])
-        .chain(carried_twins)
-        .collect();
-    let placeholder = |(number, _)| {
-        let mut row = vec![Value::Null; columns.len()];
-        row[keys.len() - 1] = Value::Integer(number as i64);
-        row
-    };
-    let rows = sets
-        .iter()
-        .enumerate()
-        .filter(|(_, set)| set.is_empty())
-        .map(placeholder)
-        .collect();
-    let placeholders: Vec<Column> = columns.iter().map(Column::twin).collect();
-    let branches = vec![
-        (
-            input.then(Node::Expand {
-                columns: expanded.clone(),
-                variants,
-            }),
-            expanded.into_iter().chain(carried).collect(),
-        ),
-        (
-            Node::Values {
-                columns: placeholders.clone(),
-                rows,
-            }
-            .into(),
-            placeholders,
-        ),
-    ];
-    (Plan::union(branches, columns), Expr::from(&set_number))
+    let copies = finest_groups.then(Node::Expand { columns, variants });
+    Tagged {
+        plan: copies.filter(vec![Expr::from(&is_kept)]),
+        set_number: Expr::from(&set_number),
+    }
 }
 
-/// `grouping(a, b)`: one bit for each argument, set where the row's grouping set lacks it.
-pub fn grouping_flags(args: &[Expr], sets: &Sets, set_number: &Expr) -> Result<Expr> {
-    if let Some(stranger) = args
-        .iter()
-        .find(|arg| !sets.iter().any(|set| set.contains(arg)))
-    {
-        return Err(Error::invalid(format!(
-            "grouping() is given {stranger}, which is not in GROUP BY"
-        )));
+/// Aggregates the rows and one placeholder to partial states, by `finest_keys` and `is_real`.
+/// Changes each aggregate of `grouping` to merge those states.
+fn group_by_all_keys(
+    input: Plan,
+    finest_keys: &[Column],
+    is_real: &Column,
+    grouping: &mut Grouping,
+) -> Plan {
+    let mut columns = finest_keys.to_vec();
+    let mut values = key_values(grouping);
+    columns.push(is_real.clone());
+    values.push(Expr::boolean(true));
+    let mut partial = Grouping {
+        keys: plain_keys(&columns),
+        aggregates: vec![],
+    };
+
+    let mut sources: Vec<Column> = columns.iter().map(Column::twin).collect();
+    let computed = sources.iter().cloned().zip(values).collect();
+    let carried = carry_arguments(grouping, &input);
+    skip_placeholders(grouping, is_real);
+    sources.extend(carried.below);
+    columns.extend(carried.above);
+    let placeholder = vec![Value::Null; columns.len()];
+    let rows = with_placeholders(input.compute(computed), sources, columns, vec![placeholder]);
+
+    for (_, call) in &mut grouping.aggregates {
+        let (partial_call, merging_call) = call.clone().split();
+        partial.aggregates.push(partial_call);
+        *call = merging_call;
     }
-    let branches = sets.iter().enumerate().flat_map(|(number, set)| {
-        let flags = args
-            .iter()
-            .fold(0, |flags, arg| flags << 1 | i64::from(!set.contains(arg)));
-        [
-            set_number
-                .clone()
-                .compare(Comparison::Equal, Expr::integer(number as i64)),
-            Expr::integer(flags),
-        ]
+    rows.then(Node::Aggregate(partial))
+}
+
+/// Copies each row once for each set, and adds a placeholder for each empty set.
+fn copy_rows(input: Plan, sets: &[GroupingSet], grouping: &mut Grouping) -> Tagged {
+    let set_number = Column::new(SET_NUMBER, Type::BigInt);
+    let is_real = Column::new(IS_REAL, Type::Boolean);
+    let values = key_values(grouping);
+    let mut variants = vec![];
+    for (number, set) in sets.iter().enumerate() {
+        let mut variant = keys_in_set(set, number, grouping, &values);
+        variant.push(Expr::boolean(true));
+        variants.push(variant);
+    }
+    let mut columns = add_set_number(grouping, &set_number);
+    let set_number_index = columns.len() - 1;
+    columns.push(is_real.clone());
+
+    let mut sources: Vec<Column> = columns.iter().map(Column::twin).collect();
+    let carried = carry_arguments(grouping, &input);
+    let copies = input.then(Node::Expand {
+        columns: sources.clone(),
+        variants,
     });
-    Ok(Expr::new(
-        Op::Case,
-        branches.chain([Expr::null(Type::BigInt)]).collect(),
-        Type::BigInt,
-    ))
+    sources.extend(carried.below);
+    columns.extend(carried.above);
+
+    let mut placeholders = vec![];
+    for (number, set) in sets.iter().enumerate() {
+        if set.is_empty() {
+            let mut row = vec![Value::Null; columns.len()];
+            row[set_number_index] = Value::Integer(number as i64);
+            placeholders.push(row);
+        }
+    }
+    if !placeholders.is_empty() {
+        skip_placeholders(grouping, &is_real);
+    }
+    Tagged {
+        plan: with_placeholders(copies, sources, columns, placeholders),
+        set_number: Expr::from(&set_number),
+    }
+}
+
+fn key_values(grouping: &Grouping) -> Vec<Expr> {
+    grouping.keys.iter().map(|(_, key)| key.clone()).collect()
+}
+
+/// One set's copy of the keys: for each, its entry of `values` if the set has it, and otherwise
+/// NULL. The set's number comes last.
+fn keys_in_set(set: &[Expr], number: usize, grouping: &Grouping, values: &[Expr]) -> Vec<Expr> {
+    let mut copy = vec![];
+    for ((_, key), value) in grouping.keys.iter().zip(values) {
+        if set.contains(key) {
+            copy.push(value.clone());
+        } else {
+            copy.push(Expr::null(key.ty.clone()));
+        }
+    }
+    copy.push(Expr::integer(number as i64));
+    copy
+}
+
+/// Has the aggregation group by its key columns, ready made, and the set's number. Gives them all.
+fn add_set_number(grouping: &mut Grouping, set_number: &Column) -> Vec<Column> {
+    let mut columns: Vec<Column> = firsts(&grouping.keys).collect();
+    columns.push(set_number.clone());
+    grouping.keys = plain_keys(&columns);
+    columns
+}
+
+/// The columns that the aggregates read, on either side of the union with the placeholders.
+struct Carried {
+    below: Vec<Column>,
+    above: Vec<Column>,
+}
+
+/// A union gives new columns. This makes them for what the aggregates read, and has them read
+/// those.
+fn carry_arguments(grouping: &mut Grouping, input: &Plan) -> Carried {
+    let arguments = grouping
+        .aggregates
+        .iter()
+        .flat_map(|(_, call)| call.exprs());
+    let used = &columns_of(arguments) & &input.columns();
+    let below: Vec<Column> = used.into_iter().collect();
+    let above: Vec<Column> = below.iter().map(Column::twin).collect();
+    let across_the_union = renaming(&below, &above);
+    for (_, call) in &mut grouping.aggregates {
+        for expr in call.exprs_mut() {
+            expr.substitute(&across_the_union);
+        }
+    }
+    Carried { below, above }
+}
+
+fn skip_placeholders(grouping: &mut Grouping, is_real: &Column) {
+    for (_, call) in &mut grouping.aggregates {
+        call.restrict(Expr::from(is_real));
+    }
+}
+
+/// The union, as `columns`, of the plan's `sources` and some literal rows.
+fn with_placeholders(
+    plan: Plan,
+    sources: Vec<Column>,
+    columns: Vec<Column>,
+    placeholders: Vec<Vec<Value>>,
+) -> Plan {
+    let literal_columns: Vec<Column> = columns.iter().map(Column::twin).collect();
+    let literal_rows = Plan::from(Node::Values {
+        columns: literal_columns.clone(),
+        rows: placeholders,
+    });
+    let branches = vec![(plan, sources), (literal_rows, literal_columns)];
+    Plan::union(branches, columns)
+}
+
+/// `grouping(a, b)`, as a `CASE` on the set's number. The result has one bit for each argument, the
+/// last being the lowest, which is 1 if the row's set lacks that argument.
+pub(super) fn grouping_flags(
+    args: &[Expr],
+    sets: &[GroupingSet],
+    set_number: &Expr,
+) -> Result<Expr> {
+    for arg in args {
+        if !sets.iter().any(|set| set.contains(arg)) {
+            let message = format!("grouping() is given {arg}, which is not in GROUP BY");
+            return Err(Error::invalid(message));
+        }
+    }
+    let mut branches = vec![];
+    for (number, set) in sets.iter().enumerate() {
+        let mut flags = 0;
+        for arg in args {
+            flags = flags << 1 | i64::from(!set.contains(arg));
+        }
+        let number = Expr::integer(number as i64);
+        branches.push(set_number.clone().compare(Comparison::Equal, number));
+        branches.push(Expr::integer(flags));
+    }
+    branches.push(Expr::null(Type::BigInt));
+    Ok(Expr::new(Op::Case, branches, Type::BigInt))
 }

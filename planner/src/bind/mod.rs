@@ -1,12 +1,39 @@
-//! Syntax to plan: resolves names, checks types, and turns subqueries into joins.
+//! The binder turns a syntax tree into a plan: it resolves names, checks types, and makes joins of
+//! subqueries.
+//!
+//! A [`Binder`](binder::Binder) walks the tree. A query or an item of `FROM` becomes a
+//! [`Relation`](relation::Relation), which is a plan and the names of its columns. An expression
+//! becomes an [`Expr`](crate::Expr), whose names are looked up in a stack of
+//! [`Frame`](frame::Frame)s, one for each enclosing `SELECT`.
+//!
+//! SQL's grammar is recursive, so the binder's methods call each other across the modules below.
+//!
+//! | Subject | Modules |
+//! |---|---|
+//! | The state, and the ways in | `binder`, `relation`, `frame`, `modifiers`, `entry`, `insert` |
+//! | Syntax that is honoured or refused | `written` |
+//! | Queries | `query`, `cte`, `set_operation`, `values` |
+//! | `FROM` | `from`, `table_function`, `join`, `as_of`, `pivot`, `unpivot` |
+//! | `SELECT` | `select`, `select_list`, `star`, `order`, `grouping`, `grouping_sets`, `output` |
+//! | Expressions | `expr`, `scope`, `access`, `literal`, `operator`, `special_form`, `constant` |
+//! | Calls | `call`, `overload`, `aggregate`, `window` |
+//! | Types | `coerce`, `compare`, `written_cast` |
+//! | Expressions that need an operator | `deferred`, `subquery`, `quantified`, `placement` |
+//! | What HiveQL means differently | `hive` |
 
+mod access;
 mod aggregate;
 mod as_of;
+mod binder;
 mod call;
 mod coerce;
+mod compare;
+mod constant;
 mod cte;
 mod deferred;
+mod entry;
 mod expr;
+mod frame;
 mod from;
 mod grouping;
 mod grouping_sets;
@@ -14,155 +41,30 @@ mod hive;
 mod insert;
 mod join;
 mod literal;
+mod modifiers;
 mod operator;
+mod order;
+mod output;
 mod overload;
 mod pivot;
+mod placement;
+mod quantified;
 mod query;
+mod relation;
 mod scope;
 mod select;
 mod select_list;
 mod set_operation;
+mod special_form;
+mod star;
 mod subquery;
+mod table_function;
+mod unpivot;
+mod values;
 mod window;
+mod written;
 mod written_cast;
 
-use sqlparser::ast;
-
-use crate::plan::{Query, Shared};
-use crate::syntax::{Language, MAX_DEPTH, too_deep};
-use crate::{Catalog, Error, Expr, Result};
-use scope::{Frame, Relation};
-
+pub use entry::{bind, bind_constant};
 pub use hive::PREFIX as HIVE_PREFIX;
 pub use insert::bind_insert;
-
-pub fn bind(query: &ast::Query, language: &Language, catalog: &dyn Catalog) -> Result<Query> {
-    let mut binder = Binder::new(language, catalog);
-    let relation = binder.query(query)?;
-    Ok(binder.finish(relation))
-}
-
-/// Evaluates an expression that uses no table, and gives it as a literal.
-pub fn bind_constant(expr: &ast::Expr, language: &Language, catalog: &dyn Catalog) -> Result<Expr> {
-    Binder::new(language, catalog).constant(expr)
-}
-
-struct Binder<'a> {
-    catalog: &'a dyn Catalog,
-    /// Of the text being bound, which may be a view's or a formula's.
-    language: Language,
-    /// One for each enclosing `SELECT`, innermost last.
-    frames: Vec<Frame>,
-    ctes: Vec<cte::Cte>,
-    shared: Vec<Shared>,
-    /// The parameters of the enclosing lambdas and formulas.
-    locals: Vec<(String, Expr)>,
-    /// What the call of an aggregate formula asks of each aggregate in it.
-    modifiers: Option<aggregate::Modifiers>,
-    /// The views being expanded.
-    views: Vec<String>,
-    depth: usize,
-    recursions: usize,
-    open_ended: bool,
-}
-
-impl<'a> Binder<'a> {
-    fn new(language: &Language, catalog: &'a dyn Catalog) -> Self {
-        Binder {
-            catalog,
-            language: language.clone(),
-            frames: vec![],
-            ctes: vec![],
-            shared: vec![],
-            locals: vec![],
-            modifiers: None,
-            views: vec![],
-            depth: 0,
-            recursions: 0,
-            open_ended: false,
-        }
-    }
-
-    fn finish(&self, relation: Relation) -> Query {
-        let output = relation
-            .visible()
-            .map(|named| named.column.shown_as(&named.name))
-            .collect();
-        Query {
-            plan: relation.plan,
-            output,
-            shared: self.shared.clone(),
-            open_ended: self.open_ended,
-        }
-    }
-
-    /// Runs `bind` one level deeper, within the limit that keeps the stack safe.
-    fn nested<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth >= MAX_DEPTH {
-            return Err(too_deep());
-        }
-        self.depth += 1;
-        let bound = bind(self);
-        self.depth -= 1;
-        bound
-    }
-
-    fn speaking<T>(&mut self, language: Language, bind: impl FnOnce(&mut Self) -> T) -> T {
-        let enclosing = std::mem::replace(&mut self.language, language);
-        let bound = bind(self);
-        self.language = enclosing;
-        bound
-    }
-
-    fn constant(&mut self, expr: &ast::Expr) -> Result<Expr> {
-        let (plan, bound) = self.in_frame(Frame::default(), |binder| {
-            let bound = binder.expr(expr)?;
-            Ok((binder.attach(Default::default(), bound.columns())?, bound))
-        })?;
-        let place = |error: Error| error.at(|| ast::Spanned::span(expr));
-        let (ty, column) = (bound.ty.clone(), bound.to_column("value"));
-        if bound.columns().is_empty() {
-            return Ok(Expr::literal(
-                self.catalog.evaluate(&bound).map_err(place)?,
-                ty,
-            ));
-        }
-        let plan = plan.compute(vec![(column.clone(), bound)]);
-        if !plan.outer_columns().is_empty() {
-            return Err(place(Error::invalid("this must be a constant")));
-        }
-        let rows = self
-            .catalog
-            .rows(self.finish(Relation::of(plan, &[column])))?;
-        Ok(Expr::literal(
-            rows.into_iter()
-                .flatten()
-                .next()
-                .unwrap_or(crate::Value::Null),
-            ty,
-        ))
-    }
-
-    /// A constant that counts something. NULL gives `None`.
-    fn count(&mut self, expr: &ast::Expr, what: &str) -> Result<Option<usize>> {
-        let bound = self.constant(expr)?;
-        match self.cast(bound, &crate::Type::BigInt)?.as_literal() {
-            Some(crate::Value::Null) => Ok(None),
-            Some(crate::Value::Integer(count @ 0..)) => Ok(Some(*count as usize)),
-            _ => Err(
-                Error::invalid(format!("{what} must be a whole number, 0 or more"))
-                    .at(|| ast::Spanned::span(expr)),
-            ),
-        }
-    }
-}
-
-/// A name of several parts as one.
-fn dotted(name: &ast::ObjectName) -> String {
-    let parts: Vec<&str> = name
-        .0
-        .iter()
-        .filter_map(|part| Some(part.as_ident()?.value.as_str()))
-        .collect();
-    parts.join(".")
-}

@@ -1,37 +1,29 @@
 //! Infix and prefix operators, `BETWEEN` and `IN`.
+//!
+//! `AND`, `OR`, `NOT` and the comparisons are forms of [`Expr`] that the rewrites understand. Every
+//! other operator is a call of a function, often one named by its symbol.
 
 use sqlparser::ast::{self, BinaryOperator as Infix, Expr as Sql, UnaryOperator as Prefix};
 
-use super::Binder;
+use super::binder::Binder;
 use super::coerce::refuse_doubtful;
+use super::compare::comparison_of;
 use crate::expr::{Comparison, Op};
 use crate::{Error, Expr, Result, Type, Value};
 
-/// Up to this many comparisons are quicker than a hash lookup.
+/// Up to this many comparisons are quicker than a lookup in a hash set.
 const LONGEST_COMPARED_LIST: usize = 3;
 
-pub fn comparison_of(operator: &Infix) -> Option<Comparison> {
+/// The function that an operator calls, or whose opposite it gives if it [`is_negated`].
+fn function_of(operator: &Infix) -> Option<&'static str> {
     Some(match operator {
-        Infix::Eq => Comparison::Equal,
-        Infix::NotEq => Comparison::NotEqual,
-        Infix::Lt => Comparison::Less,
-        Infix::LtEq => Comparison::LessOrEqual,
-        Infix::Gt => Comparison::Greater,
-        Infix::GtEq => Comparison::GreaterOrEqual,
-        Infix::Spaceship => Comparison::NotDistinct,
-        _ => return None,
-    })
-}
-
-/// The function that an operator calls, and whether its result is negated.
-fn function_of(operator: &Infix) -> Option<(&'static str, bool)> {
-    let function = match operator {
         Infix::Plus => "+",
         Infix::Minus => "-",
         Infix::Multiply => "*",
         Infix::Divide => "/",
         Infix::DuckIntegerDivide | Infix::MyIntegerDivide => "//",
         Infix::Modulo => "%",
+        // The parser calls `^` an exclusive or, which it is only in HiveQL.
         Infix::BitwiseXor | Infix::PGExp => "pow",
         Infix::StringConcat => "||",
         Infix::BitwiseAnd => "&",
@@ -45,160 +37,188 @@ fn function_of(operator: &Infix) -> Option<(&'static str, bool)> {
         Infix::PGLikeMatch | Infix::PGNotLikeMatch => "like",
         Infix::PGILikeMatch | Infix::PGNotILikeMatch => "ilike",
         _ => return None,
-    };
-    Some((
-        function,
-        matches!(
-            operator,
-            Infix::PGRegexNotMatch | Infix::PGNotLikeMatch | Infix::PGNotILikeMatch
-        ),
-    ))
+    })
 }
 
-fn is_exact_fraction(args: &[Expr]) -> bool {
-    args.iter().all(|arg| arg.ty.digits().is_some()) && !args.iter().all(|arg| arg.ty.is_integer())
+/// `!~`, `!~~` and `!~~*`
+fn is_negated(operator: &Infix) -> bool {
+    matches!(
+        operator,
+        Infix::PGRegexNotMatch | Infix::PGNotLikeMatch | Infix::PGNotILikeMatch
+    )
+}
+
+/// Whether the item of an `IN` list can go into a hash set.
+fn is_known_value(item: &Expr) -> bool {
+    item.as_literal().is_some_and(|value| *value != Value::Null)
 }
 
 impl Binder<'_> {
-    pub fn binary(&mut self, left: &Sql, operator: &Infix, right: &Sql) -> Result<Expr> {
+    /// Binds `left operator right`.
+    pub(super) fn bind_infix(&mut self, left: &Sql, operator: &Infix, right: &Sql) -> Result<Expr> {
         if matches!(operator, Infix::And | Infix::Or) {
-            return self.connective(left, operator, right);
+            return self.bind_connective(left, operator, right);
         }
         if let Some(comparison) = comparison_of(operator) {
-            return self.comparison(left, comparison, right);
+            return self.bind_comparison(left, comparison, right);
         }
-        let (function, negated) =
-            function_of(operator).ok_or_else(|| Error::unsupported(format!("\"{operator}\"")))?;
-        let mut args = self.exprs([left, right])?;
-        let result = match operator {
-            Infix::StringConcat if self.language.is_hive() => self.hive_call("concat", args)?,
-            Infix::Plus | Infix::Minus
-                if self.language.is_hive()
-                    && [&args[0].ty, &args[1].ty] == [&Type::Date, &Type::Interval] =>
-            {
-                let span = if *operator == Infix::Minus {
-                    self.call("-", args.split_off(1))?
-                } else {
-                    args.remove(1)
-                };
-                self.call("_day_plus", vec![args.remove(0), span])?
-            }
-            Infix::Multiply if self.language.is_hive() && is_exact_fraction(&args) => {
-                let digits: u8 = args.iter().filter_map(|arg| Some(arg.ty.digits()?.0)).sum();
-                self.call(
-                    if digits < Type::MAX_PRECISION {
-                        "_product"
-                    } else {
-                        "_wide_product"
-                    },
-                    args,
-                )?
-            }
-            Infix::BitwiseXor if self.language.is_hive() => self.call("xor", args)?,
-            _ => self.call(function, args)?,
+        let Some(function) = function_of(operator) else {
+            return Err(Error::unsupported(format!("\"{operator}\"")));
         };
-        Ok(if negated { !result } else { result })
+        let left = self.bind_expr(left)?;
+        let right = self.bind_expr(right)?;
+        if self.language.is_hive()
+            && let Some(result) = self.hive_operator(&left, operator, &right)?
+        {
+            return Ok(result);
+        }
+        let result = self.call(function, vec![left, right])?;
+        if is_negated(operator) {
+            return Ok(!result);
+        }
+        Ok(result)
     }
 
-    /// Walks a chain of `AND` or of `OR` without recursion, since generated SQL has very long ones.
-    fn connective(&mut self, left: &Sql, operator: &Infix, right: &Sql) -> Result<Expr> {
-        let (mut unvisited, mut terms) = (vec![right, left], vec![]);
+    /// Binds a whole chain of `AND`, or of `OR`. Generated SQL has very long ones, so the tree is
+    /// walked with a stack of its own and not by recursion.
+    fn bind_connective(&mut self, left: &Sql, operator: &Infix, right: &Sql) -> Result<Expr> {
+        let mut terms = vec![];
+        let mut unvisited = vec![right, left];
         while let Some(term) = unvisited.pop() {
             match term {
                 Sql::BinaryOp { left, op, right } if op == operator => {
-                    unvisited.extend([&**right, left])
+                    unvisited.push(right);
+                    unvisited.push(left);
                 }
                 Sql::Nested(inner) => unvisited.push(inner),
-                _ => terms.push(self.boolean(term)?),
+                _ => terms.push(self.bind_boolean(term)?),
             }
         }
-        Ok(self.fold(if *operator == Infix::And {
-            Expr::all(terms)
-        } else {
-            Expr::any(terms)
-        }))
+        let connected = match operator {
+            Infix::And => Expr::all(terms),
+            _ => Expr::any(terms),
+        };
+        Ok(self.fold(connected))
     }
 
-    pub fn comparison(&mut self, left: &Sql, comparison: Comparison, right: &Sql) -> Result<Expr> {
-        let (left, right) = (self.expr(left)?, self.expr(right)?);
+    /// Binds `left comparison right`.
+    pub(super) fn bind_comparison(
+        &mut self,
+        left: &Sql,
+        comparison: Comparison,
+        right: &Sql,
+    ) -> Result<Expr> {
+        let left = self.bind_expr(left)?;
+        let right = self.bind_expr(right)?;
         self.compare(left, comparison, right)
     }
 
-    pub fn unary(&mut self, operator: &Prefix, operand: &Sql) -> Result<Expr> {
-        let function = match (operator, operand) {
-            (Prefix::Not, _) => return self.boolean(operand).map(|operand| self.fold(!operand)),
-            (
-                Prefix::Minus,
-                Sql::Value(ast::ValueWithSpan {
-                    value: ast::Value::Number(digits, long),
-                    ..
-                }),
-            ) => {
-                return self.literal(&ast::Value::Number(format!("-{digits}"), *long));
+    /// Binds `operator operand`.
+    pub(super) fn bind_prefix(&mut self, operator: &Prefix, operand: &Sql) -> Result<Expr> {
+        let function = match operator {
+            Prefix::Not => {
+                let operand = self.bind_boolean(operand)?;
+                return Ok(self.fold(!operand));
             }
-            (Prefix::Minus, _) => "-",
-            (Prefix::Plus, _) => "+",
-            (Prefix::BitwiseNot, _) => "~",
+            // The sign is part of the numeral: the least BIGINT has no positive counterpart.
+            Prefix::Minus if let Some(negative) = negated_numeral(operand) => {
+                return self.bind_literal(&negative);
+            }
+            Prefix::Minus => "-",
+            Prefix::Plus => "+",
+            Prefix::BitwiseNot => "~",
             _ => return Err(Error::unsupported(format!("\"{operator}\""))),
         };
-        let operand = self.expr(operand)?;
-        self.call(function, vec![operand])
+        self.bind_call_of(function, [operand])
     }
 
-    pub fn between(&mut self, value: &Sql, low: &Sql, high: &Sql) -> Result<Expr> {
-        let (value, low, high) = (self.expr(value)?, self.expr(low)?, self.expr(high)?);
+    /// Binds `value BETWEEN low AND high` as two comparisons.
+    pub(super) fn bind_between(&mut self, value: &Sql, low: &Sql, high: &Sql) -> Result<Expr> {
+        let value = self.bind_expr(value)?;
+        let low = self.bind_expr(low)?;
+        let high = self.bind_expr(high)?;
         let value = self.reusable(value);
         let above = self.compare(value.clone(), Comparison::GreaterOrEqual, low)?;
         let below = self.compare(value, Comparison::LessOrEqual, high)?;
         Ok(self.fold(Expr::all([above, below])))
     }
 
-    pub fn membership(&mut self, value: &Sql, target: &ast::InTarget) -> Result<Expr> {
-        let value = self.expr(value)?;
+    /// Binds `value IN (a, b)`, `value IN list` or `value IN (query)`.
+    pub(super) fn bind_in(&mut self, value: &Sql, target: &ast::InTarget) -> Result<Expr> {
+        let value = self.bind_expr(value)?;
         let items = match target {
+            ast::InTarget::List(items) => self.bind_exprs(items)?,
             ast::InTarget::Subquery(query) => {
-                return self.any_of_subquery(value, Comparison::Equal, query);
+                return self.bind_any_of_subquery(value, Comparison::Equal, query);
             }
-            ast::InTarget::List(items) => self.exprs(items)?,
             other => return Err(Error::unsupported(format!("IN {other}"))),
         };
-        match items.as_slice() {
-            [list] if matches!(list.ty, Type::List(_)) && !matches!(value.ty, Type::List(_)) => {
-                self.call("list_contains", vec![list.clone(), value])
-            }
-            _ => self.one_of(value, items),
+        let is_list = |expr: &Expr| matches!(expr.ty, Type::List(_));
+        if let [only] = items.as_slice()
+            && is_list(only)
+            && !is_list(&value)
+        {
+            return self.call("list_contains", vec![only.clone(), value]);
         }
+        self.equals_any(value, items)
     }
 
-    fn one_of(&mut self, value: Expr, items: Vec<Expr>) -> Result<Expr> {
-        let mut items = self.as_members([vec![value], items].concat())?;
+    /// `value = a OR value = b OR ...`, in which many literals become one lookup in a hash set.
+    /// NULLs and other expressions are always compared, so that they keep their three-valued logic.
+    fn equals_any(&mut self, value: Expr, mut items: Vec<Expr>) -> Result<Expr> {
+        items.insert(0, value);
+        let mut items = self.coerce_for_membership(items)?;
         let value = items.remove(0);
         let value = self.reusable(value);
-        let is_known = |item: &Expr| item.as_literal().is_some_and(|value| *value != Value::Null);
-        let known = || items.iter().filter(|item| is_known(item));
+
         let mut terms = vec![];
-        if known().count() > LONGEST_COMPARED_LIST
-            && let Ok(ty) = self.common_type([&value].into_iter().chain(known()))
-            && !matches!(ty, Type::Interval | Type::Struct(_))
-            && value.ty != Type::Float
-        {
-            if ty != Type::Text {
-                refuse_doubtful(&value)?;
-            }
-            let converted = items.extract_if(.., |item| is_known(item)).map(|item| {
-                let item = self.coerce(item, &ty)?;
-                self.catalog.evaluate(&item)
-            });
-            let values = converted.collect::<Result<_>>()?;
-            terms.push(self.fold(Expr::new(
-                Op::In(values),
-                vec![self.coerce(value.clone(), &ty)?],
-                Type::Boolean,
-            )));
+        if let Some(ty) = self.hash_set_type(&value, &items) {
+            let literals = items.extract_if(.., |item| is_known_value(item)).collect();
+            terms.push(self.is_in_hash_set(value.clone(), literals, &ty)?);
         }
         for item in items {
             terms.push(self.compare(value.clone(), Comparison::Equal, item)?);
         }
         Ok(self.fold(Expr::any(terms)))
     }
+
+    /// The type in which to look `value` up among the literals, if that pays and means the same.
+    fn hash_set_type(&self, value: &Expr, items: &[Expr]) -> Option<Type> {
+        let mut members: Vec<&Expr> = items.iter().filter(|item| is_known_value(item)).collect();
+        if members.len() <= LONGEST_COMPARED_LIST {
+            return None;
+        }
+        members.insert(0, value);
+        let ty = self.common_type(members).ok()?;
+        // `compare` has rules of its own for these, which equality of stored values would miss.
+        let needs_comparing =
+            matches!(ty, Type::Interval | Type::Struct(_)) || value.ty == Type::Float;
+        if needs_comparing { None } else { Some(ty) }
+    }
+
+    fn is_in_hash_set(&self, value: Expr, literals: Vec<Expr>, ty: &Type) -> Result<Expr> {
+        if *ty != Type::Text {
+            refuse_doubtful(&value)?;
+        }
+        let mut members = Vec::with_capacity(literals.len());
+        for literal in literals {
+            let converted = self.coerce(literal, ty)?;
+            members.push(self.catalog.evaluate(&converted)?);
+        }
+        let value = self.coerce(value, ty)?;
+        let lookup = Expr::new(Op::In(members.into()), vec![value], Type::Boolean);
+        Ok(self.fold(lookup))
+    }
+}
+
+/// The numeral with a minus sign before it, if `operand` is a numeral.
+fn negated_numeral(operand: &Sql) -> Option<ast::ValueWithSpan> {
+    let Sql::Value(ast::ValueWithSpan {
+        value: ast::Value::Number(digits, has_long_suffix),
+        span,
+    }) = operand
+    else {
+        return None;
+    };
+    Some(ast::Value::Number(format!("-{digits}"), *has_long_suffix).with_span(*span))
 }

@@ -1,155 +1,105 @@
-//! A whole query: `WITH`, its body, `ORDER BY` and `LIMIT`.
+//! A whole query: `WITH`, then the body, then `ORDER BY` and `LIMIT`.
 
 use sqlparser::ast::{self, SetExpr, Spanned};
 
-use super::Binder;
-use super::scope::{Frame, Named, Relation};
-use crate::expr::{Op, columns_of};
-use crate::plan::{Limit, Node, Plan};
-use crate::{Column, Error, Expr, Result, Type};
+use super::binder::Binder;
+use super::frame::Frame;
+use super::placement::Place;
+use super::relation::{Item, NamedColumn, Relation};
+use super::written;
+use crate::expr::columns_of;
+use crate::plan::{Limit, Node};
+use crate::{Error, Result};
 
 impl Binder<'_> {
-    pub fn query(&mut self, query: &ast::Query) -> Result<Relation> {
-        let visible_ctes = self.ctes.len();
-        let relation = self.nested(|binder| {
-            query.with.iter().try_for_each(|with| binder.with(with))?;
-            let relation = match query.body.as_ref() {
-                SetExpr::Select(select) => binder.select(select, query.order_by.as_ref())?,
-                body => binder
-                    .body(body)
-                    .and_then(|body| binder.ordered(body, query.order_by.as_ref()))?,
-            };
-            let plan = binder
-                .limit(query)?
-                .map(Node::Limit)
-                .into_iter()
-                .fold(relation.plan, Plan::then);
-            Ok(Relation { plan, ..relation })
-        });
-        self.ctes.truncate(visible_ctes);
+    /// Binds a query. Its `WITH` queries go out of scope at its end.
+    pub(super) fn bind_query(&mut self, query: &ast::Query) -> Result<Relation> {
+        let query = written::Query::new(query)?;
+        let enclosing_ctes = self.ctes.len();
+        let relation = self.nested(|binder| binder.bind_query_clauses(&query));
+        self.ctes.truncate(enclosing_ctes);
         relation
     }
 
-    pub fn body(&mut self, body: &SetExpr) -> Result<Relation> {
+    fn bind_query_clauses(&mut self, query: &written::Query) -> Result<Relation> {
+        if let Some(with) = query.with {
+            self.bind_with(with)?;
+        }
+        let mut relation = match (query.body, query.order_by) {
+            // A `SELECT` can be ordered by columns that it does not give, so it does its own
+            // sorting.
+            (SetExpr::Select(select), order_by) => self.bind_select(select, order_by)?,
+            (body, Some(order_by)) => {
+                let unordered = self.bind_body(body)?;
+                self.order_result(unordered, order_by)?
+            }
+            (body, None) => self.bind_body(body)?,
+        };
+        let limit = self.bind_limit(query)?;
+        if limit.count.is_some() || limit.offset > 0 {
+            relation.plan = relation.plan.then(Node::Limit(limit));
+        }
+        Ok(relation)
+    }
+
+    /// Binds the body of a query, or one branch of a set operation.
+    pub(super) fn bind_body(&mut self, body: &SetExpr) -> Result<Relation> {
         match body {
-            SetExpr::Select(select) => self.select(select, None),
-            SetExpr::Query(query) => self.query(query),
-            SetExpr::Values(values) => self.values(values, None),
-            SetExpr::SetOperation { .. } => self.nested(|binder| binder.set_operation(body)),
+            SetExpr::Select(select) => self.bind_select(select, None),
+            SetExpr::Query(query) => self.bind_query(query),
+            SetExpr::Values(values) => self.bind_values(&written::rows_of(values), &[]),
+            SetExpr::SetOperation {
+                left,
+                op,
+                set_quantifier,
+                right,
+            } => self.nested(|binder| binder.bind_set_operation(left, *op, *set_quantifier, right)),
             other => Err(Error::unsupported(format!("\"{other}\" as a query")).at(|| other.span())),
         }
     }
 
-    /// Sorts by the columns of a finished result.
-    fn ordered(&mut self, relation: Relation, order_by: Option<&ast::OrderBy>) -> Result<Relation> {
-        let Some(order_by) = order_by else {
-            return Ok(relation);
-        };
-        let Relation { plan, names } = relation;
-        let plan = self.in_frame(Frame::over(&names), |binder| {
-            let items: Vec<_> = names
-                .iter()
-                .map(|named| (named.name.clone(), Expr::from(&named.column)))
-                .collect();
-            let keys = binder.order_by(order_by, &items)?;
+    /// Sorts a finished result, such as a union's. The keys can use its columns only.
+    fn order_result(&mut self, result: Relation, order_by: &ast::OrderByKind) -> Result<Relation> {
+        let items: Vec<Item> = result.columns.iter().map(NamedColumn::to_item).collect();
+        self.in_frame(Frame::over(&result), |binder| {
+            let keys = binder.bind_order_by(order_by, &items)?;
             let used = columns_of(keys.iter().map(|key| &key.expr));
-            binder.refuse_computed_later(used.clone(), "to order a UNION")?;
-            Ok(binder.attach(plan, used)?.then(Node::Sort(keys)))
-        })?;
-        Ok(Relation { plan, names })
-    }
-
-    fn limit(&mut self, query: &ast::Query) -> Result<Option<Limit>> {
-        let (count, offset) = match &query.limit_clause {
-            Some(ast::LimitClause::LimitOffset { limit, offset, .. }) => {
-                (limit.as_ref(), offset.as_ref().map(|o| &o.value))
-            }
-            Some(ast::LimitClause::OffsetCommaLimit { offset, limit }) => {
-                (Some(limit), Some(offset))
-            }
-            None => (None, None),
-        };
-        let mut evaluate =
-            |expr: Option<&ast::Expr>, what| expr.map_or(Ok(None), |expr| self.count(expr, what));
-        let count = match &query.fetch {
-            Some(fetch) if fetch.with_ties || fetch.percent => {
-                return Err(Error::unsupported(format!("\"{fetch}\""))
-                    .hint("use QUALIFY with rank() or percent_rank()"));
-            }
-            Some(fetch) => evaluate(fetch.quantity.as_ref(), "FETCH")?.or(Some(1)),
-            None => evaluate(count, "LIMIT")?,
-        };
-        let offset = evaluate(offset, "OFFSET")?.unwrap_or(0);
-        Ok((count.is_some() || offset > 0).then_some(Limit { offset, count }))
-    }
-
-    /// `VALUES`. Each cell is cast to its column's entry of `types`, or else to the column's common type.
-    pub fn values(&mut self, values: &ast::Values, types: Option<&[Type]>) -> Result<Relation> {
-        self.in_frame(Frame::default(), |binder| {
-            let width = values.rows.first().map_or(0, |row| row.content.len());
-            let mut rows = vec![];
-            for row in values.rows.iter().map(|row| &row.content) {
-                if row.len() != width {
-                    let error = Error::invalid(format!(
-                        "this row has {} values, and the first has {width}",
-                        row.len()
-                    ));
-                    return Err(error.at(|| crate::Span::union_iter(row.iter().map(Spanned::span))));
-                }
-                rows.push(binder.exprs(row)?);
-            }
-            let mut columns = vec![];
-            for at in 0..width {
-                let declared = types.and_then(|types| types.get(at)).cloned();
-                let ty = declared
-                    .map_or_else(|| binder.common_type(rows.iter().map(|row| &row[at])), Ok)?;
-                for (row, written) in rows.iter_mut().zip(&values.rows) {
-                    let cell = std::mem::replace(&mut row[at], Expr::boolean(false));
-                    row[at] = binder
-                        .coerce(cell, &ty)
-                        .map_err(|error| error.at(|| written.content[at].span()))?;
-                }
-                columns.push(Column::new(format!("col{at}"), ty));
-            }
-            let plan = binder.rows_of(rows, &columns)?;
+            binder.refuse_aggregates_and_windows(&used, Place::OrderOfResult)?;
             Ok(Relation {
-                plan,
-                names: columns
-                    .into_iter()
-                    .map(|c| Named::new(c.name(), c.clone()))
-                    .collect(),
+                plan: binder.attach(result.plan, used)?.then(Node::Sort(keys)),
+                columns: result.columns,
             })
         })
     }
 
-    fn rows_of(&mut self, rows: Vec<Vec<Expr>>, columns: &[Column]) -> Result<Plan> {
-        if rows
-            .iter()
-            .flatten()
-            .all(|cell| cell.as_literal().is_some())
-        {
-            let value = |cell: Expr| {
-                if let Op::Literal(value) = cell.op {
-                    Some(value)
-                } else {
-                    None
-                }
-            };
-            let rows = rows
-                .into_iter()
-                .map(|row| row.into_iter().filter_map(value).collect())
-                .collect();
-            return Ok(Node::Values {
-                columns: columns.to_vec(),
-                rows,
-            }
-            .into());
+    /// Evaluates the limits. One that is NULL is as good as absent.
+    fn bind_limit(&mut self, query: &written::Query) -> Result<Limit> {
+        let count = match (query.fetch, query.limit) {
+            (Some(fetch), _) => self.bind_fetch(fetch)?,
+            (None, Some(limit)) => self.bind_count(limit, "LIMIT")?,
+            (None, None) => None,
+        };
+        let offset = match query.offset {
+            Some(offset) => self.bind_count(offset, "OFFSET")?.unwrap_or(0),
+            None => 0,
+        };
+        Ok(Limit { offset, count })
+    }
+
+    fn bind_fetch(&mut self, fetch: &ast::Fetch) -> Result<Option<usize>> {
+        let ast::Fetch {
+            quantity,
+            with_ties,
+            percent,
+        } = fetch;
+        if *with_ties || *percent {
+            let error = Error::unsupported(format!("\"{fetch}\""));
+            return Err(error.hint("use QUALIFY with rank() or percent_rank()"));
         }
-        let used = columns_of(rows.iter().flatten());
-        self.refuse_computed_later(used.clone(), "in VALUES")?;
-        Ok(self.attach(Plan::default(), used)?.then(Node::Expand {
-            columns: columns.to_vec(),
-            variants: rows,
-        }))
+        match quantity {
+            Some(quantity) => self.bind_count(quantity, "FETCH"),
+            // `FETCH FIRST ROW ONLY`
+            None => Ok(Some(1)),
+        }
     }
 }

@@ -1,329 +1,199 @@
-//! What the names in a query can refer to.
+//! What a name in an expression refers to.
+//!
+//! The parameters of lambdas and formulas come first. Then each frame is searched, from the
+//! innermost `SELECT` outwards: its columns, and then its aliases. A name that is found in an outer
+//! frame makes the subquery correlated, which needs no bookkeeping here: the plan simply uses a
+//! column that it does not make.
+//!
+//! Of a dotted name, as many parts as possible are taken for the column. So `a.b` is column `b` of
+//! table `a` if there is one, and otherwise field `b` of column `a`.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use sqlparser::ast::{self, Ident};
 
-use super::Binder;
-use super::deferred::Deferred;
-use crate::names::{make_unique, same};
-use crate::plan::{Aggregate, Plan};
-use crate::{Column, Error, Expr, Result, Span, Type};
+use super::binder::Binder;
+use super::frame::AliasState;
+use super::modifiers::Modifiers;
+use super::relation::{NamedColumn, find_column};
+use crate::names::same;
+use crate::{Error, Expr, Result};
 
-/// A plan, and the names of its columns.
-#[derive(Clone, Default)]
-pub struct Relation {
-    pub plan: Plan,
-    pub names: Vec<Named>,
-}
+/// The most parts that name a column: `database.table.column`.
+const MAX_COLUMN_PARTS: usize = 3;
 
-#[derive(Clone)]
-pub struct Named {
-    pub table: Option<String>,
-    pub name: String,
-    pub column: Column,
-    /// Left out of `*`. If it has a table it is reachable only through that, as one side's column of `USING` is.
-    pub hidden: bool,
-}
+/// What DuckDB and Hive call the database of a table whose name has none.
+const DEFAULT_DATABASES: [&str; 2] = ["main", "default"];
 
-/// The state of one `SELECT` while its expressions are bound.
-#[derive(Default)]
-pub struct Frame {
-    pub names: Vec<Named>,
-    pub aliases: Vec<Alias>,
-    pub windows: Vec<ast::NamedWindowDefinition>,
-    pub aggregates: Vec<(Column, Aggregate)>,
-    /// The calls of `grouping`.
-    pub groupings: Vec<(Column, Vec<Expr>)>,
-    pub deferred: Vec<Deferred>,
-    /// Where each column was last used.
-    pub places: BTreeMap<Column, Span>,
-}
+/// The functions that the standard writes without parentheses.
+const BARE_FUNCTIONS: [&str; 5] = [
+    "current_date",
+    "current_time",
+    "current_timestamp",
+    "localtime",
+    "localtimestamp",
+];
 
-pub struct Alias {
-    pub name: String,
-    pub state: AliasState,
-}
-
-pub enum AliasState {
-    Unbound(Box<ast::Expr>),
-    /// Its own expression is being bound, and so cannot use it.
-    Binding,
-    Bound(Expr),
-}
-
-impl Named {
-    pub fn new(name: impl Into<String>, column: Column) -> Named {
-        Named {
-            table: None,
-            name: name.into(),
-            column,
-            hidden: false,
-        }
-    }
-
-    pub fn is_in(&self, table: &str) -> bool {
-        let is_called = |own: &str| {
-            same(own, table)
-                || own
-                    .rsplit_once('.')
-                    .is_some_and(|(_, last)| same(last, table))
-        };
-        self.table.as_deref().is_some_and(is_called)
-    }
-}
-
-impl Relation {
-    pub fn of(plan: Plan, columns: &[Column]) -> Relation {
-        Relation {
-            plan,
-            names: columns
-                .iter()
-                .map(|column| Named::new(column.name(), column.clone()))
-                .collect(),
-        }
-    }
-
-    pub fn visible(&self) -> impl Iterator<Item = &Named> {
-        self.names.iter().filter(|named| !named.hidden)
-    }
-
-    pub fn columns(&self) -> Vec<Column> {
-        self.visible().map(|named| named.column.clone()).collect()
-    }
-
-    /// The relation as a table called `table`, whose first columns get these names.
-    pub fn called(
-        mut self,
-        table: Option<&str>,
-        columns: &[ast::TableAliasColumnDef],
-    ) -> Result<Relation> {
-        self.names.retain(|named| !named.hidden);
-        if let Some(extra) = columns.get(self.names.len()) {
-            let message = format!(
-                "{} names are given for {} columns",
-                columns.len(),
-                self.names.len()
-            );
-            return Err(Error::invalid(message).at(|| extra.name.span));
-        }
-        self.names
-            .iter_mut()
-            .zip(columns)
-            .for_each(|(named, column)| named.name = column.name.value.clone());
-        self.names
-            .iter_mut()
-            .for_each(|named| named.table = table.map(str::to_owned));
-        make_unique(self.names.iter_mut().map(|named| &mut named.name), 1);
-        Ok(self)
-    }
-}
-
-/// The position of the one column that a name refers to.
-pub fn find(names: &[Named], table: Option<&str>, name: &Ident) -> Result<Option<usize>> {
-    let mut matches = names.iter().enumerate().filter(|(_, named)| {
-        same(&named.name, &name.value)
-            && table.map_or(!named.hidden || named.table.is_none(), |table| {
-                named.is_in(table)
-            })
-    });
-    let Some((at, first)) = matches.next() else {
-        return Ok(None);
-    };
-    match matches.find(|(_, other)| other.column != first.column) {
-        None => Ok(Some(at)),
-        Some((_, other)) => {
-            let error =
-                Error::invalid(format!("column \"{}\" is ambiguous", name.value)).at(|| name.span);
-            Err(match (&first.table, &other.table) {
-                (Some(a), Some(b)) if a != b => {
-                    error.hint(format!("write {a}.{0} or {b}.{0}", name.value))
-                }
-                _ => error.hint("give each table an alias"),
-            })
-        }
-    }
-}
-
-pub fn require(names: &[Named], name: &Ident) -> Result<usize> {
-    let unknown = || {
-        Error::unknown("column", &name.value, names.iter().map(|named| &named.name))
-            .at(|| name.span)
-    };
-    find(names, None, name)?.ok_or_else(unknown)
-}
-
-impl Frame {
-    pub fn over(names: &[Named]) -> Frame {
-        Frame {
-            names: names.to_vec(),
-            ..Frame::default()
-        }
-    }
+/// What the start of a dotted name refers to.
+struct Found<'a> {
+    value: Expr,
+    /// The parts that are left, each a field of what precedes it.
+    fields: &'a [Ident],
 }
 
 impl Binder<'_> {
-    pub fn in_frame<T>(
-        &mut self,
-        frame: Frame,
-        bind: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        self.frames.push(frame);
-        let bound = bind(self);
-        self.frames.pop();
-        bound
-    }
-
-    pub fn frame(&mut self) -> &mut Frame {
-        self.frames
-            .last_mut()
-            .expect("expressions are bound inside a frame")
-    }
-
-    /// A column, a parameter or an alias, and then the fields that the remaining parts name.
-    pub fn identifier(&mut self, parts: &[Ident]) -> Result<Expr> {
-        let Some((found, length)) = self.resolve(parts)? else {
-            return self.unresolved(parts);
+    /// Binds a name of one or more parts.
+    pub(super) fn bind_identifier(&mut self, parts: &[Ident]) -> Result<Expr> {
+        let Some(Found { mut value, fields }) = self.look_up(parts)? else {
+            return self.bind_other_name(parts);
         };
-        parts[length..]
-            .iter()
-            .try_fold(found, |parent, field| self.field(parent, field))
+        for field in fields {
+            value = self.field_named(value, field)?;
+        }
+        Ok(value)
     }
 
-    /// What the first parts refer to, and how many they are.
-    fn resolve(&mut self, parts: &[Ident]) -> Result<Option<(Expr, usize)>> {
-        if let Some((_, local)) = self
-            .locals
-            .iter()
-            .rfind(|(name, _)| same(name, &parts[0].value))
-        {
-            return Ok(Some((local.clone(), 1)));
+    fn look_up<'p>(&mut self, parts: &'p [Ident]) -> Result<Option<Found<'p>>> {
+        let first = &parts[0].value;
+        let fields = &parts[1..];
+        if let Some(local) = self.locals.iter().rfind(|local| same(&local.name, first)) {
+            let value = local.value.clone();
+            return Ok(Some(Found { value, fields }));
         }
         for level in (0..self.frames.len()).rev() {
-            for length in (1..=parts.len().min(3)).rev() {
-                let table = length.checked_sub(2).map(|at| parts[at].value.as_str());
-                let frame = &mut self.frames[level];
-                if let Some(at) = find(&frame.names, table, &parts[length - 1])? {
-                    let column = &frame.names[at].column;
-                    frame
-                        .places
-                        .insert(column.clone(), parts[0].span.union(&parts[length - 1].span));
-                    return Ok(Some((column.into(), length)));
-                }
+            if let Some(found) = self.look_up_column(level, parts)? {
+                return Ok(Some(found));
             }
-            if let Some(aliased) = self.alias(level, &parts[0].value)? {
-                return Ok(Some((self.reusable(aliased), 1)));
+            if let Some(index) = self.usable_alias(level, first) {
+                let aliased = self.bind_alias(level, index)?;
+                let value = self.reusable(aliased);
+                return Ok(Some(Found { value, fields }));
             }
         }
         Ok(None)
     }
 
-    fn alias(&mut self, level: usize, name: &str) -> Result<Option<Expr>> {
-        let is_usable = |alias: &Alias| match alias.state {
-            AliasState::Bound(_) => true,
-            AliasState::Unbound(_) => level + 1 == self.frames.len(),
-            AliasState::Binding => false,
+    fn look_up_column<'p>(
+        &mut self,
+        level: usize,
+        parts: &'p [Ident],
+    ) -> Result<Option<Found<'p>>> {
+        for length in (1..=parts.len().min(MAX_COLUMN_PARTS)).rev() {
+            let name = &parts[length - 1];
+            let table = self.table_name(&parts[..length - 1]);
+            let frame = &mut self.frames[level];
+            if let Some(index) = find_column(&frame.columns, table.as_deref(), name)? {
+                let column = &frame.columns[index].column;
+                let span = parts[0].span.union(&name.span);
+                frame.last_uses.insert(column.clone(), span);
+                return Ok(Some(Found {
+                    value: Expr::from(column),
+                    fields: &parts[length..],
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The table that the parts before a column's name stand for. `FROM` may have left out a
+    /// database that goes without saying, so that one is left out here too.
+    fn table_name(&self, qualifier: &[Ident]) -> Option<String> {
+        let is_implied = |database: &str| {
+            let mut implied = DEFAULT_DATABASES
+                .into_iter()
+                .chain(self.language.database.as_deref());
+            implied.any(|implied| same(implied, database))
         };
-        let aliases = &self.frames[level].aliases;
-        match aliases
-            .iter()
-            .position(|alias| same(&alias.name, name) && is_usable(alias))
-        {
-            Some(at) => self.bind_alias(level, at).map(Some),
-            None => Ok(None),
+        match qualifier {
+            [database, table] if !is_implied(&database.value) => {
+                Some(format!("{}.{}", database.value, table.value))
+            }
+            _ => qualifier.last().map(|table| table.value.clone()),
         }
     }
 
-    /// Binds an alias once, however often it is used.
-    pub fn bind_alias(&mut self, level: usize, at: usize) -> Result<Expr> {
-        let bound = match std::mem::replace(
-            &mut self.frames[level].aliases[at].state,
-            AliasState::Binding,
-        ) {
-            AliasState::Bound(bound) => bound,
-            AliasState::Unbound(expr) => {
-                let enclosing = (std::mem::take(&mut self.locals), self.modifiers.take());
-                let bound = self.expr(&expr);
-                (self.locals, self.modifiers) = enclosing;
-                if bound.as_ref().is_ok_and(Expr::is_volatile) {
-                    self.reusable(bound?)
-                } else {
-                    bound?
-                }
-            }
+    /// The index of the first alias of this name that can be used from here.
+    fn usable_alias(&self, level: usize, name: &str) -> Option<usize> {
+        let is_innermost = level + 1 == self.frames.len();
+        let is_usable = |state: &AliasState| match state {
+            AliasState::Bound(_) => true,
+            // Binding it from inside a subquery would let it see the subquery's names.
+            AliasState::Unbound(_) => is_innermost,
+            AliasState::Binding => false,
+        };
+        let mut aliases = self.frames[level].aliases.iter();
+        aliases.position(|alias| same(&alias.name, name) && is_usable(&alias.state))
+    }
+
+    /// The value of an alias of the frame at `level`. It is bound once, however often it is used.
+    pub(super) fn bind_alias(&mut self, level: usize, index: usize) -> Result<Expr> {
+        let state = &mut self.frames[level].aliases[index].state;
+        let value = match std::mem::replace(state, AliasState::Binding) {
+            AliasState::Bound(value) => value,
+            AliasState::Unbound(expr) => self.bind_alias_definition(&expr)?,
             AliasState::Binding => return Err(Error::invalid("an alias refers to itself")),
         };
-        self.frames[level].aliases[at].state = AliasState::Bound(bound.clone());
-        Ok(bound)
+        self.frames[level].aliases[index].state = AliasState::Bound(value.clone());
+        Ok(value)
     }
 
-    fn unresolved(&mut self, parts: &[Ident]) -> Result<Expr> {
-        let in_scope = || self.frames.iter().rev().flat_map(|frame| &frame.names);
-        let (first, last) = (&parts[0], &parts[parts.len().min(2) - 1]);
-        let row: Vec<&Named> = in_scope()
+    /// Binds the expression as if in the select list, though its first use may be inside a lambda.
+    fn bind_alias_definition(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let enclosing_locals = std::mem::take(&mut self.locals);
+        let value = self.with_modifiers(Modifiers::default(), |binder| binder.bind_expr(expr));
+        self.locals = enclosing_locals;
+        let value = value?;
+        // Every use of `random() AS r` must see the same number.
+        if value.is_volatile() {
+            return Ok(self.reusable(value));
+        }
+        Ok(value)
+    }
+
+    /// A name that is no column may still be a table, which stands for its row as a struct, or a
+    /// function such as `current_date`.
+    fn bind_other_name(&mut self, parts: &[Ident]) -> Result<Expr> {
+        let first = &parts[0];
+        let row: Vec<&NamedColumn> = self
+            .columns_in_scope()
             .filter(|named| named.is_in(&first.value))
             .collect();
-        let error = match parts {
-            [_] if !row.is_empty() => {
-                let fields = row
-                    .iter()
-                    .map(|named| (named.name.clone(), Expr::from(&named.column)))
-                    .collect();
-                return self.structure(fields);
+        let is_bare_function = first.quote_style.is_none()
+            && BARE_FUNCTIONS.iter().any(|name| same(name, &first.value));
+        match parts.get(1) {
+            None if !row.is_empty() => {
+                let fields = row.into_iter().map(NamedColumn::to_item).collect();
+                self.make_struct(fields)
             }
-            [name] if name.quote_style.is_none() && is_called_without_parentheses(&name.value) => {
-                return self.call(&name.value, vec![]);
+            None if is_bare_function => self.call(&first.value, vec![]),
+            None => Err(self.unknown_name(first)),
+            Some(_) if row.is_empty() => Err(self.unknown_table(first)),
+            Some(column) => {
+                let known = row.iter().map(|named| &named.name);
+                Err(Error::unknown("column", &column.value, known).at(|| column.span))
             }
-            [name] => {
-                let aliases = self
-                    .frames
-                    .iter()
-                    .flat_map(|frame| &frame.aliases)
-                    .map(|alias| &alias.name);
-                let known = in_scope()
-                    .map(|named| &named.name)
-                    .chain(aliases)
-                    .filter(|known| !same(known, &name.value));
-                Error::unknown("column", &name.value, known)
-            }
-            _ if row.is_empty() => {
-                let tables: std::collections::BTreeSet<_> = in_scope()
-                    .filter_map(|named| named.table.as_ref())
-                    .collect();
-                return Err(Error::unknown("table", &first.value, tables).at(|| first.span));
-            }
-            _ => Error::unknown("column", &last.value, row.iter().map(|named| &named.name)),
-        };
-        Err(error.at(|| last.span))
+        }
     }
 
-    /// `parent.name`
-    pub fn field(&mut self, parent: Expr, name: &Ident) -> Result<Expr> {
-        let function = match parent.ty {
-            Type::Struct(_) => "struct_extract",
-            Type::Map(..) => "map_extract_value",
-            Type::List(_) if self.language.is_hive() => "_field_of_each",
-            _ => {
-                return Err(Error::mistyped(format!(
-                    "{parent} is {}, which has no fields",
-                    parent.ty
-                ))
-                .at(|| name.span));
-            }
-        };
-        self.call(function, vec![parent, Expr::text(&name.value)])
-            .map_err(|error| error.at(|| name.span))
+    fn columns_in_scope(&self) -> impl Iterator<Item = &NamedColumn> {
+        self.frames.iter().rev().flat_map(|frame| &frame.columns)
     }
-}
 
-fn is_called_without_parentheses(name: &str) -> bool {
-    [
-        "current_date",
-        "current_time",
-        "current_timestamp",
-        "localtime",
-        "localtimestamp",
-    ]
-    .iter()
-    .any(|n| same(n, name))
+    fn unknown_name(&self, name: &Ident) -> Error {
+        let mut known: Vec<&String> = self.columns_in_scope().map(|named| &named.name).collect();
+        for frame in &self.frames {
+            known.extend(frame.aliases.iter().map(|alias| &alias.name));
+        }
+        // The name itself may be an alias that cannot be used here, and is no help as a hint.
+        known.retain(|known| !same(known, &name.value));
+        Error::unknown("column", &name.value, known).at(|| name.span)
+    }
+
+    fn unknown_table(&self, name: &Ident) -> Error {
+        let known: BTreeSet<&String> = self
+            .columns_in_scope()
+            .filter_map(|named| named.table.as_ref())
+            .collect();
+        Error::unknown("table", &name.value, known).at(|| name.span)
+    }
 }

@@ -1,243 +1,159 @@
 //! One `SELECT`, in the order in which its clauses take effect.
+//!
+//! `FROM` and `WHERE` go straight into the plan. All later clauses are first bound into an
+//! [`Output`], since an aggregate in any of them, even in `ORDER BY`, makes the query a grouping.
+//! Then the grouping is added if there is one, and the output is projected on top.
 
 use sqlparser::ast::{self, Spanned};
 
-use super::Binder;
-use super::grouping_sets::Sets;
-use super::scope::{Frame, Named, Relation};
-use super::select_list::{Item, aliases};
-use crate::expr::{ColumnSet, SortKey, columns_of};
+use super::binder::Binder;
+use super::frame::Frame;
+use super::grouping_sets::GroupingSet;
+use super::output::{Distinct, Output};
+use super::placement::Place;
+use super::relation::{Item, Relation};
+use super::select_list::aliases;
+use super::window::check_window_names;
+use super::written::Select;
+use crate::expr::{SortKey, columns_of};
 use crate::names::same;
-use crate::plan::{Limit, Node, Plan};
-use crate::{Column, Error, Expr, Result};
-
-/// The expressions that are evaluated after any grouping.
-#[derive(Default)]
-pub struct Output {
-    pub items: Vec<Item>,
-    pub having: Option<Expr>,
-    pub qualify: Option<Expr>,
-    pub distinct_on: Vec<Expr>,
-    pub distribute_by: Vec<Expr>,
-    pub order: Vec<SortKey>,
-}
-
-impl Output {
-    pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
-        let (items, order) = (
-            self.items.iter_mut().map(|item| &mut item.1),
-            self.order.iter_mut().map(|key| &mut key.expr),
-        );
-        let keys = self
-            .distinct_on
-            .iter_mut()
-            .chain(&mut self.distribute_by)
-            .chain(order);
-        items
-            .chain(&mut self.having)
-            .chain(&mut self.qualify)
-            .chain(keys)
-    }
-
-    pub fn columns(&mut self) -> ColumnSet {
-        columns_of(self.exprs_mut().map(|expr| &*expr))
-    }
-}
+use crate::plan::Plan;
+use crate::{Error, Expr, Result};
 
 impl Binder<'_> {
-    pub fn select(
+    /// Binds a `SELECT`, with the `ORDER BY` of the query whose body it is.
+    pub(super) fn bind_select(
         &mut self,
         select: &ast::Select,
-        order_by: Option<&ast::OrderBy>,
+        order_by: Option<&ast::OrderByKind>,
     ) -> Result<Relation> {
-        let refused = [
-            (select.into.is_some(), "SELECT INTO"),
-            (select.top.is_some(), "TOP"),
-            (
-                !select.lateral_views.is_empty(),
-                "LATERAL VIEW without --dialect hive",
-            ),
-        ];
-        if let Some((_, clause)) = refused.iter().find(|(present, _)| *present) {
-            return Err(Error::unsupported(clause).at(|| select.select_token.0.span));
-        }
-        let Relation { plan, names } = self.from(&select.from)?;
-        let frame = Frame {
-            names,
-            aliases: aliases(&select.projection)
-                .into_iter()
-                .chain(self.hive_aliases(&select.group_by))
-                .collect(),
-            windows: select.named_window.clone(),
+        let select = Select::new(select)?;
+        check_window_names(select.windows)?;
+        let Relation { plan, columns } = self.bind_from(select.from)?;
+        let mut frame = Frame {
+            columns,
+            aliases: aliases(select.items),
+            windows: select.windows.to_vec(),
             ..Frame::default()
         };
-        self.in_frame(frame, |binder| binder.clauses(plan, select, order_by))
+        if let Some(grouping_id) = self.hive_grouping_id(select.group_by) {
+            frame.aliases.push(grouping_id);
+        }
+        self.in_frame(frame, |binder| binder.bind_clauses(plan, &select, order_by))
     }
 
-    fn clauses(
+    /// Binds all that follows `FROM`, whose rows `plan` gives.
+    fn bind_clauses(
         &mut self,
         mut plan: Plan,
-        select: &ast::Select,
-        order_by: Option<&ast::OrderBy>,
+        select: &Select,
+        order_by: Option<&ast::OrderByKind>,
     ) -> Result<Relation> {
-        if let Some(written) = &select.selection {
-            let condition = self.condition(written)?;
-            self.refuse_computed_later(condition.columns(), "in WHERE")
-                .map_err(|error| error.at(|| written.span()))?;
-            plan = self.filter(plan, condition)?;
+        if let Some(filter) = select.filter {
+            plan = self.bind_where(plan, filter)?;
         }
-        let mut output = Output {
-            items: self.select_list(&select.projection)?,
-            ..Output::default()
-        };
-        let sets = self.group_by(&select.group_by, &output.items)?;
-        output.having = select
-            .having
-            .as_ref()
-            .map(|having| self.having(having, &output.items, &sets))
-            .transpose()?;
-        self.refuse_windows(columns_of(&output.having), "in HAVING")?;
-        output.qualify = select
-            .qualify
-            .as_ref()
-            .map(|qualify| self.condition(qualify))
-            .transpose()?;
-        let mut keys = |written: &[ast::Expr]| -> Result<Vec<Expr>> {
-            written
-                .iter()
-                .map(|key| self.item_or_expr(key, &output.items))
-                .collect()
-        };
-        if let Some(ast::Distinct::On(written)) = &select.distinct {
-            output.distinct_on = keys(written)?;
+        let mut output = Output::new(self.bind_select_list(select.items)?);
+        let mut sets = self.bind_group_by(select.group_by, &output.items)?;
+        if let Some(having) = select.having {
+            output.having = Some(self.bind_having(having, &output.items, &sets)?);
         }
-        let clustered = keys(&select.cluster_by)?;
-        output.distribute_by = [keys(&select.distribute_by)?, clustered.clone()].concat();
-        output.order = self.output_sort_keys(&select.sort_by, &output.items)?;
-        let nulls_first = self.language.is_hive();
-        output
-            .order
-            .extend(clustered.into_iter().map(|key| SortKey {
-                nulls_first,
-                ..SortKey::ascending(key)
-            }));
-        let distributes = !output.distribute_by.is_empty() || !output.order.is_empty();
+        if let Some(qualify) = select.qualify {
+            output.qualify = Some(self.bind_condition(qualify)?);
+        }
+        output.distinct = self.bind_distinct(select.distinct, &output.items)?;
+        self.bind_distribution(select, &mut output)?;
         if let Some(order_by) = order_by {
-            if distributes {
+            if output.distribution.is_some() {
                 return Err(Error::invalid(
                     "ORDER BY cannot go with DISTRIBUTE BY, SORT BY or CLUSTER BY",
                 ));
             }
-            output.order = self.order_by(order_by, &output.items)?;
+            output.order = self.bind_order_by(order_by, &output.items)?;
         }
-        if sets.is_some() || output.having.is_some() || !self.aggregate_columns().is_empty() {
-            plan = self.group(plan, sets.unwrap_or(vec![vec![]]), &mut output)?;
+
+        // Aggregates without `GROUP BY` make one group of all the rows: a set with no keys.
+        let aggregates = output.having.is_some() || !self.frame().aggregate_columns().is_empty();
+        if sets.is_empty() && aggregates {
+            sets.push(GroupingSet::new());
         }
-        self.project(
-            plan,
-            output,
-            select.distinct == Some(ast::Distinct::Distinct),
-            distributes,
-        )
+        if !sets.is_empty() {
+            plan = self.group(plan, &sets, &mut output)?;
+        }
+        self.project(plan, output)
     }
 
-    /// In `sum(x) AS x ... HAVING x > 0`, `x` is the sum, since the column is gone once the rows are grouped.
-    fn having(&mut self, having: &ast::Expr, items: &[Item], sets: &Option<Sets>) -> Result<Expr> {
-        let (aggregates, keys) = (
-            self.aggregate_columns(),
-            columns_of(sets.iter().flatten().flatten()),
-        );
-        let names = self.frame().names.clone();
-        let hides_a_column = |(name, value): &&Item| {
-            value.uses_any(&aggregates)
-                && names
-                    .iter()
-                    .any(|named| same(&named.name, name) && !keys.contains(&named.column))
-        };
-        let aliases = items.iter().filter(hides_a_column).cloned().collect();
-        // Within an aggregate, it can only be the column.
-        self.with_locals(aliases, |binder| binder.condition(having))
-            .or_else(|_| self.condition(having))
+    fn bind_where(&mut self, plan: Plan, written: &ast::Expr) -> Result<Plan> {
+        let condition = self.bind_condition(written)?;
+        self.refuse_aggregates_and_windows(&condition.columns(), Place::Where)
+            .map_err(|error| error.at(|| written.span()))?;
+        self.filter(plan, condition)
     }
 
-    pub fn project(
+    /// Binds `HAVING`, where an aggregate's alias hides an ungrouped column of the same name.
+    ///
+    /// In `SELECT sum(x) AS x ... HAVING x > 0`, `x` is the sum, since the column is gone once the
+    /// rows are grouped. In `HAVING max(x) > 0` it can only be the column. So the aliases are tried
+    /// first, and the columns if that fails.
+    fn bind_having(
         &mut self,
-        mut plan: Plan,
-        mut output: Output,
-        distinct: bool,
-        distributes: bool,
-    ) -> Result<Relation> {
-        if let Some(having) = output.having.take() {
-            plan = self.filter(plan, having)?;
-        }
-        // Every window function sees all the rows, whichever of them QUALIFY uses.
-        let used = output.columns();
-        let windows = &self.with_dependencies(used.clone())
-            & &self.deferred_columns(|node| matches!(node, Node::Window(_)));
-        plan = self.attach(plan, windows)?;
-        if let Some(qualify) = output.qualify.take() {
-            plan = self.filter(plan, qualify)?;
-        }
-        plan = self.attach(plan, used)?;
-
-        let (available, mut names, mut computed) =
-            (plan.columns(), vec![], Vec::<(Column, Expr)>::new());
-        for (name, value) in std::mem::take(&mut output.items) {
-            let column = value
-                .as_column()
-                .filter(|column| available.contains(column))
-                .cloned()
-                .unwrap_or_else(|| {
-                    computed.push((value.to_column(&name), value.clone()));
-                    computed[computed.len() - 1].0.clone()
-                });
-            names.push(Named::new(name, column));
-        }
-        let already_computed = |expr: &Expr| {
-            computed
-                .iter()
-                .find(|(_, value)| value == expr)
-                .map(|(column, _)| column.into())
+        written: &ast::Expr,
+        items: &[Item],
+        sets: &[GroupingSet],
+    ) -> Result<Expr> {
+        let frame = self.frame();
+        let aggregates = frame.aggregate_columns();
+        let keys = columns_of(sets.iter().flatten());
+        let is_ungrouped_column = |name: &str| {
+            let mut columns = frame.columns.iter();
+            columns.any(|named| same(&named.name, name) && !keys.contains(&named.column))
         };
-        output.exprs_mut().for_each(|expr| {
-            expr.replace(&mut |part| {
-                part.as_literal()
-                    .map_or_else(|| already_computed(part), |_| None)
-            })
-        });
-        let mut relation = Relation {
-            plan: plan.compute(computed),
-            names,
-        };
+        let hiding_aliases = items
+            .iter()
+            .filter(|item| item.value.uses_any(&aggregates) && is_ungrouped_column(&item.name))
+            .cloned()
+            .collect();
 
-        let columns = relation.columns();
-        let hidden_keys =
-            &(&output.columns() - &columns.iter().cloned().collect()) & &relation.plan.columns();
-        if distinct && hidden_keys.is_empty() {
-            relation.plan = relation.plan.distinct(&columns);
-        } else if distinct || !output.distinct_on.is_empty() {
-            let keys = if distinct {
-                columns.iter().map(Expr::from).collect()
-            } else {
-                output.distinct_on
-            };
-            let first = Limit {
-                offset: 0,
-                count: Some(1),
-            };
-            relation.plan =
-                relation
-                    .plan
-                    .limit_each(keys, output.order.clone(), first, self.catalog);
-        }
-        if distributes {
-            relation.plan = relation.plan.then(Node::Distribute {
-                keys: output.distribute_by,
-                order: output.order,
+        let with_aliases =
+            self.with_locals(hiding_aliases, |binder| binder.bind_condition(written));
+        let condition = with_aliases.or_else(|_| self.bind_condition(written))?;
+        self.refuse_windows(&condition.columns(), Place::Having)?;
+        Ok(condition)
+    }
+
+    fn bind_distinct(
+        &mut self,
+        written: Option<&ast::Distinct>,
+        items: &[Item],
+    ) -> Result<Distinct> {
+        Ok(match written {
+            None | Some(ast::Distinct::All) => Distinct::No,
+            Some(ast::Distinct::Distinct) => Distinct::Rows,
+            Some(ast::Distinct::On(keys)) => {
+                if keys.is_empty() {
+                    return Err(Error::invalid("DISTINCT ON needs at least one key"));
+                }
+                Distinct::On(self.bind_output_keys(keys, items)?)
+            }
+        })
+    }
+
+    /// Binds `DISTRIBUTE BY`, `SORT BY`, and `CLUSTER BY`, which adds its keys to both.
+    fn bind_distribution(&mut self, select: &Select, output: &mut Output) -> Result<()> {
+        let cluster_keys = self.bind_output_keys(select.cluster_by, &output.items)?;
+        let mut keys = self.bind_output_keys(select.distribute_by, &output.items)?;
+        let mut order = self.bind_output_sort_keys(select.sort_by, &output.items)?;
+        for key in cluster_keys {
+            keys.push(key.clone());
+            order.push(SortKey {
+                expr: key,
+                descending: false,
+                nulls_first: self.language.is_hive(),
             });
-        } else if !output.order.is_empty() {
-            relation.plan = relation.plan.then(Node::Sort(output.order));
         }
-        Ok(relation)
+        if !keys.is_empty() || !order.is_empty() {
+            output.distribution = Some(keys);
+            output.order = order;
+        }
+        Ok(())
     }
 }

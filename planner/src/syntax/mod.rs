@@ -49,5 +49,5 @@ pub use statement::{
     Listing, Options, PartitionValues, Statement, TableAction,
 };
 pub use tree::select_all_from;
-pub(crate) use type_names::{DeclaredType, resolve_type};
+pub(crate) use type_names::DeclaredType;
 pub use variables::Variables;

@@ -1,16 +1,19 @@
-//! The calls that no one signature can describe.
+//! The calls of HiveQL that no one signature can describe. Each is rewritten to calls that one can.
 
-use sqlparser::ast;
+use sqlparser::ast::Ident;
 
-use super::PREFIX;
-use crate::bind::Binder;
-use crate::bind::scope::{Alias, AliasState};
+use super::grouping_id::GROUPING_ID;
+use crate::bind::binder::Binder;
+use crate::bind::relation::Item;
 use crate::expr::Comparison;
 use crate::syntax::Language;
 use crate::{Error, Expr, Result, Type, Value};
 
-const GROUPING_ID: &str = "grouping__id";
-const CASTS: [&str; 10] = [
+/// Starts the name under which HiveQL's version of a function is declared, as in `hive.round`.
+pub const PREFIX: &str = "hive.";
+
+/// The types whose names are also functions: `int(x)` is `CAST(x AS INT)`.
+const CAST_FUNCTIONS: [&str; 10] = [
     "boolean",
     "tinyint",
     "smallint",
@@ -23,174 +26,170 @@ const CASTS: [&str; 10] = [
     "timestamp",
 ];
 
+fn is_list(arg: &Expr) -> bool {
+    matches!(arg.ty, Type::List(_))
+}
+
 impl Binder<'_> {
-    /// A call that the user wrote. A function that Hive lacks, or means differently and we do not, is unknown.
-    pub fn hive_call(&mut self, name: &str, mut args: Vec<Expr>) -> Result<Expr> {
-        let is_list = |arg: &Expr| matches!(arg.ty, Type::List(_));
+    /// Calls a function that the user named in HiveQL.
+    pub(in crate::bind) fn hive_call(&mut self, name: &str, mut args: Vec<Expr>) -> Result<Expr> {
         match (name, args.as_slice()) {
-            (_, [_]) if CASTS.contains(&name) => {
-                self.cast(args.remove(0), &Type::named(name).unwrap_or(Type::Text))
+            (_, [_]) if CAST_FUNCTIONS.contains(&name) => {
+                let ty = Type::named(name).unwrap_or(Type::Text);
+                self.cast(args.remove(0), &ty)
             }
-            ("concat", [first, ..]) => {
-                let ty = if is_list(first) {
-                    self.common_type(&args)?
-                } else {
-                    Type::Text
-                };
-                let mut parts = args
-                    .into_iter()
-                    .map(|arg| self.coerce(arg, &ty))
-                    .collect::<Result<Vec<_>>>()?
-                    .into_iter();
-                let first = parts.next().unwrap_or(Expr::text(""));
-                parts.try_fold(first, |all, part| self.call("_joined", vec![all, part]))
-            }
-            ("concat_ws", [_, ..]) if args.iter().any(is_list) => {
-                let mut lists = vec![];
-                for arg in args.split_off(1) {
-                    let list = if is_list(&arg) {
-                        arg
-                    } else {
-                        self.call("list_value", vec![arg])?
-                    };
-                    lists.push(self.coerce(list, &Type::list(Type::Text))?);
-                }
-                args.push(self.call("list_value", lists)?);
-                self.call("_concat_lists", args)
-            }
-            ("concat_ws", _) => {
-                let args = args
-                    .into_iter()
-                    .map(|arg| self.coerce(arg, &Type::Text))
-                    .collect::<Result<_>>()?;
-                self.call(name, args)
-            }
+            ("concat", [_, ..]) => self.hive_concat(args),
+            ("concat_ws", _) => self.hive_concat_ws(args),
             ("elt" | "field", [_, _, ..]) => {
                 let choices = args.split_off(1);
                 args.push(self.call("list_value", choices)?);
                 self.call(name, args)
             }
             ("printf" | "format_string", [_, ..]) => {
-                self.speaking(Language::PLAIN, |binder| binder.call("printf", args))
+                self.in_language(Language::PLAIN, |binder| binder.call("printf", args))
             }
-            ("map", _) if args.len().is_multiple_of(2) => {
-                let mut side = |at| {
-                    self.call(
-                        "list_value",
-                        args.iter().skip(at).step_by(2).cloned().collect(),
-                    )
-                };
-                let sides = vec![side(0)?, side(1)?];
-                self.call("map_from_arrays", sides)
-            }
-            ("named_struct", [_, ..]) => {
-                let field =
-                    |pair: &[Expr]| Some((pair[0].as_text()?.to_owned(), pair.get(1)?.clone()));
-                let fields = args.chunks(2).map(field).collect::<Option<_>>();
-                self.structure(fields.ok_or_else(|| {
-                    Error::invalid("named_struct takes pairs of a constant name and a value")
-                })?)
-            }
-            ("struct", [_, ..]) => {
-                let name = |at: usize, arg: &Expr| {
-                    arg.as_column()
-                        .map_or(format!("col{}", at + 1), |column| column.name().to_owned())
-                };
-                self.structure(
-                    args.into_iter()
-                        .enumerate()
-                        .map(|(at, arg)| (name(at, &arg), arg))
-                        .collect(),
-                )
-            }
+            ("map", _) if args.len().is_multiple_of(2) => self.hive_map(&args),
+            ("named_struct", [_, ..]) => self.hive_named_struct(&args),
+            ("struct", [_, ..]) => self.hive_struct(args),
+            // Nested values have an order of their own in Hive, which `min_by` and `max_by` apply.
             ("min" | "max", [value]) if matches!(value.ty, Type::Struct(_) | Type::List(_)) => {
                 self.hive_call(&format!("{name}_by"), vec![value.clone(), value.clone()])
             }
             ("min_by" | "max_by", [value, rank]) => {
-                self.call(name, vec![value.clone(), self.ranked(rank.clone())?])
+                let rank = self.ranked(rank.clone())?;
+                self.call(name, vec![value.clone(), rank])
             }
-            ("lag" | "lead", [value, _, fallback]) => {
-                args[2] = self.cast(fallback.clone(), &value.ty)?;
+            // The default takes the value's type, and does not widen it.
+            ("lag" | "lead", [value, _, default]) => {
+                args[2] = self.cast(default.clone(), &value.ty)?;
                 self.call(name, args)
             }
-            ("nullif", [value, other]) => {
-                let value = self.reusable(value.clone());
-                let is_same = self.compare(value.clone(), Comparison::Equal, other.clone())?;
-                self.formula(
-                    "CASE WHEN is_same THEN NULL ELSE x END",
-                    vec![("is_same", is_same), ("x", value)],
-                )
-            }
-            ("grouping_id", []) => self.identifier(&[ast::Ident::new(GROUPING_ID)]),
-            ("count", [_, _, ..]) => {
-                let is_whole = Expr::all(args.iter().map(|arg| !arg.clone().is_null()));
-                let row = self.call("row", args)?;
-                self.formula(
-                    "count(CASE WHEN is_whole THEN r END)",
-                    vec![("is_whole", is_whole), ("r", row)],
-                )
-            }
+            ("nullif", [value, other]) => self.hive_nullif(value.clone(), other.clone()),
+            ("grouping_id", []) => self.bind_identifier(&[Ident::new(GROUPING_ID)]),
+            ("count", [_, _, ..]) => self.hive_count_rows(args),
             ("first" | "last" | "first_value" | "last_value", [_] | [_, _]) => {
-                let skips_nulls = args
-                    .drain(1..)
-                    .any(|flag| flag.as_literal() == Some(&Value::Boolean(true)));
-                let is_windowed = self
-                    .modifiers
-                    .get_or_insert_default()
-                    .for_first_or_last(skips_nulls);
-                self.call(
-                    &(name.trim_end_matches("_value").to_owned()
-                        + if is_windowed { "_value" } else { "" }),
-                    args,
-                )
+                self.hive_first_or_last(name, args)
             }
-            _ if name.starts_with('_')
-                || self
-                    .catalog
-                    .overloads(&format!("{PREFIX}{name}"))
-                    .is_empty() =>
-            {
-                Err(Error::unknown(
-                    "function",
-                    name,
-                    self.catalog.function_names(self.language.dialect),
-                ))
-            }
+            // One of our own functions might mean something else in Hive, so it is not offered.
+            _ if !self.is_hive_function(name) => Err(self.unknown_function(name)),
             _ => self.call(name, args),
         }
     }
 
-    /// `GROUPING__ID`, for a `SELECT` that has grouping sets.
-    pub fn hive_aliases(&self, group_by: &ast::GroupByExpr) -> Option<Alias> {
-        let ast::GroupByExpr::Expressions(written, _) = group_by else {
-            return None;
+    fn is_hive_function(&self, name: &str) -> bool {
+        let is_internal = name.starts_with('_');
+        !is_internal
+            && !self
+                .catalog
+                .overloads(&format!("{PREFIX}{name}"))
+                .is_empty()
+    }
+
+    /// Joins lists, or else anything as text. One NULL makes the result NULL. `args` is not empty.
+    pub(super) fn hive_concat(&mut self, args: Vec<Expr>) -> Result<Expr> {
+        let ty = if is_list(&args[0]) {
+            self.common_type(&args)?
+        } else {
+            Type::Text
         };
-        let mut keys: Vec<ast::Expr> = vec![];
-        for key in written.iter().filter(|_| self.language.is_hive()) {
-            let own = match key {
-                ast::Expr::Rollup(lists)
-                | ast::Expr::Cube(lists)
-                | ast::Expr::GroupingSets(lists) => lists.concat(),
-                key => vec![key.clone()],
+        let mut parts = self.coerce_all(args, &ty)?;
+        let mut joined = parts.remove(0);
+        for part in parts {
+            joined = self.call("_joined", vec![joined, part])?;
+        }
+        Ok(joined)
+    }
+
+    /// After the separator, any argument may be a list of strings. Then all are made lists.
+    fn hive_concat_ws(&mut self, mut args: Vec<Expr>) -> Result<Expr> {
+        if !args.iter().any(is_list) {
+            let texts = self.coerce_all(args, &Type::Text)?;
+            return self.call("concat_ws", texts);
+        }
+        let separator = args.remove(0);
+        let mut lists = vec![];
+        for mut arg in args {
+            if !is_list(&arg) {
+                arg = self.call("list_value", vec![arg])?;
+            }
+            lists.push(self.coerce(arg, &Type::list(Type::Text))?);
+        }
+        let lists = self.call("list_value", lists)?;
+        self.call("_concat_lists", vec![separator, lists])
+    }
+
+    /// `map(key, value, key, value, ...)`
+    fn hive_map(&mut self, args: &[Expr]) -> Result<Expr> {
+        let keys = args.iter().step_by(2).cloned().collect();
+        let values = args.iter().skip(1).step_by(2).cloned().collect();
+        let keys = self.call("list_value", keys)?;
+        let values = self.call("list_value", values)?;
+        self.call("map_from_arrays", vec![keys, values])
+    }
+
+    /// `named_struct(name, value, name, value, ...)`
+    fn hive_named_struct(&mut self, args: &[Expr]) -> Result<Expr> {
+        let mut fields = vec![];
+        for pair in args.chunks(2) {
+            let (Some(name), Some(value)) = (pair[0].as_text(), pair.get(1)) else {
+                return Err(Error::invalid(
+                    "named_struct takes pairs of a constant name and a value",
+                ));
             };
-            own.into_iter()
-                .for_each(|key| keys.extend(Some(key).filter(|key| !keys.contains(key))));
+            fields.push(Item::new(name, value.clone()));
         }
-        let Ok(ast::Expr::Function(mut call)) = keys
-            .first()
-            .map(|_| crate::syntax::parse_expr("grouping_id(0)"))?
-        else {
-            return None;
-        };
-        if let ast::FunctionArguments::List(list) = &mut call.args {
-            list.args = keys
-                .into_iter()
-                .map(|key| ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(key)))
-                .collect();
+        self.make_struct(fields)
+    }
+
+    /// `struct(x, 1)` has the fields `x` and `col2`.
+    fn hive_struct(&mut self, args: Vec<Expr>) -> Result<Expr> {
+        let mut fields = vec![];
+        for (position, arg) in (1..).zip(args) {
+            let name = match arg.as_column() {
+                Some(column) => column.name().to_owned(),
+                None => format!("col{position}"),
+            };
+            fields.push(Item::new(name, arg));
         }
-        Some(Alias {
-            name: GROUPING_ID.to_owned(),
-            state: AliasState::Unbound(ast::Expr::Function(call).into()),
-        })
+        self.make_struct(fields)
+    }
+
+    /// The comparison follows Hive's rules, which it would not inside a formula.
+    fn hive_nullif(&mut self, value: Expr, other: Expr) -> Result<Expr> {
+        let value = self.reusable(value);
+        let is_same = self.compare(value.clone(), Comparison::Equal, other)?;
+        self.formula(
+            "CASE WHEN is_same THEN NULL ELSE x END",
+            vec![Item::new("is_same", is_same), Item::new("x", value)],
+        )
+    }
+
+    /// `count(a, b)` counts the rows in which neither is NULL, and with `DISTINCT` their
+    /// combinations.
+    fn hive_count_rows(&mut self, args: Vec<Expr>) -> Result<Expr> {
+        let is_whole = Expr::all(args.iter().map(|arg| !arg.clone().is_null()));
+        let row = self.call("row", args)?;
+        self.formula(
+            "count(CASE WHEN is_whole THEN r END)",
+            vec![Item::new("is_whole", is_whole), Item::new("r", row)],
+        )
+    }
+
+    /// `first` and `first_value` are one function in Hive, and a second argument of `true` means
+    /// `IGNORE NULLS`. Here `first` is the aggregate, and `first_value` the window function.
+    fn hive_first_or_last(&mut self, name: &str, mut args: Vec<Expr>) -> Result<Expr> {
+        if args.len() == 2 {
+            let flag = args.remove(1);
+            let Some(Value::Boolean(skips_nulls)) = flag.as_literal() else {
+                let message = format!("the second argument of \"{name}\" must be true or false");
+                return Err(Error::invalid(message));
+            };
+            self.modifiers.ignore_nulls |= skips_nulls;
+        }
+        let aggregate = name.trim_end_matches("_value");
+        match self.modifiers.over {
+            Some(_) => self.call(&format!("{aggregate}_value"), args),
+            None => self.call(aggregate, args),
+        }
     }
 }

@@ -1,21 +1,31 @@
-//! Casts that give NULL where they fail, and that text and numbers need not ask for.
+//! Hive's lenient conversions: a cast that fails gives NULL, and text and numbers convert to each
+//! other without being asked.
 
-use crate::bind::Binder;
+use crate::bind::binder::Binder;
 use crate::expr::Op;
 use crate::{Expr, Layout, Result, Type};
 
-/// Where text meets other values in a `CASE`, a list or a `UNION`, they all become text.
-pub fn common_type<'a>(mut exprs: impl Iterator<Item = &'a Expr> + Clone) -> Option<Type> {
-    let is_plain = |expr: &Expr| {
-        !matches!(
-            expr.ty.layout(),
-            Layout::List | Layout::Struct | Layout::Boolean | Layout::Binary
-        )
-    };
-    (exprs.clone().any(|expr| expr.ty == Type::Text) && exprs.all(is_plain)).then_some(Type::Text)
+fn is_nested(ty: &Type) -> bool {
+    matches!(ty.layout(), Layout::List | Layout::Struct)
 }
 
-/// For an argument that fits no other way. Text in arithmetic is a double.
+/// Whether these all become text when they meet in a `CASE` or a list. They do if one is text and
+/// the rest are numbers, dates or times.
+pub fn meet_as_text<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> bool {
+    let mut has_text = false;
+    for expr in exprs {
+        if is_nested(&expr.ty) || matches!(expr.ty.layout(), Layout::Boolean | Layout::Binary) {
+            return false;
+        }
+        has_text |= expr.ty == Type::Text;
+    }
+    has_text
+}
+
+/// The cost of converting an argument that fits an overload in no usual way.
+///
+/// Each is dearer than any usual conversion, and the order among them is Hive's preference. So text
+/// in arithmetic is a double, and anything becomes text only as a last resort.
 pub fn conversion_cost(from: &Type, to: &Type) -> Option<u32> {
     Some(match (from, to) {
         (Type::Text, Type::Double) => 9,
@@ -24,83 +34,88 @@ pub fn conversion_cost(from: &Type, to: &Type) -> Option<u32> {
         (Type::Text, Type::BigInt | Type::Binary) => 15,
         (Type::Text, Type::Date) => 16,
         (_, Type::BigInt) if from.is_number() => 17,
-        (_, Type::Text) if !matches!(from.layout(), Layout::List | Layout::Struct) => 20,
+        (_, Type::Text) if !is_nested(from) => 20,
         _ => return None,
     })
 }
 
-fn differs(from: &Type, to: &Type) -> bool {
+/// Whether Hive's cast between these types can give another value than ours.
+fn cast_differs(from: &Type, to: &Type) -> bool {
+    if from == to {
+        return false;
+    }
     match (from, to) {
-        _ if from == to => false,
-        (Type::Text, _) => {
-            !matches!(to, Type::Interval | Type::Json)
-                && !matches!(to.layout(), Layout::List | Layout::Struct)
+        // Hive reads text by its own rules, and spells some values its own way.
+        (Type::Text, _) => !matches!(to, Type::Interval | Type::Json) && !is_nested(to),
+        (_, Type::Text) => {
+            is_nested(from) || matches!(from.layout(), Layout::Double | Layout::Binary)
         }
-        (_, Type::Text) => matches!(
-            from.layout(),
-            Layout::Double | Layout::Binary | Layout::List | Layout::Struct
-        ),
-        (Type::List(from), Type::List(to)) => differs(from, to),
-        (Type::Map(from_key, from), Type::Map(to_key, to)) => {
-            differs(from_key, to_key) || differs(from, to)
+        (Type::List(from), Type::List(to)) => cast_differs(from, to),
+        (Type::Map(from_key, from_value), Type::Map(to_key, to_value)) => {
+            cast_differs(from_key, to_key) || cast_differs(from_value, to_value)
         }
+        // Fields correspond by position, and not by name.
         (Type::Struct(from), Type::Struct(to)) => from.len() == to.len(),
+        // A number is seconds since 1970.
         (Type::Timestamp, other) | (other, Type::Timestamp) => other.is_number(),
+        // A fraction is cut off, and not rounded.
         _ => to.is_integer() && (from.is_float() || from.scale() > 0),
     }
 }
 
 impl Binder<'_> {
-    fn scalar(&self, name: &str, args: Vec<Expr>) -> Result<Expr> {
-        let resolved = self.resolve_overload(name, args)?;
-        let ty = resolved.result_type()?;
-        Ok(self.fold(Expr::new(Op::Call(resolved.function), resolved.args, ty)))
-    }
-
-    /// What a value is put in order by. In Hive, NULL comes first also within a struct or an array.
-    pub fn ranked(&self, value: Expr) -> Result<Expr> {
-        let is_nested = matches!(value.ty, Type::Struct(_) | Type::List(_));
-        if self.language.is_hive() && is_nested {
-            self.scalar("hive._ranked", vec![value])
-        } else {
-            Ok(value)
+    /// Hive's cast, or `None` if the usual one means the same.
+    pub(in crate::bind) fn hive_cast(&self, expr: &Expr, to: &Type) -> Result<Option<Expr>> {
+        if cast_differs(&expr.ty, to) {
+            // The second argument is there only to carry the type.
+            let args = vec![expr.clone(), Expr::null(to.clone())];
+            return self.call_scalar("hive._cast", args).map(Some);
         }
-    }
-
-    /// Where text is looked for among other values, or those among text, all become text.
-    pub fn as_members(&self, values: Vec<Expr>) -> Result<Vec<Expr>> {
-        match common_type(values.iter()).filter(|_| self.language.is_hive()) {
-            Some(text) => values
-                .into_iter()
-                .map(|value| self.coerce(value, &text))
-                .collect(),
-            None => Ok(values),
-        }
-    }
-
-    /// The cast, unless the usual one means the same.
-    pub fn hive_cast(&self, expr: &Expr, to: &Type) -> Result<Option<Expr>> {
-        if differs(&expr.ty, to) {
-            return self
-                .scalar("hive._cast", vec![expr.clone(), Expr::null(to.clone())])
-                .map(Some);
-        }
-        let may_not_fit = matches!(to, Type::Decimal(..))
+        let may_overflow = matches!(to, Type::Decimal(..))
             && expr.ty.is_number()
             && expr.ty.common(to).as_ref() != Some(to);
-        Ok(may_not_fit.then(|| self.fold(Expr::new(Op::TryCast, vec![expr.clone()], to.clone()))))
+        if may_overflow {
+            let or_null = Expr::new(Op::TryCast, vec![expr.clone()], to.clone());
+            return Ok(Some(self.fold(or_null)));
+        }
+        Ok(None)
     }
 
-    /// Text that is compared with another kind of value is read as one of those.
-    pub fn hive_comparands(&self, left: Expr, right: Expr) -> Result<(Expr, Expr)> {
-        let read_as = |text: Expr, other: &Type| match other {
-            _ if text.ty != Type::Text || matches!(other, Type::Null | Type::Json) => Ok(text),
-            Type::Decimal(..) => self.cast(text, &Type::Double),
+    /// One side of a comparison with a value of type `other`. Text is read as such a value.
+    pub(in crate::bind) fn hive_comparand(&self, side: Expr, other: &Type) -> Result<Expr> {
+        if side.ty != Type::Text {
+            return Ok(side);
+        }
+        match other {
+            Type::Null | Type::Json => Ok(side),
+            Type::Decimal(..) => self.cast(side, &Type::Double),
             // Spark would take the narrower type, and lose the numbers that do not fit it.
-            _ if other.is_integer() => self.cast(text, &Type::BigInt),
-            other => self.cast(text, other),
-        };
-        let (left_type, right_type) = (left.ty.clone(), right.ty.clone());
-        Ok((read_as(left, &right_type)?, read_as(right, &left_type)?))
+            _ if other.is_integer() => self.cast(side, &Type::BigInt),
+            _ => self.cast(side, other),
+        }
+    }
+
+    /// Converts a value and the items that `IN` looks for it among. In HiveQL, unlike in its `=`,
+    /// they all become text if one is. Our own dialect leaves them as they are.
+    pub(in crate::bind) fn coerce_for_membership(&self, values: Vec<Expr>) -> Result<Vec<Expr>> {
+        if self.language.is_hive() && meet_as_text(&values) {
+            return self.coerce_all(values, &Type::Text);
+        }
+        Ok(values)
+    }
+
+    /// What a value is put in order by: itself, except for a struct or an array in HiveQL, within
+    /// which NULL must come first.
+    pub(in crate::bind) fn ranked(&self, value: Expr) -> Result<Expr> {
+        if self.language.is_hive() && matches!(value.ty, Type::Struct(_) | Type::List(_)) {
+            return self.call_scalar("hive._ranked", vec![value]);
+        }
+        Ok(value)
+    }
+
+    /// Calls a function that is known to be scalar, which leaves the binder unchanged.
+    fn call_scalar(&self, name: &str, args: Vec<Expr>) -> Result<Expr> {
+        let call = self.resolve_overload(name, args)?.into_scalar_call()?;
+        Ok(self.fold(call))
     }
 }
