@@ -1,30 +1,34 @@
 //! Real Spark, YARN, HDFS and S3. `tests/cluster/run` starts them, and then these tests.
 
 use std::io::{BufRead, BufReader};
+use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::scratch::{Done, Scratch};
 use crate::{manual, tpch};
 
-/// What the script says of a service. It also sets S3's endpoint and keys, so nothing runs without it.
+const REMOTE_STORES: [&str; 2] = ["S3", "HDFS"];
+
+/// The address of a service. The script that gives it also sets S3's endpoint and keys, so nothing runs without it.
 fn service(name: &str) -> String {
     std::env::var(format!("MRSQL_TEST_{name}")).expect("tests/cluster/run starts these tests")
 }
 
-fn fresh_folder(root: &str) -> String {
-    format!("{}/{:x}", service(root), fastrand::u64(..))
+fn fresh_folder(store: &str) -> String {
+    format!("{}/{:x}", service(store), fastrand::u64(..))
 }
 
-fn on(master: &str, scratch: &Scratch, args: &[&str]) -> Command {
+fn command_on(master: &str, scratch: &Scratch, args: &[&str]) -> Command {
     let mut command = scratch.command(&["--master", master]);
     command.args(args);
     command
 }
 
+/// What a run on a cluster prints. It must succeed.
 #[track_caller]
-fn output_of(mut command: Command) -> String {
-    let done = Done::of(&mut command);
+fn output_on(master: &str, scratch: &Scratch, args: &[&str]) -> String {
+    let done = Done::of(&mut command_on(master, scratch, args));
     assert!(
         done.status == 0 && done.stderr.starts_with("Spark application "),
         "{done:?}"
@@ -45,32 +49,32 @@ fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 
 #[test]
 #[ignore = "needs tests/cluster/run"]
-fn the_examples_and_tpch_give_the_same_rows_on_sparks_workers() {
+fn the_examples_give_the_same_rows_on_sparks_workers() {
     let scripts = manual::files("examples", ".sql");
-    let mut args: Vec<&str> = scripts
-        .iter()
-        .flat_map(|script| ["-f", script, "-c", "RESET reducers"])
-        .collect();
+    let mut args = vec![];
+    for script in &scripts {
+        args.extend(["-f", script, "-c", "RESET reducers"]);
+    }
     args.extend(["--var", "out=.", "--var", "day=2024-06-03"]);
-    args.extend([
-        "--file",
-        "examples/streaming/mapper.awk",
-        "--file",
-        "examples/streaming/reducer.awk",
-    ]);
-    let (here, there) = (Scratch::with_examples(), Scratch::with_examples());
+    args.extend(["--file", "examples/streaming/mapper.awk"]);
+    args.extend(["--file", "examples/streaming/reducer.awk"]);
+    let here = Scratch::with_examples();
+    let there = Scratch::with_examples();
     assert_eq!(
-        output_of(on(&service("SPARK"), &there, &args)),
+        output_on(&service("SPARK"), &there, &args),
         here.run(&args).output()
     );
     assert_eq!(there.read("rejects.csv"), here.read("rejects.csv"));
+}
 
-    tpch::prepare(&here, 0.1);
+#[test]
+#[ignore = "needs tests/cluster/run"]
+fn tpch_gives_the_same_rows_on_sparks_workers() {
+    let scratch = Scratch::new();
+    tpch::prepare(&scratch, 0.1);
     let args = ["-c", "SET split_size = '2MB'", "-f", "tpch.sql"];
-    let (local, on_spark) = (
-        here.run(&args).output(),
-        output_of(on(&service("SPARK"), &here, &args)),
-    );
+    let local = scratch.run(&args).output();
+    let on_spark = output_on(&service("SPARK"), &scratch, &args);
     assert!(tpch::summary(&on_spark, usize::MAX) == tpch::summary(&local, usize::MAX));
 }
 
@@ -84,50 +88,45 @@ const LOG_JOB_AND_SORT: &str = "
     COPY (FROM '${out}/sorted') TO '${out}/sorted.parquet';
     FROM '${out}/sorted.parquet';";
 
-fn log_job_and_sort_agree(master: &str, root: &str) {
-    let (scratch, remote) = (Scratch::new(), fresh_folder(root));
-    let line = |at: usize| {
-        let (ip, day, path, status) = (
-            at % 251,
-            1 + at % 3,
-            at * 7_919 % 10_007,
-            [200, 404, 500][at % 7 % 3],
-        );
-        format!(
-            "10.0.0.{ip} - - [0{day}/Jun/2024:10:00:00 +0000] \"GET /p/{path} HTTP/1.1\" {status} {at} \"-\" \"curl\"\n"
-        )
-    };
-    scratch.write("logs/0.log", (0..60_000).map(line).collect::<String>());
-    scratch.write("logs/1.log", line(1) + "not a request\n" + &line(2));
+const LOG_LINES: usize = 60_000;
+
+/// A request in Apache's combined format. Its number is its size, and decides the rest.
+fn log_line(number: usize) -> String {
+    let host = number % 251;
+    let day = 1 + number % 3;
+    let page = number * 7_919 % 10_007;
+    let status = [200, 404, 500][number % 7 % 3];
+    format!(
+        "10.0.0.{host} - - [0{day}/Jun/2024:10:00:00 +0000] \"GET /p/{page} HTTP/1.1\" {status} {number} \"-\" \"curl\"\n"
+    )
+}
+
+/// Runs the job on local files, then on remote ones, and then on remote ones by a cluster.
+fn log_job_and_sort_agree(master: &str, store: &str) {
+    let scratch = Scratch::new();
+    let remote = fresh_folder(store);
+    scratch.write(
+        "logs/0.log",
+        (0..LOG_LINES).map(log_line).collect::<String>(),
+    );
+    scratch.write("logs/1.log", log_line(1) + "not a request\n" + &log_line(2));
     for name in ["logs/0.log", "logs/1.log"] {
-        scratch
-            .sql(&format!(
-                "COPY (FROM read_lines('{name}')) TO '{remote}/{name}'"
-            ))
-            .output();
+        let upload = format!("COPY (FROM read_lines('{name}')) TO '{remote}/{name}'");
+        scratch.sql(&upload).output();
     }
-    let local = scratch
-        .run(&["-c", LOG_JOB_AND_SORT, "--var", "in=.", "--var", "out=."])
-        .output();
-    assert!(local.contains("2,not a request") && local.lines().count() > 60_000);
-    let [input, alone, together] = [
-        format!("in={remote}"),
-        format!("out={remote}/alone"),
-        format!("out={remote}/together"),
-    ];
-    assert!(
-        scratch
-            .run(&["-c", LOG_JOB_AND_SORT, "--var", &input, "--var", &alone])
-            .output()
-            == local
-    );
-    assert!(
-        output_of(on(
-            master,
-            &scratch,
-            &["-c", LOG_JOB_AND_SORT, "--var", &input, "--var", &together]
-        )) == local
-    );
+
+    let args = ["-c", LOG_JOB_AND_SORT, "--var", "in=.", "--var", "out=."];
+    let expected = scratch.run(&args).output();
+    assert!(expected.contains("2,not a request") && expected.lines().count() > LOG_LINES);
+
+    let input = format!("in={remote}");
+    let output = format!("out={remote}/alone");
+    let args = ["-c", LOG_JOB_AND_SORT, "--var", &input, "--var", &output];
+    assert!(scratch.run(&args).output() == expected);
+
+    let output = format!("out={remote}/together");
+    let args = ["-c", LOG_JOB_AND_SORT, "--var", &input, "--var", &output];
+    assert!(output_on(master, &scratch, &args) == expected);
 }
 
 #[test]
@@ -143,62 +142,104 @@ fn a_log_job_and_a_sort_on_s3() {
 }
 
 #[test]
+#[cfg(debug_assertions)]
+#[ignore = "needs tests/cluster/run"]
+fn a_remote_table_holds_what_the_model_says() {
+    for store in REMOTE_STORES {
+        for seed in crate::writers::seeds(0..8) {
+            crate::writers::run_trial(&fresh_folder(store), seed);
+        }
+    }
+}
+
+/// Starts a statement, and kills it after a while. It must not have failed by then.
+fn kill_after(delay: Duration, scratch: &Scratch, sql: &str) {
+    let mut command = scratch.command(&["-c", sql]);
+    let mut writer = command.stderr(Stdio::piped()).spawn().unwrap();
+    std::thread::sleep(delay);
+    writer.kill().unwrap();
+    let errors = writer.wait_with_output().unwrap().stderr;
+    assert_eq!(
+        String::from_utf8_lossy(&errors),
+        "",
+        "what an earlier kill left is in the way"
+    );
+}
+
+#[test]
 #[ignore = "needs tests/cluster/run"]
 fn a_remote_folder_is_old_or_new_wherever_its_writer_is_killed() {
-    for root in ["S3", "HDFS"] {
-        let (scratch, out) = (Scratch::new(), fresh_folder(root));
-        let write = |version: usize| {
+    for store in REMOTE_STORES {
+        let scratch = Scratch::new();
+        let out = fresh_folder(store);
+        let write = |version: u32| {
             format!(
                 "COPY (SELECT range % 12 AS k, {version} AS v FROM range(120)) TO '{out}' (PARTITION_BY (k), OVERWRITE)"
             )
         };
-        let read = || {
-            scratch
-                .sql(&format!(
-                    "SELECT count(*) AS n, count(DISTINCT v) AS versions FROM '{out}'"
-                ))
-                .output()
-        };
+        let read = format!("SELECT count(*) AS n, count(DISTINCT v) AS versions FROM '{out}'");
+
         scratch.sql(&write(0)).output();
         let began = Instant::now();
         scratch.sql(&write(1)).output();
-        let whole = began.elapsed();
+        // The last kills come after the time of a whole write, since each writer first clears up after the one before.
+        let step = began.elapsed() / 14;
         for version in 2..20 {
-            let mut writer = scratch
-                .command(&["-c", &write(version)])
-                .stderr(Stdio::piped())
-                .spawn()
-                .unwrap();
-            std::thread::sleep(whole * version as u32 / 14);
-            let said = writer
-                .kill()
-                .and_then(|()| writer.wait_with_output())
-                .unwrap()
-                .stderr;
-            assert_eq!(
-                String::from_utf8_lossy(&said),
-                "",
-                "what an earlier kill left is in the way"
-            );
-            assert_eq!(read(), "n,versions\n120,1\n");
+            kill_after(step * version, &scratch, &write(version));
+            assert_eq!(scratch.sql(&read).output(), "n,versions\n120,1\n");
         }
+
         scratch.sql(&write(1)).output();
         scratch.write("append.sql", write(20).replace("OVERWRITE", "APPEND"));
-        [&["-f", "append.sql"][..], &["-f", "append.sql", "--resume"]]
-            .iter()
-            .for_each(|args| drop(scratch.run(args).output()));
-        assert_eq!(read(), "n,versions\n240,2\n");
+        scratch.run(&["-f", "append.sql"]).output();
+        scratch.run(&["-f", "append.sql", "--resume"]).output();
+        assert_eq!(scratch.sql(&read).output(), "n,versions\n240,2\n");
+    }
+}
+
+#[test]
+#[ignore = "needs tests/cluster/run"]
+fn hdfs_files_follow_the_umask_unless_they_replace_one() {
+    let scratch = Scratch::new();
+    let out = fresh_folder("HDFS");
+    let run_with_umask = |umask: &str, sql: &str| {
+        let property = format!("<name>fs.permissions.umask-mode</name><value>{umask}</value>");
+        scratch.write(
+            "core-site.xml",
+            format!("<configuration><property>{property}</property></configuration>"),
+        );
+        let mut command = scratch.command(&["-c", sql]);
+        Done::of(command.env("HADOOP_CONF_DIR", scratch.path(""))).output();
+    };
+    let write_file = format!("COPY (SELECT 1 AS n) TO '{out}/one.csv'");
+    run_with_umask("027", &write_file);
+    run_with_umask(
+        "027",
+        &format!("COPY (SELECT 1 AS n, 2 AS m, 3 AS d) TO '{out}/t' (PARTITION_BY (m, d))"),
+    );
+    run_with_umask("000", &write_file);
+
+    let name_node = service("HDFS");
+    let client = hdfs_native::sync::ClientBuilder::new()
+        .with_url(&name_node)
+        .build()
+        .unwrap();
+    let statuses = client.list_status(&out[name_node.len()..], true).unwrap();
+    // `one.csv`, three folders, a part file and `_SUCCESS`.
+    assert_eq!(statuses.len(), 6);
+    for status in statuses {
+        let expected = if status.isdir { 0o750 } else { 0o640 };
+        assert_eq!(status.permission, expected, "{}", status.path);
     }
 }
 
 #[test]
 #[ignore = "needs tests/cluster/run"]
 fn a_wrong_key_is_not_quoted() {
-    let mut command = Scratch::new().command(&["-c", &format!("FROM '{}/'", fresh_folder("S3"))]);
-    command
-        .current_dir("/")
-        .env("AWS_SECRET_ACCESS_KEY", "hunter2")
-        .env("AWS_SESSION_TOKEN", "hunter3");
+    let scratch = Scratch::new();
+    let mut command = scratch.command(&["-c", &format!("FROM '{}/'", fresh_folder("S3"))]);
+    command.env("AWS_SECRET_ACCESS_KEY", "hunter2");
+    command.env("AWS_SESSION_TOKEN", "hunter3");
     let done = Done::of(&mut command);
     assert!(
         done.status == 5 && !done.stderr.contains("hunter"),
@@ -219,82 +260,93 @@ fn gated_sort(scratch: &Scratch, target: &str) -> String {
     )
 }
 
-/// Starts the job, and gives the process id of the program that holds it up.
-fn held_job(scratch: &Scratch) -> (Child, String) {
-    scratch.write("hold", "");
-    let args = ["--file", "gate.sh", "-c", &gated_sort(scratch, "out/")];
-    let job = on(&service("SPARK"), scratch, &args)
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let held = || std::fs::read_to_string(scratch.path("held")).unwrap_or_default();
-    wait_until("the second stage", || held().ends_with('\n'));
-    (job, held().trim().to_owned())
+/// A job on Spark, one of whose tasks waits at the gate.
+struct HeldJob {
+    driver: Child,
+    /// The process id of the program that holds the task up.
+    gate: String,
+}
+
+impl HeldJob {
+    fn start(scratch: &Scratch) -> HeldJob {
+        scratch.write("hold", "");
+        let args = ["--file", "gate.sh", "-c", &gated_sort(scratch, "out/")];
+        let mut command = command_on(&service("SPARK"), scratch, &args);
+        let driver = command.stderr(Stdio::piped()).spawn().unwrap();
+        let held = || std::fs::read_to_string(scratch.path("held")).unwrap_or_default();
+        wait_until("the second stage", || held().ends_with('\n'));
+        let gate = held().trim().to_owned();
+        HeldJob { driver, gate }
+    }
+
+    /// The process id of the JVM that runs the task.
+    fn executor(&self) -> String {
+        let mut process = self.gate.clone();
+        while process_field(&process, "Name:").unwrap() != "java" {
+            process = process_field(&process, "PPid:").unwrap();
+        }
+        process
+    }
+
+    /// The address of the application's web page, which is the end of the driver's first line.
+    fn web_page(&mut self) -> String {
+        let mut line = String::new();
+        let errors = self.driver.stderr.as_mut().unwrap();
+        BufReader::new(errors).read_line(&mut line).unwrap();
+        let (_, address) = line.trim().rsplit_once("http://").unwrap();
+        address.to_owned()
+    }
 }
 
 fn process_field(pid: &str, field: &str) -> Option<String> {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    status
-        .lines()
-        .find_map(|line| Some(line.strip_prefix(field)?.trim().to_owned()))
+    let value = status.lines().find_map(|line| line.strip_prefix(field))?;
+    Some(value.trim().to_owned())
 }
 
 fn signal(name: &str, pid: &str) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -{name} {pid}")])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let line = format!("kill -{name} {pid}");
+    let status = Command::new("sh").args(["-c", &line]).status().unwrap();
+    assert!(status.success());
 }
 
 #[test]
 #[ignore = "needs tests/cluster/run"]
 fn a_killed_executor_changes_nothing() {
     let scratch = Scratch::new();
-    let (mut job, program) = held_job(&scratch);
-    let mut ancestors = std::iter::successors(Some(program), |pid| process_field(pid, "PPid:"));
-    signal(
-        "KILL",
-        &ancestors
-            .find(|pid| process_field(pid, "Name:").is_some_and(|name| name == "java"))
-            .unwrap(),
-    );
-    assert!(job.wait().unwrap().success());
-    output_of(on(
-        &service("SPARK"),
-        &scratch,
-        &["--file", "gate.sh", "-c", &gated_sort(&scratch, "calm/")],
-    ));
+    let mut job = HeldJob::start(&scratch);
+    signal("KILL", &job.executor());
+    assert!(job.driver.wait().unwrap().success());
+
+    let args = ["--file", "gate.sh", "-c", &gated_sort(&scratch, "calm/")];
+    output_on(&service("SPARK"), &scratch, &args);
     assert_eq!(scratch.files("out"), scratch.files("calm"));
-    let contents = |folder: &str| {
-        scratch
-            .files(folder)
-            .iter()
-            .map(|file| scratch.read(&format!("{folder}/{file}")))
-            .collect::<Vec<_>>()
-    };
-    assert!(
-        contents("out") == contents("calm") && contents("out").concat().lines().count() == 300_004
-    );
+    let mut lines = 0;
+    for file in scratch.files("out") {
+        let text = scratch.read(&format!("out/{file}"));
+        assert!(
+            text == scratch.read(&format!("calm/{file}")),
+            "{file} differs"
+        );
+        lines += text.lines().count();
+    }
+    // Each of the four files has a header.
+    assert_eq!(lines, 300_004);
 }
 
 #[test]
 #[ignore = "needs tests/cluster/run"]
 fn an_interrupt_ends_the_application() {
     let scratch = Scratch::new();
-    let (mut job, program) = held_job(&scratch);
-    let (mut said, task) = (String::new(), process_field(&program, "PPid:").unwrap());
-    BufReader::new(job.stderr.as_mut().unwrap())
-        .read_line(&mut said)
-        .unwrap();
-    let page = said.trim().rsplit_once("http://").unwrap().1;
-    assert!(std::net::TcpStream::connect(page).is_ok());
-    signal("INT", &job.id().to_string());
-    assert_eq!(job.wait().unwrap().code(), Some(130));
+    let mut job = HeldJob::start(&scratch);
+    let task = process_field(&job.gate, "PPid:").unwrap();
+    let page = job.web_page();
+    assert!(TcpStream::connect(&page).is_ok());
+
+    signal("INT", &job.driver.id().to_string());
+    assert_eq!(job.driver.wait().unwrap().code(), Some(130));
     wait_until("the application's end", || {
-        std::net::TcpStream::connect(page).is_err()
+        TcpStream::connect(&page).is_err()
     });
     wait_until("the task's end", || {
         process_field(&task, "State:").is_none_or(|state| state.starts_with('Z'))

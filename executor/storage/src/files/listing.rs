@@ -38,7 +38,10 @@ pub fn list_if_any(location: &str, spools: &Spools, context: &Context) -> Result
             listed => listed,
         };
     }
-    if !is_glob(location) && crate::kind(crate::expanded(location)?)? == Kind::Missing {
+    let path = crate::expanded(location)?;
+    // Undoing a killed commit may remove the folder that it made.
+    crate::recover(path.as_ref())?;
+    if !is_glob(location) && crate::kind(&path)? == Kind::Missing {
         return Ok(vec![]);
     }
     list(location, spools, context)

@@ -257,17 +257,19 @@ impl FolderSwap {
 
 /// Whether a copy made of links would serve in this folder's place.
 fn can_be_replaced(folder: &Path, tree: &Tree) -> bool {
-    let is_working_folder =
-        std::env::current_dir().is_ok_and(|current| current.starts_with(folder));
-    let holds_writers = tree
-        .folders
-        .iter()
-        .filter_map(|path| path.file_name())
-        .any(is_registry);
-    // The journal holds names as text, and a file that is a folder is a link that leads out of the copy.
-    let is_awkward = |file: &PathBuf| file.to_str().is_none() || folder.join(file).is_dir();
-    !(folder.is_symlink()
-        || is_working_folder
-        || holds_writers
-        || tree.files.iter().any(is_awkward))
+    if folder.is_symlink() || !folder.is_dir() {
+        return false;
+    }
+    // This process and the user's shell would be left in the old version.
+    if std::env::current_dir().is_ok_and(|current| current.starts_with(folder)) {
+        return false;
+    }
+    // Another writer's staging must stay where it is.
+    let mut names = tree.folders.iter().filter_map(|path| path.file_name());
+    if names.any(is_registry) {
+        return false;
+    }
+    // The journal holds names as text, and a link to a folder leads out of the copy.
+    let is_plain = |file: &PathBuf| file.to_str().is_some() && !folder.join(file).is_dir();
+    tree.files.iter().all(is_plain)
 }

@@ -34,6 +34,9 @@ pub(super) enum Method {
 
 /// Fails unless each file to remove is as it was seen, and each name to add is free or about to be.
 pub(super) fn check(site: &Site, edits: &Edits) -> io::Result<()> {
+    if site.target.exists() && !site.target.is_dir() {
+        return Err(io::ErrorKind::NotADirectory.into());
+    }
     let mut freed = BTreeSet::new();
     for file in &edits.removed {
         if !disk::has_stamp(&site.in_target(&file.path), &file.stamp)? {

@@ -42,6 +42,19 @@ struct HeldRun {
 }
 
 impl HeldRun {
+    fn start(run: Run) -> io::Result<HeldRun> {
+        match run.start() {
+            Ok(file) => {
+                let lock = Mutex::new(Some(file));
+                Ok(HeldRun { run, lock })
+            }
+            Err(error) => {
+                let _ = run.clear_away();
+                Err(error)
+            }
+        }
+    }
+
     fn registry(&self) -> io::Result<Registry> {
         Registry::lock(disk::parent(&self.run.folder))
     }
@@ -50,15 +63,17 @@ impl HeldRun {
 impl Abandon for HeldRun {
     fn abandon(&self) {
         let mut lock = locked(&self.lock);
-        if lock.is_none() {
+        let Some(file) = lock.take() else {
             return;
-        }
+        };
         // Deleting many rows takes long, so it is done before the registry is locked.
         if !self.run.is_committing() {
             let _ = disk::remove_all(&self.run.staging_folder());
         }
         let registry = self.registry();
-        *lock = None;
+        // Closing is not enough while a child process that is being started has a copy of the descriptor.
+        let _ = file.unlock();
+        drop(file);
         if registry.is_ok() {
             let _ = self.run.clear_away();
         }
@@ -288,10 +303,7 @@ fn start_run(target: &Path, scope: &Scope) -> io::Result<Option<HeldRun>> {
             return Ok(None);
         }
         let folder = place.join(scope.new_run_name());
-        let run = Run { folder };
-        let lock = run.start().inspect_err(|_| drop(run.clear_away()))?;
-        let lock = Mutex::new(Some(lock));
-        return Ok(Some(HeldRun { run, lock }));
+        return HeldRun::start(Run { folder }).map(Some);
     }
     Err(refusal)
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use mrsql_base::boolean;
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::{BackoffConfig, ClientConfigKey, RetryConfig};
 
@@ -12,6 +13,8 @@ use super::runtime::described;
 /// Long enough to sit out a restart or a spell of throttling.
 const RETRY_PERIOD: Duration = Duration::from_secs(60);
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
+/// As many as fit the period, even if no pause grows.
+const RETRIES_IN_PERIOD: usize = 300;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// What each pause may grow by. The client picks at random below that, so that many tasks do not retry in step.
 const PAUSE_GROWTH: f64 = 4.0;
@@ -43,15 +46,27 @@ pub(super) fn connect(root: &str) -> io::Result<AmazonS3> {
         builder = builder.with_config(timeout, REQUEST_TIMEOUT);
     }
 
-    if let Some(credentials) = profile.credentials()? {
-        builder = builder.with_credentials(credentials);
-    } else if variable("AWS_ACCESS_KEY_ID").is_none() {
-        let impatient = builder.clone().with_retry(retries(ROLE_RETRIES));
-        let role = impatient.build().map_err(described)?;
-        builder = builder.with_credentials(role.credentials().clone());
-    }
+    let builder = with_keys(builder, &profile)?;
     let builder = builder.with_retry(retries(most_retries()?));
     builder.build().map_err(described)
+}
+
+/// The keys are the profile's, or else the environment's, or else those of the machine's role.
+fn with_keys(builder: AmazonS3Builder, profile: &Profile) -> io::Result<AmazonS3Builder> {
+    let is_anonymous =
+        variable("AWS_SKIP_SIGNATURE").is_some_and(|value| boolean(&value) == Some(true));
+    if is_anonymous {
+        return Ok(builder);
+    }
+    if let Some(credentials) = profile.credentials()? {
+        return Ok(builder.with_credentials(credentials));
+    }
+    if variable("AWS_ACCESS_KEY_ID").is_some() {
+        return Ok(builder);
+    }
+    let impatient = builder.clone().with_retry(retries(ROLE_RETRIES));
+    let role = impatient.build().map_err(described)?;
+    Ok(builder.with_credentials(role.credentials().clone()))
 }
 
 fn retries(max_retries: usize) -> RetryConfig {
@@ -69,7 +84,7 @@ fn retries(max_retries: usize) -> RetryConfig {
 /// Without `AWS_MAX_ATTEMPTS`, only time ends the retries.
 fn most_retries() -> io::Result<usize> {
     let Some(text) = variable("AWS_MAX_ATTEMPTS") else {
-        return Ok(usize::MAX);
+        return Ok(RETRIES_IN_PERIOD);
     };
     match text.parse::<usize>() {
         Ok(attempts @ 1..) => Ok(attempts - 1),
