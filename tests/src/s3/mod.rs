@@ -90,7 +90,7 @@ fn requests_are_retried_as_often_as_the_user_allows() {
         Done::of(with_keys(&Scratch::new(), &s3, WRITE_FILE).env("AWS_MAX_ATTEMPTS", most))
     };
     s3.bucket().refusals = 5;
-    attempt("2").assert_fails(5, &["SlowDown"]);
+    attempt("2").assert_fails(5, &["503 Service Unavailable"]);
     assert_eq!(s3.bucket().refusals, 3);
     attempt("0").assert_fails(5, &["AWS_MAX_ATTEMPTS"]);
     run(&s3, WRITE_FILE).output();

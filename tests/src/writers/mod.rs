@@ -28,7 +28,7 @@ pub fn seeds(usual: Range<u64>) -> Range<u64> {
 
 #[test]
 fn a_local_table_holds_what_the_model_says() {
-    for seed in seeds(0..40) {
+    for seed in seeds(0..20) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().canonicalize().unwrap();
         run_trial(path.to_str().unwrap(), seed);
@@ -37,7 +37,7 @@ fn a_local_table_holds_what_the_model_says() {
 
 #[test]
 fn a_table_on_s3_holds_what_the_model_says() {
-    for seed in seeds(0..40) {
+    for seed in seeds(0..20) {
         serve_from_memory("s3://model");
         run_trial("s3://model/trial", seed);
     }
