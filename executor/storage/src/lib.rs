@@ -10,6 +10,7 @@
 //! A writer may be killed at any moment. The next writer, or a reader that calls [`recover`], puts right what it left.
 
 #![deny(unsafe_code)]
+#![warn(missing_docs)]
 
 mod abandon;
 mod change;
