@@ -25,10 +25,18 @@ pub enum Mishap {
     Rival { row: Row, sql: String },
 }
 
-/// A mishap, and the number of the call that it comes before.
+/// The call that a mishap comes before.
+#[derive(Clone, Copy, Debug)]
+pub enum Moment {
+    /// By its number among all the statement's calls.
+    Call(usize),
+    /// By its number among those that change the table itself. They are few, and they matter most.
+    TableCall(usize),
+}
+
 #[derive(Clone, Debug)]
 pub struct Planned {
-    pub call: usize,
+    pub moment: Moment,
     pub mishap: Mishap,
 }
 
@@ -44,6 +52,7 @@ pub struct Damage {
     /// The writers' folders that calls have gone to.
     pub runs: BTreeSet<String>,
     is_committing: bool,
+    table_calls: usize,
 }
 
 #[derive(Clone)]
@@ -80,8 +89,11 @@ impl Saboteur {
         if damage.is_killed {
             return Some(Fault::Failure);
         }
+        if path.starts_with(&self.table.root()) {
+            damage.table_calls += 1;
+        }
         self.follow_progress(path, &mut damage);
-        let Some(mishap) = self.due_mishap(path, damage.calls) else {
+        let Some(mishap) = self.due_mishap(path, &damage) else {
             return self.usual;
         };
         damage.has_struck = true;
@@ -115,13 +127,16 @@ impl Saboteur {
         }
     }
 
-    fn due_mishap(&self, path: &str, calls: usize) -> Option<Mishap> {
+    fn due_mishap(&self, path: &str, damage: &Damage) -> Option<Mishap> {
         let is_due = |planned: &Planned| match planned.mishap {
             // At other times the statement may hold a lock that its rival would wait for.
             Mishap::Rival { .. } if !self.table.is_remote() => path.ends_with(".tmp"),
             // A remote delete takes no condition, so a rewrite just before it is lost. The manual says so.
             Mishap::Rewrite { .. } if self.table.is_remote() && path.ends_with(".csv") => false,
-            _ => planned.call < calls,
+            _ => match planned.moment {
+                Moment::Call(number) => number < damage.calls,
+                Moment::TableCall(number) => number < damage.table_calls,
+            },
         };
         let mut plans = self.plans.lock().unwrap();
         let index = plans.iter().position(is_due)?;

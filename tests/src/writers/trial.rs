@@ -9,13 +9,15 @@ use fastrand::Rng;
 use mrsql_executor::Session;
 use mrsql_storage::faults::{Fault, inject};
 
-use super::mishap::{Damage, Mishap, Planned, Saboteur};
+use super::mishap::{Damage, Mishap, Moment, Planned, Saboteur};
 use super::model::{Event, Model, Row, Rows};
 use super::table::{Layout, Route, Table};
 use crate::scratch::session;
 
 const ROUNDS: usize = 16;
 const PARTITIONS: u32 = 3;
+/// About how many calls change the table itself, up to the end of a commit.
+const USUAL_TABLE_CALLS: usize = 5;
 
 /// Runs a trial in an empty folder, local or remote. Panics, with the whole story, if the table is ever wrong.
 pub fn run_trial(base: &str, seed: u64) {
@@ -29,6 +31,8 @@ pub fn run_trial(base: &str, seed: u64) {
 struct Statement {
     sql: String,
     event: Event,
+    /// One of the partitions that it writes.
+    first_partition: u32,
 }
 
 struct Trial {
@@ -81,7 +85,7 @@ impl Trial {
         if damage.is_killed && damage.intrusion.is_none() {
             self.check_as_another_program();
             // File by file, a kill may leave a folder without its rows, and then deleting those leaves no trace.
-            self.change_from_outside(self.can_exchange);
+            self.change_from_outside(statement.first_partition, self.can_exchange);
         }
         // Only a killed append can have had an effect that a second run would double.
         let is_safe_to_repeat = !damage.is_killed || matches!(statement.event, Event::Overwrite(_));
@@ -90,7 +94,8 @@ impl Trial {
         }
         self.check();
         if self.random.u8(..4) == 0 {
-            self.change_from_outside(true);
+            let partition = self.any_partition();
+            self.change_from_outside(partition, true);
         }
     }
 
@@ -102,7 +107,14 @@ impl Trial {
             .collect();
         let sql = self.table.copy(&rows, Route::Table, "APPEND");
         let event = Event::Append(rows);
-        self.execute(&Statement { sql, event }, vec![]);
+        self.execute(
+            &Statement {
+                sql,
+                event,
+                first_partition: 0,
+            },
+            vec![],
+        );
         self.check();
 
         let mut others = self.table.files_below(&self.table.base);
@@ -149,11 +161,12 @@ impl Trial {
 
     fn any_statement(&mut self) -> Statement {
         let route = self.any_route();
-        let mut rows = vec![self.any_row()];
+        let first_partition = self.any_partition();
+        let mut rows = vec![self.new_row(first_partition)];
         for _ in 0..self.random.u8(..3) {
             rows.push(match route {
                 Route::Table => self.any_row(),
-                Route::Partition => self.new_row(rows[0].partition),
+                Route::Partition => self.new_row(first_partition),
             });
         }
         if self.random.bool() {
@@ -161,12 +174,14 @@ impl Trial {
             Statement {
                 sql,
                 event: Event::Append(rows),
+                first_partition,
             }
         } else {
             let sql = self.table.copy(&rows, route, "OVERWRITE");
             Statement {
                 sql,
                 event: Event::Overwrite(rows),
+                first_partition,
             }
         }
     }
@@ -186,8 +201,12 @@ impl Trial {
         };
         let mut plans = vec![];
         for mishap in mishaps {
-            let call = self.random.usize(..self.usual_calls);
-            plans.push(Planned { call, mishap });
+            let moment = if self.random.bool() {
+                Moment::Call(self.random.usize(..self.usual_calls))
+            } else {
+                Moment::TableCall(self.random.usize(..USUAL_TABLE_CALLS))
+            };
+            plans.push(Planned { moment, mishap });
         }
         plans
     }
@@ -253,8 +272,7 @@ impl Trial {
     }
 
     /// Does one thing that a user or another program might, or nothing.
-    fn change_from_outside(&mut self, may_empty_folder: bool) {
-        let partition = self.any_partition();
+    fn change_from_outside(&mut self, partition: u32, may_empty_folder: bool) {
         let event = match self.random.u8(..8) {
             0..2 => {
                 self.table.delete_folder(&self.table.folder_of(partition));
