@@ -1,12 +1,14 @@
 //! What the driver and its tasks say to each other.
+//!
+//! A task gets its wave's [`WaveHeader`], which says what to do, and then the [`Input`]s to do it
+//! with. It writes its output as more `Input`s, for the next wave, and ends with a [`Report`].
 
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use mrsql_base::error::Stop;
+use mrsql_base::report::StageCounters;
 use mrsql_base::settings::Settings;
 use mrsql_base::time::Clock;
-use mrsql_base::{Error, ErrorKind};
 use mrsql_column::Batch;
 use mrsql_engine::shuffle::Sample;
 use mrsql_formats::read::Findings;
@@ -15,177 +17,166 @@ use mrsql_planner::job::{Job, StageId};
 use mrsql_storage::Part;
 use serde::{Deserialize, Serialize};
 
+use crate::failure::Failure;
+
 /// The first frame that all the tasks of a wave get.
 #[derive(Serialize, Deserialize)]
-pub struct Order<'a> {
+pub struct WaveHeader<'a> {
     pub wave: usize,
     pub settings: Settings,
     pub clock: Clock,
     pub open_ended: bool,
     /// What relative paths start from.
     pub folder: PathBuf,
-    /// Every attempt at a task draws the same random numbers, since reducers may read from different attempts.
+    /// Every attempt at a task draws the same random numbers, since reducers may read from
+    /// different attempts.
     pub seed: u64,
-    /// For each feed, its first task and the map that it is for.
-    pub feeds: Vec<(usize, usize)>,
+    /// In ascending order of their first tasks.
+    pub feeds: Vec<FeedStart>,
     pub work: Work<'a>,
 }
 
+impl WaveHeader<'_> {
+    /// The feed that a task belongs to.
+    pub fn feed_of(&self, task: usize) -> FeedStart {
+        let feeds_begun = self.feeds.partition_point(|feed| feed.first_task <= task);
+        self.feeds[feeds_begun - 1]
+    }
+}
+
+/// Where one feed's tasks start among those of its wave.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct FeedStart {
+    pub first_task: usize,
+    /// The position, in the stage, of the map that these tasks run.
+    pub map: usize,
+}
+
+/// What a wave is for.
 #[derive(Serialize, Deserialize)]
 pub enum Work<'a> {
     /// Looks at every value of some text, for its columns' types.
     Survey,
-    Stage {
-        job: Cow<'a, Job>,
-        id: StageId,
-        action: Box<Action>,
-    },
+    Stage(StageWork<'a>),
 }
 
+/// A stage, or a step towards one.
+#[derive(Serialize, Deserialize)]
+pub struct StageWork<'a> {
+    pub job: Cow<'a, Job>,
+    pub id: StageId,
+    pub action: Box<Action>,
+}
+
+/// What each task does with its share of a stage.
 #[derive(Serialize, Deserialize)]
 pub enum Action {
-    /// Maps and shuffles. A range shuffle comes with its split points.
-    Shuffle(Option<Sample>),
+    /// Maps, and deals the rows to buckets as the stage's shuffle says.
+    Shuffle,
+    /// Maps, and deals the rows to buckets by these split points.
+    ShuffleByRange(Sample),
     /// Maps, and leaves the rows in the bucket of the task's own number.
     Keep,
+    /// Maps, and stages the rows as files.
     Write(Writing),
     /// Takes keys for a range shuffle from the stage's table.
     SampleTable,
-    /// Takes every so many keys from the rows that the stage kept.
-    SampleRows(usize),
-    /// Shuffles the rows that the stage kept by these split points.
-    Scatter(Sample),
+    /// Takes the key of one in every `stride` of the rows that the stage kept.
+    SampleKeptRows { stride: usize },
+    /// Deals the rows that the stage kept to buckets, by these split points.
+    ScatterKeptRows(Sample),
 }
 
+/// One frame of a task's input.
 #[derive(Serialize, Deserialize)]
 pub enum Input {
+    /// For a task whose rows are literals in the job.
     Nothing,
     Table(Box<Portion>),
     Rows(Rows),
 }
 
+/// A batch of a stage's output.
 #[derive(Serialize, Deserialize)]
 pub struct Rows {
     pub stage: StageId,
-    /// The wave, the task, and a count. Rows in this order are in input order.
-    pub order: [usize; 3],
+    pub origin: Origin,
     pub batch: Batch,
 }
 
+/// Where a batch comes from. Batches that are sorted by these fields are in input order.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Origin {
+    pub wave: usize,
+    pub task: usize,
+    /// A number that rises from each of the task's batches to the next.
+    pub sequence: usize,
+}
+
+/// How much some buckets hold.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Size {
     pub rows: usize,
     pub bytes: usize,
 }
 
+impl Size {
+    pub fn add(&mut self, more: Size) {
+        self.rows += more.rows;
+        self.bytes += more.bytes;
+    }
+}
+
+/// A task's last frame.
 #[derive(Serialize, Deserialize)]
 pub struct Report {
     pub wave: usize,
     pub task: usize,
-    pub outcome: Result<Product, Failure>,
+    pub outcome: Result<TaskResult, Failure>,
 }
 
+/// What the driver learns from a task that succeeded. The fields that its action has no use for are
+/// empty.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Product {
-    /// Of each bucket that got rows.
-    pub sizes: Vec<(usize, Size)>,
-    /// The sums of each stage that the task ran a part of.
-    pub counted: Vec<(StageId, Vec<usize>)>,
+pub struct TaskResult {
+    /// Each bucket that got rows, with how much it got.
+    pub bucket_sizes: Vec<(usize, Size)>,
+    /// For each stage that the task ran a part of.
+    pub counts: Vec<StageCounts>,
     pub microseconds: usize,
-    /// The table that the task read, and what it found there.
+    /// The id of the table that the task read.
     pub table: Option<usize>,
+    /// What it found in that table's text: types, or rejected records.
     pub findings: Findings,
     pub sample: Sample,
+    /// The files that it staged.
     pub parts: Vec<Part>,
 }
 
-/// An error on its way from a task.
+/// What a task adds to one stage's counters.
 #[derive(Serialize, Deserialize)]
-pub struct Failure {
-    cause: Cause,
-    hint: Option<String>,
+pub struct StageCounts {
+    pub stage: StageId,
+    /// In the order of [`StageCounters::sums`].
+    sums: Vec<usize>,
 }
 
-#[derive(Serialize, Deserialize)]
-enum Cause {
-    Sql(String),
-    Data {
-        file: String,
-        line: Option<u64>,
-        column: Option<String>,
-        problem: String,
-    },
-    Value(String),
-    Io(PathBuf, String),
-    Resources(String),
-    Internal(String),
-    Stopped(Stop),
-}
-
-impl From<&Error> for Failure {
-    fn from(error: &Error) -> Failure {
-        let cause = match error.kind() {
-            ErrorKind::Sql(kind) => Cause::Sql(kind.to_string()),
-            ErrorKind::Data {
-                file,
-                line,
-                column,
-                problem,
-            } => Cause::Data {
-                file: file.clone(),
-                line: *line,
-                column: column.clone(),
-                problem: problem.clone(),
-            },
-            ErrorKind::Value(message) => Cause::Value(message.clone()),
-            ErrorKind::Io { path, source } => Cause::Io(path.clone(), source.to_string()),
-            ErrorKind::Resources(_) | ErrorKind::Interrupted => Cause::Resources(error.to_string()),
-            ErrorKind::Internal(message) => Cause::Internal(message.clone()),
-            ErrorKind::Stopped(stop) => Cause::Stopped(*stop),
-        };
-        Failure {
-            cause,
-            hint: error.hint().map(str::to_owned),
+impl StageCounts {
+    pub fn new(stage: StageId, counters: &StageCounters) -> StageCounts {
+        let sums = counters.sums().map(|counter| counter.get());
+        StageCounts {
+            stage,
+            sums: sums.to_vec(),
         }
     }
-}
 
-impl From<Failure> for Error {
-    fn from(Failure { cause, hint }: Failure) -> Error {
-        let error = match cause {
-            Cause::Sql(message) => Error::sql(message),
-            Cause::Data {
-                file,
-                line,
-                column,
-                problem,
-            } => ErrorKind::Data {
-                file,
-                line,
-                column,
-                problem,
-            }
-            .into(),
-            Cause::Value(message) => Error::value(message),
-            Cause::Io(path, problem) => {
-                let hint = match mrsql_storage::url(&path) {
-                    Some(_) => {
-                        "each executor takes the endpoint and the credentials from its own environment"
-                    }
-                    None => {
-                        "each executor must see this path: use s3://, hdfs:// or a folder that all machines mount"
-                    }
-                };
-                Error::io(path)(std::io::Error::other(format!("{problem}, on an executor")))
-                    .with_hint(hint)
-            }
-            Cause::Resources(message) => {
-                return Error::resources(message)
-                    .with_hint("raise --conf spark.executor.memoryOverhead");
-            }
-            Cause::Internal(message) => Error::internal(message),
-            Cause::Stopped(stop) => stop.into(),
-        };
-        hint.into_iter().fold(error, Error::with_hint)
+    pub fn are_zero(&self) -> bool {
+        self.sums.iter().all(|sum| *sum == 0)
+    }
+
+    pub fn add_to(&self, counters: &StageCounters) {
+        for (counter, &sum) in counters.sums().into_iter().zip(&self.sums) {
+            counter.add(sum);
+        }
     }
 }

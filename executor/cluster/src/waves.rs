@@ -1,4 +1,9 @@
-//! Runs one wave, and gathers its reports.
+//! Runs a wave of tasks, and makes sense of their reports.
+//!
+//! [`Waves`] is one job's use of a cluster. A cluster may run a task twice, or run it again much later
+//! because its output was lost, so reports come repeated and out of turn. The [`Ledger`] takes each
+//! task's first report only. As on one machine, the failure that counts is that of the earliest task,
+//! since a later one may only be an echo of it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,33 +14,60 @@ use mrsql_column::scan::{Split, Splits};
 use mrsql_formats::Packed;
 use mrsql_formats::read::{Source, Surveyor};
 
-use super::feeds::{self, Sizing};
-use super::frames::{decode, encode};
-use super::messages::{Order, Product, Report, Work};
-use super::{Cluster, Feed, Frame, Wave};
+use crate::cluster::{Cluster, Feed, Wave};
+use crate::failure::Failure;
+use crate::feeds;
+use crate::frames::{Frame, decode, encode};
+use crate::messages::{FeedStart, Report, TaskResult, WaveHeader, Work};
+use crate::sizing::Sizing;
 
+/// Waves are numbered across jobs, so that a late report from a cancelled job is known for one.
 static NEXT_WAVE: AtomicUsize = AtomicUsize::new(0);
+
+/// Takes a task's number and its result.
+type OnResult<'a> = &'a mut dyn FnMut(usize, TaskResult) -> Result<()>;
 
 /// One job's use of the cluster. Its waves' output goes when this does.
 pub struct Waves<'a> {
     cluster: &'a dyn Cluster,
-    pub context: &'a Context<'a>,
+    context: &'a Context<'a>,
     pub sizing: Sizing,
-    first: usize,
+    /// Waves with lower numbers belong to earlier jobs.
+    first_wave: usize,
 }
 
 /// The tasks of a wave.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Tasks {
-    /// Each feed with the map that it is for.
-    pub feeds: Vec<(usize, Feed)>,
-    /// The rows of broadcast stages.
-    pub sides: Vec<Frame>,
+    feeds: Vec<Feed>,
+    starts: Vec<FeedStart>,
+    /// The rows of broadcast stages, which every task gets.
+    broadcasts: Vec<Frame>,
 }
 
 impl Tasks {
+    /// No tasks yet. All that are added will get these frames.
+    pub fn sharing(broadcasts: Vec<Frame>) -> Tasks {
+        Tasks {
+            broadcasts,
+            ..Tasks::default()
+        }
+    }
+
+    /// Adds tasks for the map at this position in the stage.
+    pub fn add(&mut self, map: usize, feeds: Vec<Feed>) {
+        for feed in feeds {
+            let first_task = self.count();
+            self.starts.push(FeedStart { first_task, map });
+            self.feeds.push(feed);
+        }
+    }
+
     pub fn count(&self) -> usize {
-        self.feeds.iter().map(|(_, feed)| feed.tasks).sum()
+        match (self.starts.last(), self.feeds.last()) {
+            (Some(start), Some(feed)) => start.first_task + feed.tasks,
+            _ => 0,
+        }
     }
 }
 
@@ -45,110 +77,163 @@ impl<'a> Waves<'a> {
             cluster,
             context,
             sizing: Sizing::new(cluster, context.settings)?,
-            first: NEXT_WAVE.load(Relaxed),
+            first_wave: NEXT_WAVE.load(Relaxed),
         })
     }
 
-    /// Gives the wave's id. `done` gets each task's product once, with the task's number.
+    /// Runs tasks that write to so many buckets, and gives the wave's id. `on_result` is called once
+    /// for each task.
     pub fn run(
         &self,
         work: Work,
         tasks: Tasks,
         buckets: usize,
-        done: &mut dyn FnMut(usize, Product) -> Result<()>,
+        on_result: OnResult,
     ) -> Result<usize> {
-        let (id, count, context) = (NEXT_WAVE.fetch_add(1, Relaxed), tasks.count(), self.context);
-        let firsts = tasks.feeds.iter().scan(0, |next, (map, feed)| {
-            Some((std::mem::replace(next, *next + feed.tasks), *map))
-        });
-        let order = Order {
+        let id = NEXT_WAVE.fetch_add(1, Relaxed);
+        let mut ledger = Ledger::new(id, tasks.count());
+        let header = WaveHeader {
             wave: id,
-            settings: self.sizing.settings.clone(),
-            clock: context.clock,
-            open_ended: context.open_ended,
+            settings: self.sizing.task_settings.clone(),
+            clock: self.context.clock,
+            open_ended: self.context.open_ended,
             folder: std::env::current_dir().map_err(Error::io("the current folder"))?,
             seed: fastrand::u64(..),
-            feeds: firsts.collect(),
+            feeds: tasks.starts,
             work,
         };
-        let shared = std::iter::once(encode(&order)?)
-            .chain(tasks.sides)
-            .collect();
+        let mut shared = vec![encode(&header)?];
+        shared.extend(tasks.broadcasts);
         let wave = Wave {
             id,
             shared,
-            feeds: tasks.feeds.into_iter().map(|(_, feed)| feed).collect(),
+            feeds: tasks.feeds,
             buckets,
         };
-        let (mut has_reported, mut next, mut failures) = (vec![false; count], 0, BTreeMap::new());
-        self.cluster.run(wave, context.interrupt, &mut |frame| {
-            let Report {
+
+        self.cluster
+            .run(
                 wave,
-                task,
-                outcome,
-            } = decode(&frame)?;
-            match outcome {
-                _ if wave < self.first || (wave == id && failures.contains_key(&task)) => {
-                    return Ok(());
-                }
-                // A task that is run again for its lost output, and now fails, leaves rows missing.
-                Err(failure) if wave != id || has_reported[task] => return Err(failure.into()),
-                Ok(_) if wave != id || has_reported[task] => return Ok(()),
-                Ok(product) => done(task, product)?,
-                Err(failure) => drop(failures.insert(task, failure)),
-            }
-            has_reported[task] = true;
-            // As on one machine, the earliest failure counts. A later one may only be an echo of it.
-            while has_reported.get(next) == Some(&true) {
-                failures.remove(&next).map_or(Ok(()), Err)?;
-                next += 1;
-            }
-            Ok(())
-        })?;
-        if next == count {
-            Ok(id)
-        } else {
-            Err(Error::internal(format!("task {next} did not report")))
-        }
+                self.context.interrupt,
+                &mut |frame| match self.report_of_this_job(&frame)? {
+                    Some(report) => ledger.enter(report, on_result),
+                    None => Ok(()),
+                },
+            )?;
+        ledger.check_complete()?;
+        Ok(id)
     }
 
-    pub fn fetch(&self, wave: usize, buckets: Range<usize>) -> Result<Vec<Frame>> {
-        self.cluster.fetch(
-            wave,
-            buckets,
-            self.context.interrupt,
-            &mut |frame| match decode(&frame)? {
-                Report {
-                    wave,
-                    outcome: Err(failure),
-                    ..
-                } if wave >= self.first => Err(failure.into()),
-                _ => Ok(()),
-            },
-        )
-    }
-
-    /// Runs tasks that shuffle nothing, and gives a part of each one's product, in their order.
+    /// Runs tasks that shuffle nothing, and gives what `extract` takes from each one's result, in the
+    /// order of the tasks.
     pub fn gather<T>(
         &self,
         work: Work,
         tasks: Tasks,
-        mut part: impl FnMut(usize, Product) -> Result<T>,
+        mut extract: impl FnMut(usize, TaskResult) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let mut parts = BTreeMap::new();
-        self.run(work, tasks, 0, &mut |task, product| {
-            part(task, product).map(|part| drop(parts.insert(task, part)))
+        let mut by_task = BTreeMap::new();
+        self.run(work, tasks, 0, &mut |task, result| {
+            by_task.insert(task, extract(task, result)?);
+            Ok(())
         })?;
-        Ok(parts.into_values().collect())
+        Ok(by_task.into_values().collect())
+    }
+
+    /// Brings some buckets of a wave's output here.
+    pub fn fetch(&self, wave: usize, buckets: Range<usize>) -> Result<Vec<Frame>> {
+        let mut on_report = |frame: Frame| match self.report_of_this_job(&frame)? {
+            Some(report) => check_rerun(report),
+            None => Ok(()),
+        };
+        self.cluster
+            .fetch(wave, buckets, self.context.interrupt, &mut on_report)
+    }
+
+    fn report_of_this_job(&self, frame: &[u8]) -> Result<Option<Report>> {
+        let report: Report = decode(frame)?;
+        if report.wave < self.first_wave {
+            return Ok(None);
+        }
+        Ok(Some(report))
     }
 }
 
 impl Drop for Waves<'_> {
     fn drop(&mut self) {
+        // The job's outcome stands, whether or not the cluster can tidy up.
         let _ = self.cluster.forget();
     }
 }
 
+/// Judges the report of a task that has succeeded before. If it was run again for its lost output,
+/// and now fails, then rows are missing.
+fn check_rerun(report: Report) -> Result<()> {
+    match report.outcome {
+        Ok(_) => Ok(()),
+        Err(failure) => Err(failure.into()),
+    }
+}
+
+/// How each task of one wave has fared.
+struct Ledger {
+    wave: usize,
+    has_reported: Vec<bool>,
+    /// Every task before this one has succeeded.
+    first_open: usize,
+    /// The failures that wait for an earlier task's report.
+    failures: BTreeMap<usize, Failure>,
+}
+
+impl Ledger {
+    fn new(wave: usize, tasks: usize) -> Ledger {
+        Ledger {
+            wave,
+            has_reported: vec![false; tasks],
+            first_open: 0,
+            failures: BTreeMap::new(),
+        }
+    }
+
+    /// Takes a report, and fails as soon as the wave's earliest failure is known.
+    fn enter(&mut self, report: Report, on_result: OnResult) -> Result<()> {
+        let task = report.task;
+        if report.wave != self.wave {
+            return check_rerun(report);
+        }
+        if self.failures.contains_key(&task) {
+            return Ok(());
+        }
+        if self.has_reported[task] {
+            return check_rerun(report);
+        }
+        match report.outcome {
+            Ok(result) => on_result(task, result)?,
+            Err(failure) => {
+                self.failures.insert(task, failure);
+            }
+        }
+        self.has_reported[task] = true;
+
+        while self.has_reported.get(self.first_open) == Some(&true) {
+            if let Some(failure) = self.failures.remove(&self.first_open) {
+                return Err(failure.into());
+            }
+            self.first_open += 1;
+        }
+        Ok(())
+    }
+
+    fn check_complete(&self) -> Result<()> {
+        let task = self.first_open;
+        if task < self.has_reported.len() {
+            return Err(Error::internal(format!("task {task} did not report")));
+        }
+        Ok(())
+    }
+}
+
+/// Reading a whole text for its types is a wave of its own, before the job is planned.
 impl Surveyor for &dyn Cluster {
     fn survey(
         &self,
@@ -157,12 +242,10 @@ impl Surveyor for &dyn Cluster {
         context: &Context,
     ) -> Result<Vec<Packed>> {
         let waves = Waves::new(*self, context)?;
-        let tasks = Tasks {
-            feeds: vec![(0, feeds::of_table(text, splits, &waves.sizing)?)],
-            sides: vec![],
-        };
-        waves.gather(Work::Survey, tasks, |_, product| {
-            Packed::new(&product.findings)
+        let mut tasks = Tasks::default();
+        tasks.add(0, vec![feeds::of_table(text, splits, &waves.sizing)?]);
+        waves.gather(Work::Survey, tasks, |_, result| {
+            Packed::new(&result.findings)
         })
     }
 }

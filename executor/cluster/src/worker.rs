@@ -1,5 +1,10 @@
-//! One task on an executor: it stores its input, does its [`Share`] of the stage, and reports.
+//! One task on an executor, from its first frame to its report.
+//!
+//! The worker reads and stores all of its input before it writes anything, since whoever feeds it may
+//! not read until it has finished writing. It then does its work on one thread, and reports. An error
+//! in the work, even a panic, goes into the report; only a broken pipe makes the task itself fail.
 
+use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -7,43 +12,35 @@ use std::time::Instant;
 
 use mrsql_base::memory::Budget;
 use mrsql_base::report::{Monitor, StageCounters};
+use mrsql_base::settings::Settings;
 use mrsql_base::{Context, Error, ErrorKind, Interrupt, ProgramFiles, Result, caught, thread_pool};
 use mrsql_column::scan::Split;
 use mrsql_engine::run::LocalRunner;
-use mrsql_engine::shuffle::{Partition, Store};
+use mrsql_engine::shuffle::{BlockOrder, Partition, Store};
 use mrsql_formats::Portion;
 use mrsql_formats::read::{Source, TextSource, split_sources};
 use mrsql_planner::job::{self, Job, StageId};
 
-use super::frames::{REPORT, RETRIABLE_REPORT, cut_off, decode, encode, read_frame, write_frame};
-use super::inbox::Inbox;
-use super::messages::{Input, Order, Product, Report, Work};
-use super::share::Share;
+use crate::failure::Failure;
+use crate::frames::{
+    Frame, REPORT, RETRIABLE_REPORT, decode, encode, pipe_error, read_frame, write_to_bucket,
+};
+use crate::inbox::Inbox;
+use crate::messages::{
+    FeedStart, Input, Report, StageCounts, StageWork, TaskResult, WaveHeader, Work,
+};
+use crate::stage_task::StageTask;
 
-/// Runs a task on standard input and output. The process ends at once if its input is closed before the task is done.
+/// Runs a task on standard input and output, and tells `on_memory_limit` how much it may use. The
+/// process ends at once if its input is closed before the task is done.
 pub fn serve_task(on_memory_limit: fn(usize)) -> Result<()> {
-    let started = |folder: &Path, memory_limit| {
-        on_memory_limit(memory_limit);
-        // Where the driver's folder is not shared, a relative path fails as any other that is missing.
-        let _ = std::env::set_current_dir(folder).or_else(|_| std::env::set_current_dir("/"));
-    };
-    let watch = || {
-        std::thread::spawn(|| {
-            let _ = io::copy(&mut io::stdin(), &mut io::sink());
-            std::process::exit(1);
-        });
-    };
     let shipped = std::env::current_dir().map_err(Error::io("the task's folder"))?;
-    let mut output = BufWriter::new(std::fs::File::from(
-        rustix::io::dup(io::stdout()).map_err(|error| cut_off(error.into()))?,
-    ));
-    run(
-        &mut BufReader::new(io::stdin()),
-        &mut output,
-        &shipped,
-        &started,
-        &watch,
-    )
+    // The standard library's own handle would scan these bytes for line breaks to flush at.
+    let stdout = rustix::io::dup(io::stdout()).map_err(|error| pipe_error(error.into()))?;
+    let mut output = BufWriter::new(File::from(stdout));
+    let mut input = BufReader::new(io::stdin());
+    let host = Host::OwnProcess { on_memory_limit };
+    run(&mut input, &mut output, &shipped, host)
 }
 
 /// Runs a task within this process. `shipped` is the folder with the files for programs.
@@ -52,164 +49,278 @@ pub fn run_task(
     output: &mut (dyn Write + Send),
     shipped: &Path,
 ) -> Result<()> {
-    run(input, output, shipped, &|_, _| {}, &|| {})
+    run(input, output, shipped, Host::SharedProcess)
+}
+
+/// What a task runs in. Only in a process of its own may it change the folder, or exit.
+#[derive(Clone, Copy)]
+enum Host {
+    OwnProcess { on_memory_limit: fn(usize) },
+    SharedProcess,
+}
+
+impl Host {
+    fn prepare_for(self, header: &WaveHeader) {
+        let Host::OwnProcess { on_memory_limit } = self else {
+            return;
+        };
+        on_memory_limit(header.settings.memory_limit);
+        // Where the driver's folder is not shared, a relative path must fail as missing, rather than
+        // find a file in the task's folder.
+        if std::env::set_current_dir(&header.folder).is_err() {
+            let _ = std::env::set_current_dir("/");
+        }
+    }
+
+    /// After the last frame, the input closes only if the executor has died or cancelled the task.
+    fn exit_when_input_closes(self) {
+        if let Host::OwnProcess { .. } = self {
+            std::thread::spawn(|| {
+                let _ = io::copy(&mut io::stdin(), &mut io::sink());
+                std::process::exit(1);
+            });
+        }
+    }
+}
+
+/// The frames that a task is sent.
+struct Incoming<'a> {
+    input: &'a mut dyn Read,
+    host: Host,
+    has_ended: bool,
+}
+
+impl Incoming<'_> {
+    fn frame(&mut self) -> Result<Frame> {
+        read_frame(&mut self.input).map_err(pipe_error)
+    }
+
+    /// The next frame, until the empty one that ends them.
+    fn next_frame(&mut self) -> Result<Option<Frame>> {
+        if self.has_ended {
+            return Ok(None);
+        }
+        let frame = self.frame()?;
+        if frame.is_empty() {
+            self.has_ended = true;
+            self.host.exit_when_input_closes();
+            return Ok(None);
+        }
+        Ok(Some(frame))
+    }
 }
 
 fn run(
-    mut input: &mut (dyn Read + Send),
-    mut output: &mut (dyn Write + Send),
+    input: &mut (dyn Read + Send),
+    output: &mut (dyn Write + Send),
     shipped: &Path,
-    started: &(dyn Fn(&Path, usize) + Sync),
-    has_input: &(dyn Fn() + Sync),
+    host: Host,
 ) -> Result<()> {
     thread_pool(1)?.install(|| {
-        let task = String::from_utf8_lossy(&read_frame(&mut input).map_err(cut_off)?)
+        let mut incoming = Incoming {
+            input,
+            host,
+            has_ended: false,
+        };
+        let digits = incoming.frame()?;
+        let task = String::from_utf8_lossy(&digits)
             .parse()
             .map_err(Error::internal)?;
-        let order: Order = decode(&read_frame(&mut input).map_err(cut_off)?)?;
-        started(&order.folder, order.settings.memory_limit);
-        let mut frames = std::iter::from_fn(|| match read_frame(&mut input) {
-            Ok(end) if end.is_empty() => {
-                has_input();
-                None
-            }
-            frame => Some(frame.map_err(cut_off)),
-        })
-        .fuse();
-        let wave = order.wave;
-        let outcome = caught(|| {
-            perform(
-                order,
-                task,
-                &mut frames.by_ref().map(|frame| decode(&frame?)),
-                output,
-                shipped,
-            )
-        });
-        frames.try_for_each(|frame| frame.map(drop))?;
-        let is_retriable = outcome
-            .as_ref()
-            .is_err_and(|error| matches!(error.kind(), ErrorKind::Io { .. }));
-        let report = encode(&Report {
-            wave,
-            task,
-            outcome: outcome.map_err(|error| (&error).into()),
-        })?;
-        write_frame(
-            &mut output,
-            if is_retriable {
-                RETRIABLE_REPORT
-            } else {
-                REPORT
-            }
-            .as_bytes(),
-        )
-        .and_then(|()| write_frame(&mut output, &report))
-        .and_then(|()| output.flush())
-        .map_err(cut_off)
+        let header: WaveHeader = decode(&incoming.frame()?)?;
+        host.prepare_for(&header);
+
+        let wave = header.wave;
+        let outcome = caught(|| perform(header, task, &mut incoming, output, shipped));
+        // A task that failed early must still take its input, or its sender would block.
+        while incoming.next_frame()?.is_some() {}
+        report(wave, task, outcome, output)
     })
 }
 
-fn perform(
-    mut order: Order,
+fn report(
+    wave: usize,
     task: usize,
-    inputs: &mut dyn Iterator<Item = Result<Input>>,
+    outcome: Result<TaskResult>,
+    output: &mut dyn Write,
+) -> Result<()> {
+    // Any other error comes from the query or the data, and would only come again.
+    let bucket = match &outcome {
+        Err(error) if matches!(error.kind(), ErrorKind::Io { .. }) => RETRIABLE_REPORT,
+        _ => REPORT,
+    };
+    let report = Report {
+        wave,
+        task,
+        outcome: outcome.map_err(|error| Failure::from(&error)),
+    };
+    write_to_bucket(output, bucket, &encode(&report)?)?;
+    output.flush().map_err(pipe_error)
+}
+
+fn perform(
+    mut header: WaveHeader,
+    task: usize,
+    incoming: &mut Incoming,
     output: &mut dyn Write,
     shipped: &Path,
-) -> Result<Product> {
-    fastrand::seed(order.seed ^ task as u64);
-    order.settings.temp_dir = std::env::temp_dir();
-    let mut files = ProgramFiles::default();
-    for name in std::mem::take(&mut order.settings.program_files).names {
-        files.add(
-            &name,
-            &shipped.join(Path::new(&name).file_name().unwrap_or_default()),
-        )?;
-    }
-    order.settings.program_files = files;
-    let (budget, interrupt, monitor) = (
-        Budget::new(&order.settings, Arc::default()),
-        Interrupt::default(),
-        Monitor::default(),
-    );
+) -> Result<TaskResult> {
+    fastrand::seed(header.seed ^ task as u64);
+    use_local_paths(&mut header.settings, shipped)?;
     let context = Context {
-        settings: &order.settings,
-        clock: order.clock,
-        budget: &budget,
-        open_ended: order.open_ended,
-        interrupt: &interrupt,
-        monitor: &monitor,
+        settings: &header.settings,
+        clock: header.clock,
+        budget: &Budget::new(&header.settings, Arc::default()),
+        open_ended: header.open_ended,
+        interrupt: &Interrupt::default(),
+        monitor: &Monitor::default(),
         began: Instant::now(),
         is_distributed: false,
     };
-    let (received, mut portion) = (StageCounters::default(), None);
-    let mut inbox = Inbox::new(&context, &received);
-    for input in inputs {
-        match input? {
-            Input::Nothing => {}
-            Input::Table(given) => portion = Some(given),
-            Input::Rows(rows) => inbox.add(rows)?,
-        }
-    }
-    let (source, splits) = portion
-        .map(|portion| open(*portion, &context))
-        .transpose()?
-        .unzip();
-    let text = source
-        .as_ref()
-        .and_then(|source| source.downcast::<TextSource>());
-    let Work::Stage { job, id, action } = order.work else {
-        let findings = text
-            .zip(splits)
-            .map(|(text, splits)| text.findings_in(Box::new(splits.into_iter().map(Ok)), &context))
-            .transpose()?;
-        return Ok(Product {
-            findings: findings.unwrap_or_default(),
-            ..Product::default()
-        });
-    };
-    let (first, map) = order.feeds[order.feeds.partition_point(|(first, _)| *first <= task) - 1];
-    let job = narrowed(job.into_owned(), id, map);
-    let table = if let job::Input::Scan(table) = &job.stages[id].maps[0].input {
-        Some(table.id)
-    } else {
-        None
-    };
-    let sources: Vec<_> = source
-        .iter()
-        .cycle()
-        .take(table.map_or(0, |table| table + 1))
-        .cloned()
-        .collect();
-    let counters = job.stages.iter().map(|_| Arc::default()).collect();
-    let share = Share {
-        runner: LocalRunner::new(&job, split_sources(&sources), &context, counters),
-        id,
+    let inbox_counters = StageCounters::default();
+    let received = Received::read(incoming, &context, &inbox_counters)?;
+
+    let place = Place {
+        wave: header.wave,
         task,
-        wave: order.wave,
-        splits,
+        feed: header.feed_of(task),
     };
-    let mut product = share.perform(*action, inbox, task - first, output)?;
-    (product.table, product.microseconds) = (table, context.began.elapsed().as_micros() as usize);
-    product.findings = text.map(|text| text.take_rejects()).unwrap_or_default();
-    product
-        .counted
-        .push((id, received.sums().map(|counter| counter.get()).into()));
-    Ok(product)
+    let Work::Stage(work) = header.work else {
+        return survey(received.table, &context);
+    };
+    let stage = work.id;
+    let mut result = run_stage(work, place, received, &context, output)?;
+    result.counts.push(StageCounts::new(stage, &inbox_counters));
+    result.microseconds = context.began.elapsed().as_micros() as usize;
+    Ok(result)
 }
 
-/// Opens a task's share of a table. Rows that came with it are stored as a shuffle's would be.
-fn open(portion: Portion, context: &Context) -> Result<(Arc<dyn Source>, Vec<Split>)> {
-    let counters = StageCounters::default();
-    let mut store = Store::new(context, &counters);
-    portion.open(|rows| Ok(Partition::new(vec![store.block((0, 0), rows)?], 1)))
-}
-
-/// The job with one map in this stage. The driver has already kept the reducers apart, if the user chose their number.
-fn narrowed(mut job: Job, id: StageId, map: usize) -> Job {
-    job.stages[id].maps = vec![job.stages[id].maps.swap_remove(map)];
-    Job {
-        fixed_reducers: false,
-        ..job
+/// Points the driver's settings at this machine's temporary folder, and at its copies of the files
+/// for programs.
+fn use_local_paths(settings: &mut Settings, shipped: &Path) -> Result<()> {
+    settings.temp_dir = std::env::temp_dir();
+    let mut files = ProgramFiles::default();
+    for name in &settings.program_files.names {
+        let file_name = Path::new(name).file_name().unwrap_or_default();
+        files.add(name, &shipped.join(file_name))?;
     }
+    settings.program_files = files;
+    Ok(())
+}
+
+/// Where a task stands in its wave.
+struct Place {
+    wave: usize,
+    task: usize,
+    feed: FeedStart,
+}
+
+/// A task's whole input.
+struct Received<'a> {
+    table: Option<TableShare>,
+    inbox: Inbox<'a>,
+}
+
+/// A task's share of a table, opened.
+struct TableShare {
+    source: Arc<dyn Source>,
+    splits: Vec<Split>,
+}
+
+impl<'a> Received<'a> {
+    fn read(
+        incoming: &mut Incoming,
+        context: &'a Context,
+        counters: &'a StageCounters,
+    ) -> Result<Received<'a>> {
+        let mut inbox = Inbox::new(context, counters);
+        let mut portion = None;
+        while let Some(frame) = incoming.next_frame()? {
+            let input: Input = decode(&frame)?;
+            drop(frame);
+            match input {
+                Input::Nothing => {}
+                Input::Table(given) => portion = Some(given),
+                Input::Rows(rows) => inbox.add(rows)?,
+            }
+        }
+        let table = match portion {
+            Some(portion) => Some(TableShare::open(*portion, context)?),
+            None => None,
+        };
+        Ok(Received { table, inbox })
+    }
+}
+
+impl TableShare {
+    /// A table in the driver's memory comes with its rows, which are stored as a shuffle's would be.
+    fn open(portion: Portion, context: &Context) -> Result<TableShare> {
+        let unreported = StageCounters::default();
+        let mut store = Store::new(context, &unreported);
+        let (source, splits) = portion.open(|rows| {
+            let block = store.block(BlockOrder::default(), rows)?;
+            Ok(Partition::new(vec![block], 1))
+        })?;
+        Ok(TableShare { source, splits })
+    }
+}
+
+/// Reads a share of some text for the types of its columns.
+fn survey(table: Option<TableShare>, context: &Context) -> Result<TaskResult> {
+    let mut result = TaskResult::default();
+    if let Some(TableShare { source, splits }) = table
+        && let Some(text) = source.downcast::<TextSource>()
+    {
+        let splits = Box::new(splits.into_iter().map(Ok));
+        result.findings = text.findings_in(splits, context)?;
+    }
+    Ok(result)
+}
+
+fn run_stage(
+    work: StageWork,
+    place: Place,
+    received: Received,
+    context: &Context,
+    output: &mut dyn Write,
+) -> Result<TaskResult> {
+    let job = with_one_map(work.job.into_owned(), work.id, place.feed.map);
+    let table_id = match &job.stages[work.id].maps[0].input {
+        job::Input::Scan(table) => Some(table.id),
+        _ => None,
+    };
+    // Sources are looked up by table id. The map asks only for its own, which also pads the list.
+    let mut sources = vec![];
+    let mut splits = None;
+    if let (Some(id), Some(share)) = (table_id, received.table) {
+        sources = vec![share.source; id + 1];
+        splits = Some(share.splits);
+    }
+
+    let counters = job.stages.iter().map(|_| Arc::default()).collect();
+    let task = StageTask {
+        runner: LocalRunner::new(&job, split_sources(&sources), context, counters),
+        id: work.id,
+        wave: place.wave,
+        task: place.task,
+        reducer: place.task - place.feed.first_task,
+        splits,
+        inbox: received.inbox,
+    };
+    let mut result = task.perform(*work.action, output)?;
+    result.table = table_id;
+    if let Some(source) = sources.last()
+        && let Some(text) = source.downcast::<TextSource>()
+    {
+        result.findings = text.take_rejects();
+    }
+    Ok(result)
+}
+
+/// The job with only this task's map in its stage.
+fn with_one_map(mut job: Job, id: StageId, map: usize) -> Job {
+    let maps = &mut job.stages[id].maps;
+    *maps = vec![maps.swap_remove(map)];
+    // If the user chose the number of reducers, the driver has already kept them apart.
+    job.fixed_reducers = false;
+    job
 }

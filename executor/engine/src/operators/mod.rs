@@ -1,13 +1,15 @@
-//! What tasks do to rows. Every operator is written once, and serves a map, a combiner and a reducer alike.
+//! What tasks do to rows.
+//!
+//! An operator takes batches, and gives its output to a callback, so nothing is queued between two
+//! of them. A [`Pipeline`] chains those that a map is made of. Each operator is written once, and
+//! serves a map, a combiner and a reducer alike.
 
 pub mod aggregate;
-mod join;
-pub mod order;
+pub mod join;
 mod pipeline;
-mod stream;
 pub mod top;
+mod transform;
 mod unnest;
 pub mod window;
 
-pub use join::{JoinTable, Joiner, Roles};
-pub use pipeline::{Pipeline, Sides};
+pub use pipeline::{Pipeline, SideInputs};

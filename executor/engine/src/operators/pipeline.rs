@@ -1,4 +1,8 @@
-//! A map's steps, ready for batches. Each step hands on only the columns that something after it uses.
+//! The mapper: a map's steps, ready for batches.
+//!
+//! A [`Pipeline`] has an [`Operator`] for each step, and pushes each batch through all of them before
+//! it takes the next. An operator hands on only the columns that something after it uses, so that a
+//! filter, say, does not copy a column that only its own condition reads.
 
 use std::sync::Arc;
 
@@ -7,102 +11,74 @@ use mrsql_column::scan::{KeyFilters, wanted_columns};
 use mrsql_column::sift::Sifter;
 use mrsql_column::{Batch, Emit};
 use mrsql_functions::eval::{Evaluators, position, positions};
+use mrsql_planner::expr::ColumnSet;
 use mrsql_planner::job::{Join, Step};
 use mrsql_planner::{Column, Expr};
 
-use super::stream::Streamer;
+use super::join::{BuildSide, JoinRoles, JoinTable, Joiner};
+use super::transform::Transform;
 use super::unnest::unnest;
-use super::{JoinTable, Joiner, Roles};
 
-/// What a map needs of earlier stages, beside its input.
-pub trait Sides: KeyFilters {
-    fn table(&self, join: &Join) -> Result<Arc<JoinTable>>;
+/// What a map needs of earlier stages, beside its input: runtime filters and join tables.
+pub trait SideInputs: KeyFilters {
+    /// The hash table of a broadcast join's right side.
+    fn join_table(&self, join: &Join) -> Result<Arc<JoinTable>>;
 }
 
+/// One task's operators for one map.
 pub struct Pipeline {
     operators: Vec<Operator>,
+    /// Where the map's output columns are among those of the last operator.
     output: Vec<usize>,
 }
 
 struct Operator {
-    work: Work,
-    /// Which of the input's columns are handed on, ahead of any new ones.
+    kind: Kind,
+    /// Which of the input's columns are handed on, ahead of any new ones. A join and a transform
+    /// make up their whole output themselves.
     kept: Vec<usize>,
-    batch_rows: usize,
 }
 
-enum Work {
+enum Kind {
     Filter(Evaluators),
-    Sift(usize, Sifter),
+    RuntimeFilter {
+        key_column: usize,
+        filter: Sifter,
+    },
     Compute(Evaluators),
-    Unnest(Evaluators),
+    Unnest {
+        lists: Evaluators,
+        batch_rows: usize,
+    },
+    /// The new columns of each variant.
     Expand(Vec<Evaluators>),
     Join(Box<Joiner>),
-    Stream(Evaluators, Streamer),
+    Transform {
+        inputs: Evaluators,
+        program: Transform,
+    },
 }
 
 impl Pipeline {
+    /// The pipeline that takes batches of the `input` columns to batches of the `output` columns.
     pub fn new(
         input: &[Column],
         steps: &[Step],
         output: &[Column],
-        sides: &dyn Sides,
+        side_inputs: &dyn SideInputs,
         context: &Context,
     ) -> Result<Pipeline> {
-        let (mut columns, mut operators, clock) = (input.to_vec(), vec![], &context.clock);
-        for (step, wanted) in steps.iter().zip(&wanted_columns(steps, output)[1..]) {
-            let defined = step.defined();
-            let kept: Vec<usize> = (0..columns.len())
-                .filter(|at| wanted.contains(&columns[*at]) && !defined.contains(&columns[*at]))
-                .collect();
-            let mut next: Vec<Column> = kept
-                .iter()
-                .map(|at| columns[*at].clone())
-                .chain(defined)
-                .collect();
-            let values = |named: &[(Column, Expr)]| {
-                Evaluators::new(named.iter().map(|(_, value)| value), &columns, clock)
-            };
-            let work = match step {
-                Step::Filter(conditions) => {
-                    Work::Filter(Evaluators::new(conditions, &columns, clock)?)
-                }
-                Step::Sift { column, stage, key } => Work::Sift(
-                    position(&columns, column)?,
-                    Sifter::new(sides.filter(*stage, key)?),
-                ),
-                Step::Compute(named) => Work::Compute(values(named)?),
-                Step::Unnest(named) => Work::Unnest(values(named)?),
-                Step::Expand { variants, .. } => Work::Expand(
-                    variants
-                        .iter()
-                        .map(|variant| Evaluators::new(variant, &columns, clock))
-                        .collect::<Result<_>>()?,
-                ),
-                Step::Stream(stream) => {
-                    next.clone_from(&stream.columns);
-                    Work::Stream(
-                        Evaluators::new(&stream.inputs, &columns, clock)?,
-                        Streamer::new(&stream.command, next.len(), context),
-                    )
-                }
-                Step::Join(join) => {
-                    next = wanted.iter().cloned().collect();
-                    let roles = Roles::new(join, &columns, false);
-                    Work::Join(Box::new(Joiner::new(
-                        &roles,
-                        sides.table(join)?,
-                        &next,
-                        context,
-                    )?))
-                }
-            };
-            operators.push(Operator {
-                work,
-                kept,
-                batch_rows: context.sizes().batch_rows,
-            });
-            columns = next;
+        let wanted = wanted_columns(steps, output);
+        let wanted_after_each_step = &wanted[1..];
+
+        let mut columns = input.to_vec();
+        let mut operators = vec![];
+        for (step, wanted) in steps.iter().zip(wanted_after_each_step) {
+            let kept = kept_positions(step, &columns, wanted);
+            let step_output = output_columns(step, &columns, &kept, wanted);
+            let kind = Kind::new(step, &columns, &step_output, side_inputs, context)?;
+            operators.push(Operator { kind, kept });
+            columns = step_output;
         }
         Ok(Pipeline {
             operators,
@@ -111,58 +87,133 @@ impl Pipeline {
     }
 
     pub fn push(&mut self, batch: Batch, emit: Emit) -> Result<()> {
-        push_through(&mut self.operators, batch, &mut |batch| {
-            emit(batch.select(&self.output))
-        })
+        let mut emit_output = |batch: Batch| emit(batch.select(&self.output));
+        push_through(&mut self.operators, batch, &mut emit_output)
     }
 
-    /// Gives the rows that are still on their way when a split ends.
+    /// Gives the rows that are still on their way when a split ends. Only a program holds any back.
     pub fn finish(&mut self, emit: Emit) -> Result<()> {
-        let mut operators = self.operators.as_mut_slice();
-        while let Some((first, rest)) = operators.split_first_mut() {
-            if let Work::Stream(_, streamer) = &mut first.work {
-                streamer.finish(&mut |batch| {
-                    push_through(rest, batch, &mut |batch| emit(batch.select(&self.output)))
-                })?;
+        let mut emit_output = |batch: Batch| emit(batch.select(&self.output));
+        let mut remaining = self.operators.as_mut_slice();
+        while let Some((operator, later)) = remaining.split_first_mut() {
+            if let Kind::Transform { program, .. } = &mut operator.kind {
+                program.finish(&mut |batch| push_through(later, batch, &mut emit_output))?;
             }
-            operators = rest;
+            remaining = later;
         }
         Ok(())
     }
 }
 
+/// The positions of the input columns that are wanted after a step, and that it does not replace.
+fn kept_positions(step: &Step, input: &[Column], wanted: &ColumnSet) -> Vec<usize> {
+    let defined = step.defined();
+    let is_kept = |column: &Column| wanted.contains(column) && !defined.contains(column);
+    (0..input.len())
+        .filter(|index| is_kept(&input[*index]))
+        .collect()
+}
+
+fn output_columns(
+    step: &Step,
+    input: &[Column],
+    kept: &[usize],
+    wanted: &ColumnSet,
+) -> Vec<Column> {
+    match step {
+        Step::Stream(stream) => stream.columns.clone(),
+        Step::Join(_) => wanted.iter().cloned().collect(),
+        _ => {
+            let kept_columns = kept.iter().map(|index| input[*index].clone());
+            kept_columns.chain(step.defined()).collect()
+        }
+    }
+}
+
 fn push_through(operators: &mut [Operator], batch: Batch, emit: Emit) -> Result<()> {
+    if batch.rows == 0 {
+        return Ok(());
+    }
     match operators.split_first_mut() {
-        _ if batch.rows == 0 => Ok(()),
-        Some((first, rest)) => first.push(batch, &mut |batch| push_through(rest, batch, emit)),
+        Some((first, later)) => first.push(batch, &mut |batch| push_through(later, batch, emit)),
         None => emit(batch),
+    }
+}
+
+impl Kind {
+    fn new(
+        step: &Step,
+        input: &[Column],
+        output: &[Column],
+        side_inputs: &dyn SideInputs,
+        context: &Context,
+    ) -> Result<Kind> {
+        let clock = &context.clock;
+        let compile = |exprs: &[Expr]| Evaluators::new(exprs, input, clock);
+        let compile_definitions = |definitions: &[(Column, Expr)]| {
+            Evaluators::new(definitions.iter().map(|(_, value)| value), input, clock)
+        };
+        Ok(match step {
+            Step::Filter(conditions) => Kind::Filter(compile(conditions)?),
+            Step::Sift { column, stage, key } => Kind::RuntimeFilter {
+                key_column: position(input, column)?,
+                filter: Sifter::new(side_inputs.filter(*stage, key)?),
+            },
+            Step::Compute(definitions) => Kind::Compute(compile_definitions(definitions)?),
+            Step::Unnest(definitions) => Kind::Unnest {
+                lists: compile_definitions(definitions)?,
+                batch_rows: context.sizes().batch_rows,
+            },
+            Step::Expand { variants, .. } => {
+                let compiled = variants.iter().map(|variant| compile(variant));
+                Kind::Expand(compiled.collect::<Result<_>>()?)
+            }
+            Step::Stream(stream) => Kind::Transform {
+                inputs: compile(&stream.inputs)?,
+                program: Transform::new(&stream.command, output.len(), context),
+            },
+            Step::Join(join) => {
+                let roles = JoinRoles::new(join, input, BuildSide::Right);
+                let table = side_inputs.join_table(join)?;
+                Kind::Join(Box::new(Joiner::new(&roles, table, output, context)?))
+            }
+        })
     }
 }
 
 impl Operator {
     fn push(&mut self, batch: Batch, emit: Emit) -> Result<()> {
         let kept = batch.select(&self.kept);
-        let extended = |new: &Evaluators| {
-            Ok::<_, mrsql_base::Error>(Batch::new(
-                [kept.columns.clone(), new.columns(&batch)?].concat(),
-                batch.rows,
-            ))
+        let with_new_columns = |new: &Evaluators| -> Result<Batch> {
+            let mut columns = kept.columns.clone();
+            columns.extend(new.columns(&batch)?);
+            Ok(Batch::new(columns, batch.rows))
         };
-        match &mut self.work {
-            Work::Filter(conditions) => emit(kept.filter(&conditions.all_true(&batch)?)?),
-            Work::Sift(at, sifter) => match sifter.candidates(&batch.columns[*at])? {
-                Some(candidates) => emit(kept.filter(&candidates)?),
-                None => emit(kept),
-            },
-            Work::Compute(values) => emit(extended(values)?),
-            Work::Expand(variants) => variants
-                .iter()
-                .try_for_each(|variant| emit(extended(variant)?)),
-            Work::Unnest(lists) => unnest(&kept, &lists.columns(&batch)?, self.batch_rows, emit),
-            Work::Stream(inputs, streamer) => {
-                streamer.push(&inputs.columns(&batch)?, batch.rows, emit)
+        match &mut self.kind {
+            Kind::Filter(conditions) => {
+                let passing = conditions.all_true(&batch)?;
+                emit(kept.filter(&passing)?)
             }
-            Work::Join(joiner) => joiner.probe(&batch, emit),
+            Kind::RuntimeFilter { key_column, filter } => {
+                match filter.candidates(&batch.columns[*key_column])? {
+                    Some(candidates) => emit(kept.filter(&candidates)?),
+                    None => emit(kept),
+                }
+            }
+            Kind::Compute(values) => emit(with_new_columns(values)?),
+            Kind::Expand(variants) => {
+                for variant in variants.iter() {
+                    emit(with_new_columns(variant)?)?;
+                }
+                Ok(())
+            }
+            Kind::Unnest { lists, batch_rows } => {
+                unnest(&kept, &lists.columns(&batch)?, *batch_rows, emit)
+            }
+            Kind::Transform { inputs, program } => {
+                program.push(&inputs.columns(&batch)?, batch.rows, emit)
+            }
+            Kind::Join(joiner) => joiner.probe(&batch, emit),
         }
     }
 }

@@ -1,4 +1,9 @@
-//! The combiners: sinks that shrink a task's rows on their way to the shuffle.
+//! The combiners: they shrink a task's rows on their way to the shuffle.
+//!
+//! A [`Combiner`] is a sink in front of another sink. For a `GROUP BY` it leaves one partial aggregate
+//! for each key, and for a top-N only the rows that may be among the best. The reducer gives the same
+//! answer however much of that was done. So a combiner is free to flush when it is full, and to step
+//! aside when it saves nothing, as when nearly every key is distinct.
 
 use mrsql_base::report::Counter;
 use mrsql_base::{Context, Result};
@@ -10,149 +15,159 @@ use crate::operators::aggregate::Aggregator;
 use crate::operators::top::TopRows;
 
 /// A table past this size no longer fits the processor's cache.
-const MOST_GROUPS: usize = 1 << 18;
-/// After this many rows, and whenever the table is full, the combiner steps aside if nearly each made a group.
+const MAX_GROUPS: usize = 1 << 18;
+/// Whether aggregating pays is judged after this many rows, and whenever the table is full.
 const TRIAL_ROWS: usize = 1 << 17;
-const WORTHWHILE_SHARE: f64 = 0.75;
-/// It tries again after this many, since the input may have changed its ways.
-const RESTING_ROWS: usize = 32 * TRIAL_ROWS;
+/// It does not pay if it leaves more groups than this for each row.
+const MAX_GROUPS_PER_ROW: f64 = 0.75;
+/// It is then tried again after this many rows, since the input may have changed its ways.
+const BYPASS_ROWS: usize = 32 * TRIAL_ROWS;
 
-enum Work {
-    Aggregate {
-        aggregator: Box<Aggregator>,
-        rows: usize,
-        resting: usize,
-    },
-    Top(Box<TopRows>),
-    Nothing,
-}
-
+/// One task's combiner.
 pub struct Combiner<'a> {
-    work: Work,
-    next: Next<'a>,
-    most_bytes: usize,
+    kind: Kind,
+    output: Output<'a>,
+    max_bytes: usize,
 }
 
-struct Next<'a> {
+enum Kind {
+    Aggregate(Box<PartialAggregate>),
+    Top(Box<TopRows>),
+    PassThrough,
+}
+
+struct PartialAggregate {
+    aggregator: Aggregator,
+    /// How many rows have gone into the groups that are held.
+    rows_held: usize,
+    /// How many more rows pass as groups of one, before aggregating is tried again.
+    rows_to_bypass: usize,
+}
+
+/// The sink behind the combiner.
+struct Output<'a> {
     sink: &'a mut dyn Sink,
     rows: &'a Counter,
     batch_rows: usize,
 }
 
-impl Next<'_> {
-    fn push(&mut self, batch: Batch) -> Result<()> {
-        self.rows.add(batch.rows);
-        if batch.rows <= 2 * self.batch_rows {
-            return if batch.rows == 0 {
-                Ok(())
-            } else {
-                self.sink.push(batch)
-            };
-        }
-        batch
-            .chunks(self.batch_rows)
-            .try_for_each(|part| self.sink.push(part))
-    }
-}
-
 impl<'a> Combiner<'a> {
+    /// The stage's combiner, which counts in `output_rows` what it gives to `sink`.
     pub fn new(
         stage: &Stage,
         sink: &'a mut dyn Sink,
-        rows: &'a Counter,
+        output_rows: &'a Counter,
         context: &Context,
     ) -> Result<Self> {
         let columns = stage.mapped_columns();
-        let work = match &stage.combine {
-            Some(Combine::Aggregate(grouping)) => Work::Aggregate {
-                aggregator: Box::new(Aggregator::new(grouping, &columns, &context.clock)?),
-                rows: 0,
-                resting: 0,
-            },
-            Some(Combine::Top { group, order, top }) => Work::Top(Box::new(TopRows::new(
-                group,
-                order,
-                *top,
-                &columns,
-                &context.clock,
-            )?)),
-            Some(Combine::First(_)) | None => Work::Nothing,
+        let clock = &context.clock;
+        let kind = match &stage.combine {
+            Some(Combine::Aggregate(grouping)) => Kind::Aggregate(Box::new(PartialAggregate {
+                aggregator: Aggregator::new(grouping, &columns, clock)?,
+                rows_held: 0,
+                rows_to_bypass: 0,
+            })),
+            Some(Combine::Top { group, order, top }) => {
+                Kind::Top(Box::new(TopRows::new(group, order, *top, &columns, clock)?))
+            }
+            // It is the stage's queue that stops at the first rows.
+            Some(Combine::First(_)) | None => Kind::PassThrough,
         };
-        let next = Next {
+        let sizes = context.sizes();
+        let output = Output {
             sink,
-            rows,
-            batch_rows: context.sizes().batch_rows,
+            rows: output_rows,
+            batch_rows: sizes.batch_rows,
         };
+        // The task's memory must also serve its scan and its blocks. The second bound lets a tiny
+        // partition size send even a small input down the path for a full combiner.
+        let max_bytes = (sizes.task_bytes / 4).min(8 * sizes.partition_bytes);
         Ok(Combiner {
-            work,
-            next,
-            most_bytes: (context.sizes().task_bytes / 4).min(8 * context.sizes().partition_bytes),
+            kind,
+            output,
+            max_bytes,
         })
     }
 }
 
 impl Sink for Combiner<'_> {
     fn start(&mut self, turn: Turn) -> Result<()> {
-        self.next.sink.start(turn)
+        self.output.sink.start(turn)
     }
 
     fn push(&mut self, batch: Batch) -> Result<()> {
-        match &mut self.work {
-            Work::Nothing => self.next.push(batch),
-            Work::Top(top) if top.has_given_up() => self.next.push(batch),
-            Work::Top(top) => {
+        match &mut self.kind {
+            Kind::PassThrough => self.output.push(batch),
+            Kind::Aggregate(partial) => partial.push(&batch, self.max_bytes, &mut self.output),
+            Kind::Top(top) if top.has_too_many_groups() => self.output.push(batch),
+            Kind::Top(top) => {
                 top.push(&batch)?;
-                if top.has_given_up() || top.held_bytes > self.most_bytes / 2 {
-                    self.next.push(top.take()?)
-                } else {
-                    Ok(())
+                // Sorting the candidates takes a second copy of them.
+                if top.has_too_many_groups() || top.bytes() > self.max_bytes / 2 {
+                    self.output.push(top.take()?)?;
                 }
-            }
-            Work::Aggregate {
-                aggregator,
-                resting: resting @ 1..,
-                ..
-            } => {
-                *resting = resting.saturating_sub(batch.rows);
-                self.next.push(aggregator.pass_through(&batch)?)
-            }
-            Work::Aggregate {
-                aggregator,
-                rows,
-                resting,
-            } => {
-                aggregator.push(&batch)?;
-                *rows += batch.rows;
-                let is_full =
-                    aggregator.groups() >= MOST_GROUPS || aggregator.bytes() > self.most_bytes;
-                let is_useless = (is_full || *rows >= TRIAL_ROWS)
-                    && aggregator.groups() as f64 > WORTHWHILE_SHARE * *rows as f64;
-                if !is_full && !is_useless {
-                    return Ok(());
-                }
-                (*rows, *resting) = (0, if is_useless { RESTING_ROWS } else { 0 });
-                self.next.push(aggregator.take()?)
+                Ok(())
             }
         }
     }
 
     /// The best rows leave with their split, so that ties stay in input order.
     fn end(&mut self) -> Result<()> {
-        if let Work::Top(top) = &mut self.work {
-            self.next.push(top.take()?)?;
+        if let Kind::Top(top) = &mut self.kind {
+            self.output.push(top.take()?)?;
         }
-        self.next.sink.end()
+        self.output.sink.end()
     }
 
+    /// Groups are held from split to split, and leave only now.
     fn finish(&mut self) -> Result<()> {
-        if let Work::Aggregate {
-            aggregator,
-            rows: 1..,
-            ..
-        } = &mut self.work
+        if let Kind::Aggregate(partial) = &mut self.kind
+            && partial.rows_held > 0
         {
-            self.next.push(aggregator.take()?)?;
+            self.output.push(partial.aggregator.take()?)?;
         }
-        self.next.sink.finish()
+        self.output.sink.finish()
+    }
+}
+
+impl PartialAggregate {
+    fn push(&mut self, batch: &Batch, max_bytes: usize, output: &mut Output) -> Result<()> {
+        if self.rows_to_bypass > 0 {
+            self.rows_to_bypass = self.rows_to_bypass.saturating_sub(batch.rows);
+            return output.push(self.aggregator.pass_through(batch)?);
+        }
+        self.aggregator.push(batch)?;
+        self.rows_held += batch.rows;
+
+        let groups = self.aggregator.group_count();
+        let is_full = groups >= MAX_GROUPS || self.aggregator.bytes() > max_bytes;
+        let is_time_to_judge = is_full || self.rows_held >= TRIAL_ROWS;
+        let is_useless =
+            is_time_to_judge && groups as f64 > MAX_GROUPS_PER_ROW * self.rows_held as f64;
+        if is_useless {
+            self.rows_to_bypass = BYPASS_ROWS;
+        }
+        if is_full || is_useless {
+            self.rows_held = 0;
+            output.push(self.aggregator.take()?)?;
+        }
+        Ok(())
+    }
+}
+
+impl Output<'_> {
+    /// Hands rows on. A sink takes no empty batch, and one that is far too large is cut up.
+    fn push(&mut self, batch: Batch) -> Result<()> {
+        self.rows.add(batch.rows);
+        if batch.rows == 0 {
+            return Ok(());
+        }
+        if batch.rows <= 2 * self.batch_rows {
+            return self.sink.push(batch);
+        }
+        for chunk in batch.chunks(self.batch_rows) {
+            self.sink.push(chunk)?;
+        }
+        Ok(())
     }
 }

@@ -1,27 +1,32 @@
 //! The local runner: each stage's tasks on the session's threads.
+//!
+//! For each stage, the [`LocalRunner`] prepares the join tables and runtime filters, opens the scans
+//! and chooses a partitioner. It then runs a task on each thread until the splits are used up, and
+//! rebalances what they have shuffled. A cluster's task uses the same runner for its share of a stage.
 
 use std::sync::{Arc, Mutex};
 
-use mrsql_base::error::Stop;
 use mrsql_base::report::StageCounters;
-use mrsql_base::{Context, Error, Result, locked};
-use mrsql_column::scan::{self, KeyFilters, Scan, SplitSource, Splits};
+use mrsql_base::{Context, Result, locked};
+use mrsql_column::scan::{self, KeyFilters, Scan, SplitSource};
 use mrsql_column::sink::{Destination, Sink};
-use mrsql_planner::job::{Combine, Input, Job, Join, Map, Shuffle, StageId, Step};
+use mrsql_planner::job::{Combine, Input, Job, Join, Shuffle, Stage, StageId, Step};
 use rayon::prelude::*;
 
 use super::combine::Combiner;
+use super::inputs::StageInputs;
+use super::outputs::{Outputs, too_big_to_broadcast};
 use super::queue::Queue;
+use super::rebalance::Rebalancer;
 use super::sampling;
-use super::schedule::{Runner, Schedule};
-use super::settle::Settler;
-use super::stored::{Outputs, Stored};
-use super::task::{Part, Split, Task};
-use crate::operators::Sides;
-use crate::operators::order::Order;
-use crate::shuffle::{BlockWriter, Partition, Partitioner, SplitPoints};
+use super::schedule::{Schedule, StageRunner};
+use super::task::Task;
+use crate::operators::SideInputs;
+use crate::order::Order;
+use crate::shuffle::{BlockWriter, HashKeys, Partition, Partitioner, SplitPoints};
 
-/// Gives the stored result, which is empty if it went to a destination.
+/// Runs a job, whose tables' `sources` come by table id. It gives the stored result, which is empty
+/// if the rows went to a `destination`.
 pub fn run(
     job: &Job,
     sources: Vec<Arc<dyn SplitSource>>,
@@ -29,72 +34,64 @@ pub fn run(
     destination: Option<&dyn Destination>,
 ) -> Result<Partition> {
     let schedule = Schedule::new(job, context);
-    let mut runner = LocalRunner {
-        destination,
-        ..LocalRunner::new(job, sources, context, schedule.counters.clone())
-    };
+    let mut runner = LocalRunner::new(job, sources, context, schedule.counters.clone());
+    runner.destination = destination;
     schedule.run(&mut runner)?;
-    Ok(runner.outputs.of(job.stages.len() - 1)?.partitions[0].clone())
+    let last_stage = job.stages.len() - 1;
+    Ok(runner.outputs.rows(last_stage)?.clone())
 }
 
-/// The signal to plan again with this join shuffled, if it has keys to be shuffled by.
-pub fn too_big_to_broadcast(job: &Job, join: &Join) -> Option<Error> {
-    match job.stages[join.stage].shuffle {
-        Shuffle::Broadcast { join: number } if !join.keys.is_empty() => {
-            Some(Stop::TooBigToBroadcast { join: number }.into())
-        }
-        _ => None,
-    }
-}
-
+/// Runs stages in this process.
 pub struct LocalRunner<'a> {
     job: &'a Job,
     context: &'a Context<'a>,
+    /// What the stages read, and what they have given.
     pub outputs: Outputs<'a>,
+    /// The counters of every stage.
     pub counters: Vec<Arc<StageCounters>>,
-    /// For the last stage.
+    /// Where the last stage's rows go, unless they are to be stored.
     destination: Option<&'a dyn Destination>,
 }
 
-impl Runner for LocalRunner<'_> {
+impl StageRunner for LocalRunner<'_> {
     fn run_stage(&mut self, id: StageId) -> Result<()> {
-        let scans = self.scans(id)?;
-        let destination = self.destination.filter(|_| id + 1 == self.job.stages.len());
-        let whole =
-            self.map_and_shuffle(id, &scans, &self.partitioner(id, &scans)?, destination)?;
-        drop(scans);
-        self.counters[id].shuffle_rows.add(whole.rows());
-        self.counters[id].shuffle_bytes.add(whole.bytes());
-        self.outputs.stages[id] = Some(Stored::new(
-            self.settler(id).settle(&self.job.stages[id], whole)?,
-        ));
+        let is_last = id + 1 == self.job.stages.len();
+        let destination = if is_last { self.destination } else { None };
+        let shuffled = {
+            let scans = self.open_scans(id)?;
+            let partitioner = self.partitioner(id, &scans)?;
+            self.run_tasks(id, &scans, &partitioner, destination)?
+        };
+        self.counters[id].shuffle_rows.add(shuffled.rows());
+        self.counters[id].shuffle_bytes.add(shuffled.bytes());
+        let partitions = self.rebalancer(id).rebalance(shuffled)?;
+        self.outputs.store(id, partitions);
         Ok(())
     }
 
     fn has_rows(&self, id: StageId) -> bool {
-        self.outputs.stages[id]
-            .iter()
-            .flat_map(|stored| &stored.partitions)
-            .any(|rows| rows.rows() > 0)
+        let partitions = self.outputs.partitions(id).unwrap_or_default();
+        partitions.iter().any(|partition| partition.rows() > 0)
     }
 
     fn add_round(&mut self, anchor: StageId, stage: StageId) -> Result<()> {
-        let rows = self.outputs.of(stage)?.partitions[0].clone();
+        let rows = self.outputs.rows(stage)?.clone();
         self.outputs.rounds[anchor].push(rows);
         Ok(())
     }
 
     fn end_rounds(&mut self, anchor: StageId, end: StageId) {
-        let all = Partition::chained(&std::mem::take(&mut self.outputs.rounds[anchor]));
-        self.outputs.stages[end] = Some(Stored::new(vec![all]));
+        let rounds = std::mem::take(&mut self.outputs.rounds[anchor]);
+        self.outputs.store(end, vec![Partition::chained(&rounds)]);
     }
 
     fn release(&mut self, id: StageId) {
-        self.outputs.stages[id] = None;
+        self.outputs.release(id);
     }
 }
 
 impl<'a> LocalRunner<'a> {
+    /// A runner that stores every stage's rows. `counters` has an entry for each stage.
     pub fn new(
         job: &'a Job,
         sources: Vec<Arc<dyn SplitSource>>,
@@ -110,15 +107,18 @@ impl<'a> LocalRunner<'a> {
         }
     }
 
-    pub fn settler(&self, id: StageId) -> Settler<'_> {
-        Settler {
+    /// What turns a stage's shuffled rows into partitions.
+    pub fn rebalancer(&self, id: StageId) -> Rebalancer<'_> {
+        Rebalancer {
+            stage: &self.job.stages[id],
+            fixed_reducers: self.job.fixed_reducers,
             context: self.context,
             counters: &self.counters[id],
-            fixed: self.job.fixed_reducers,
         }
     }
 
-    /// Runs a stage of one map up to its shuffle, and if that reads a table, then only these splits of it.
+    /// Runs a stage that has one map, and gives its rows in the partitioner's buckets. If the map
+    /// scans a table and `splits` are given, it reads only those.
     pub fn map_only(
         &self,
         id: StageId,
@@ -126,242 +126,172 @@ impl<'a> LocalRunner<'a> {
         partitioner: &Partitioner,
         destination: Option<&dyn Destination>,
     ) -> Result<Partition> {
-        let scan = self
-            .scans(id)?
-            .pop()
-            .flatten()
-            .map(|scan| scan.only(splits));
-        self.map_and_shuffle(id, &[scan], partitioner, destination)
+        let scan = self.open_scans(id)?.pop().flatten();
+        let narrowed = scan.map(|scan| scan.only(splits));
+        self.run_tasks(id, &[narrowed], partitioner, destination)
     }
 
-    /// For each map, its scan if it has one.
-    fn scans(&self, id: StageId) -> Result<Vec<Option<Scan<'_>>>> {
+    /// The partitioner for a stage's shuffle. A range shuffle samples the stage's scan for it. Without
+    /// a scan to sample, that leaves all rows in one bucket, for the rebalancer to cut up.
+    pub fn partitioner(&self, id: StageId, scans: &[Option<Scan>]) -> Result<Partitioner> {
         let stage = &self.job.stages[id];
-        self.prepare_sides(&stage.maps)?;
-        let scans = stage.maps.iter().map(|map| match &map.input {
-            Input::Scan(table) => Scan::new(
+        let clock = &self.context.clock;
+        match &stage.shuffle {
+            Shuffle::Hash { keys, partitions } => {
+                let mut keys = HashKeys::new(keys, &stage.columns);
+                if let Some(join) = self.shuffled_join_reading(id) {
+                    keys = keys.for_join(join);
+                }
+                Partitioner::hash(&keys, 0, *partitions, clock)
+            }
+            Shuffle::Distribute { keys, reducers } => {
+                Partitioner::distribute(keys, *reducers, &stage.columns, clock)
+            }
+            Shuffle::Range {
+                keys,
+                partitions: buckets @ 2..,
+                sampler: Some(sampler),
+            } => {
+                let [Some(scan)] = scans else {
+                    return Ok(Partitioner::SINGLE);
+                };
+                let splits = scan.splits()?.collect::<Result<Vec<_>>>()?;
+                let sample = sampling::of_table(sampler, &splits, keys, *buckets, &self.outputs)?;
+                let order = Order::new(keys, &stage.columns, clock)?;
+                let points = SplitPoints::new(order, sample, *buckets)?;
+                Ok(Partitioner::range(points))
+            }
+            _ => Ok(Partitioner::SINGLE),
+        }
+    }
+
+    /// The shuffled join of which this stage is a side, if there is one.
+    fn shuffled_join_reading(&self, id: StageId) -> Option<&'a Join> {
+        let stages = &self.job.stages;
+        let mut maps = stages.iter().flat_map(|stage| &stage.maps);
+        maps.find_map(|map| {
+            let join = map.shuffled_join(stages)?;
+            let is_left_side = matches!(map.input, Input::Stage(left) if left == id);
+            let is_right_side = join.stage == id;
+            (is_left_side || is_right_side).then_some(join)
+        })
+    }
+
+    /// For each of a stage's maps, its scan if it has one.
+    fn open_scans(&self, id: StageId) -> Result<Vec<Option<Scan<'_>>>> {
+        let stage = &self.job.stages[id];
+        self.prepare_side_inputs(stage)?;
+        let columns = stage.mapped_columns();
+        let mut scans = vec![];
+        for map in &stage.maps {
+            let Input::Scan(table) = &map.input else {
+                scans.push(None);
+                continue;
+            };
+            scans.push(Some(Scan::new(
                 self.outputs.sources[table.id].as_ref(),
                 table.id,
                 map,
-                &stage.mapped_columns(),
+                &columns,
                 &self.outputs,
                 self.context,
                 &self.counters[id],
-            )
-            .map(Some),
-            _ => Ok(None),
-        });
-        scans.collect()
+            )?));
+        }
+        Ok(scans)
     }
 
-    fn map_and_shuffle(
+    /// Builds the broadcast tables and the runtime filters side by side. Left to the tasks, they
+    /// would be built one after the other, with every task waiting for each.
+    fn prepare_side_inputs(&self, stage: &Stage) -> Result<()> {
+        let all_steps = stage.maps.iter().flat_map(|map| &map.steps);
+        let steps: Vec<&Step> = all_steps
+            .filter(|step| matches!(step, Step::Join(_) | Step::Sift { .. }))
+            .collect();
+        steps.into_par_iter().try_for_each(|step| {
+            match step {
+                Step::Join(join) => self.prepare_join_table(join)?,
+                Step::Sift { stage, key, .. } => {
+                    self.outputs.filter(*stage, key)?;
+                }
+                _ => {}
+            }
+            Ok(())
+        })
+    }
+
+    /// Builds the table of a join if it is a broadcast one, or asks for another plan.
+    fn prepare_join_table(&self, join: &Join) -> Result<()> {
+        let Shuffle::Broadcast { .. } = self.job.stages[join.stage].shuffle else {
+            return Ok(());
+        };
+        let bytes = self.outputs.rows(join.stage)?.bytes();
+        if bytes > self.context.sizes().largest_broadcast
+            && let Some(plan_again) = too_big_to_broadcast(self.job, join)
+        {
+            return Err(plan_again);
+        }
+        self.outputs.join_table(join)?;
+        Ok(())
+    }
+
+    /// Maps all of a stage's splits, and gives the rows that were shuffled.
+    fn run_tasks(
         &self,
         id: StageId,
         scans: &[Option<Scan>],
         partitioner: &Partitioner,
         destination: Option<&dyn Destination>,
     ) -> Result<Partition> {
-        let (stage, context, counters) = (&self.job.stages[id], self.context, &self.counters[id]);
-        let splits = (0..stage.maps.len())
-            .map(|at| self.splits(id, at, &scans[at]))
-            .collect::<Result<Vec<_>>>()?;
-        let most_splits = splits
-            .iter()
-            .map(|splits| splits.size_hint().1.unwrap_or(usize::MAX))
-            .fold(0, usize::saturating_add);
-        let quota = match stage.combine {
-            Some(Combine::First(rows)) if !scans.iter().flatten().any(Scan::must_read_all) => {
-                Some(rows)
-            }
-            _ => None,
+        let stage = &self.job.stages[id];
+        let context = self.context;
+        let counters = &self.counters[id];
+        let inputs = StageInputs {
+            id,
+            outputs: &self.outputs,
+            counters: &self.counters,
         };
-        let (queue, blocks) = (
-            Queue::new(Box::new(splits.into_iter().flatten()), quota),
-            Mutex::default(),
-        );
+        let mut splits_by_map = vec![];
+        let mut most_splits: usize = 0;
+        for (map, scan) in scans.iter().enumerate() {
+            let splits = inputs.splits(map, scan.as_ref())?;
+            let (_, upper_bound) = splits.size_hint();
+            most_splits = most_splits.saturating_add(upper_bound.unwrap_or(usize::MAX));
+            splits_by_map.push(splits);
+        }
+        let all_splits = Box::new(splits_by_map.into_iter().flatten());
+        let queue = Queue::new(all_splits, row_limit(stage, scans));
+
         let task = Task {
-            stage,
+            id,
             scans,
             outputs: &self.outputs,
-            counters: (&self.counters, id),
+            counters: &self.counters,
         };
-        (0..context.sizes().tasks.min(most_splits))
-            .into_par_iter()
-            .for_each(|_| {
-                let stored = || {
-                    Box::new(BlockWriter::new(partitioner, context, counters, &blocks))
-                        as Box<dyn Sink>
-                };
-                let mut sink = destination.map_or_else(stored, |destination| destination.sink());
-                match Combiner::new(stage, sink.as_mut(), &counters.combine_output_rows, context) {
-                    Ok(mut combiner) => task.run(&queue, &mut combiner),
-                    Err(error) => queue.fail(0, error),
-                }
-            });
+        let blocks = Mutex::default();
+        let task_count = context.sizes().tasks.min(most_splits);
+        (0..task_count).into_par_iter().for_each(|_| {
+            let mut sink: Box<dyn Sink> = match destination {
+                Some(destination) => destination.sink(),
+                None => Box::new(BlockWriter::new(partitioner, context, counters, &blocks)),
+            };
+            match Combiner::new(stage, sink.as_mut(), &counters.combine_output_rows, context) {
+                Ok(mut combiner) => task.run(&queue, &mut combiner),
+                Err(error) => queue.fail(0, error),
+            }
+        });
         queue.outcome()?;
-        Ok(Partition::new(
-            std::mem::take(&mut locked(&blocks)),
-            partitioner.buckets,
-        ))
-    }
 
-    /// Builds the broadcast tables and the filters side by side, before the tasks that would wait for each in turn.
-    fn prepare_sides(&self, maps: &[Map]) -> Result<()> {
-        let is_broadcast =
-            |stage: StageId| matches!(self.job.stages[stage].shuffle, Shuffle::Broadcast { .. });
-        let steps: Vec<&Step> = maps
-            .iter()
-            .flat_map(|map| &map.steps)
-            .filter(|step| matches!(step, Step::Join(_) | Step::Sift { .. }))
-            .collect();
-        steps.into_par_iter().try_for_each(|step| match step {
-            Step::Join(join) if is_broadcast(join.stage) => {
-                let is_too_big = self.outputs.of(join.stage)?.partitions[0].bytes()
-                    > self.context.sizes().largest_broadcast;
-                too_big_to_broadcast(self.job, join)
-                    .filter(|_| is_too_big)
-                    .map_or_else(|| self.outputs.table(join).map(drop), Err)
-            }
-            Step::Sift { stage, key, .. } => self.outputs.filter(*stage, key).map(drop),
-            _ => Ok(()),
-        })
+        let blocks = std::mem::take(&mut *locked(&blocks));
+        Ok(Partition::new(blocks, partitioner.buckets))
     }
+}
 
-    pub fn partitioner(&self, id: StageId, scans: &[Option<Scan>]) -> Result<Partitioner> {
-        let (stage, clock) = (&self.job.stages[id], &self.context.clock);
-        match (&stage.shuffle, scans) {
-            (Shuffle::Hash { keys, partitions }, _) => {
-                let mut maps = self.job.stages.iter().flat_map(|stage| &stage.maps);
-                let is_side = |map: &Map, join: &Join| {
-                    join.stage == id || matches!(map.input, Input::Stage(left) if left == id)
-                };
-                let join = maps.find_map(|map| {
-                    map.shuffled_join(&self.job.stages)
-                        .filter(|join| is_side(map, join))
-                });
-                let strict = join
-                    .iter()
-                    .flat_map(|join| &join.keys)
-                    .map(|key| !key.nulls_match)
-                    .collect();
-                Partitioner::hash(keys, strict, 0, *partitions, &stage.columns, clock)
-            }
-            (Shuffle::Distribute { keys, reducers }, _) => {
-                Partitioner::distribute(keys, *reducers, &stage.columns, clock)
-            }
-            (
-                Shuffle::Range {
-                    keys,
-                    partitions: partitions @ 2..,
-                    sampler: Some(map),
-                },
-                [Some(scan)],
-            ) => {
-                let sample = sampling::of_table(
-                    map,
-                    &scan.splits()?.collect::<Result<Vec<_>>>()?,
-                    keys,
-                    *partitions,
-                    &self.outputs,
-                )?;
-                Ok(Partitioner::range(SplitPoints::new(
-                    Order::new(keys, &stage.columns, clock)?,
-                    sample,
-                    *partitions,
-                )?))
-            }
-            _ => Ok(Partitioner::SINGLE),
-        }
-    }
-
-    fn splits<'s>(
-        &self,
-        id: StageId,
-        at: usize,
-        scan: &'s Option<Scan>,
-    ) -> Result<Splits<'s, Split>> {
-        let (map, counters) = (&self.job.stages[id].maps[at], &self.counters[id]);
-        if let Some(scan) = scan {
-            return Ok(Box::new(scan.splits()?.map(move |split| {
-                Ok(Split {
-                    map: at,
-                    part: Part::Table(split?),
-                })
-            })));
-        }
-        let runs = |rows: Partition| {
-            rows.clone()
-                .into_runs(self.settler(id).target(rows.bytes(), false))
-        };
-        let partitions = match (&map.input, map.shuffled_join(&self.job.stages)) {
-            (Input::Stage(left), Some(join)) => {
-                let sides = [
-                    self.outputs.of(*left)?.partitions[0].clone(),
-                    self.outputs.of(join.stage)?.partitions[0].clone(),
-                ];
-                let mut pairs = vec![];
-                self.settler(*left).pair(
-                    join,
-                    &self.job.stages[*left].columns,
-                    sides,
-                    1,
-                    &mut pairs,
-                )?;
-                *locked(&self.counters[*left].partition_rows) = pairs
-                    .iter()
-                    .map(|pair| pair.probe.rows() + pair.build.rows())
-                    .collect();
-                counters
-                    .work
-                    .add(pairs.iter().map(|pair| pair.probe.bytes()).sum());
-                return Ok(Box::new(pairs.into_iter().map(move |pair| {
-                    Ok(Split {
-                        map: at,
-                        part: Part::Pair(pair),
-                    })
-                })));
-            }
-            (Input::Stage(input), _) => match self.job.stages[*input].shuffle {
-                Shuffle::None => runs(self.outputs.of(*input)?.partitions[0].clone()),
-                _ => self.outputs.of(*input)?.partitions.clone(),
-            },
-            (Input::Rounds { anchor, all }, _) => {
-                let rounds = &self.outputs.rounds[*anchor];
-                runs(Partition::chained(
-                    &rounds[if *all { 0 } else { rounds.len() - 1 }..],
-                ))
-            }
-            _ => {
-                return Ok(Box::new(std::iter::once(Ok(Split {
-                    map: at,
-                    part: Part::Values,
-                }))));
-            }
-        };
-        counters
-            .work
-            .add(partitions.iter().map(Partition::bytes).sum());
-        // A program must see all the rows of a key, so it gets a whole reducer's, or the whole of a sort.
-        let is_streamed = map.runs_a_program();
-        let shuffle = if let Input::Stage(input) = map.input {
-            &self.job.stages[input].shuffle
-        } else {
-            &Shuffle::None
-        };
-        let go_together = |a: &Partition, b: &Partition| match shuffle {
-            Shuffle::Range { .. } | Shuffle::Gather => is_streamed,
-            Shuffle::Distribute { .. } => is_streamed && a.reducer == b.reducer,
-            _ => false,
-        };
-        let splits: Vec<_> = partitions
-            .chunk_by(go_together)
-            .map(|all| {
-                Ok(Split {
-                    map: at,
-                    part: Part::Partitions(all.to_vec()),
-                })
-            })
-            .collect();
-        Ok(Box::new(splits.into_iter()))
+/// After how many rows the stage may stop reading, if it may.
+fn row_limit(stage: &Stage, scans: &[Option<Scan>]) -> Option<usize> {
+    let must_read_all = scans.iter().flatten().any(Scan::must_read_all);
+    match stage.combine {
+        Some(Combine::First(rows)) if !must_read_all => Some(rows),
+        _ => None,
     }
 }

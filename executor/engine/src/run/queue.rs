@@ -1,6 +1,12 @@
-//! Hands a stage's splits to its tasks in order, and settles which failure counts.
+//! Hands a stage's splits to its tasks, and makes the outcome that of reading them one by one.
+//!
+//! Tasks race, but what the user sees must not depend on who wins. So the [`Queue`] numbers the splits
+//! in input order, and judges by those numbers. If splits 3 and 5 both fail, the error is that of 3,
+//! even if 5 failed first. And if splits 0 to 2 have all the rows that a `LIMIT` needs, there is no
+//! error at all, since a single thread would have stopped there.
 
 use std::collections::BTreeMap;
+use std::iter::Enumerate;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -8,83 +14,121 @@ use mrsql_base::error::Stop;
 use mrsql_base::{Error, Result, locked};
 use mrsql_column::scan::Splits;
 
-pub struct Queue<'a, T> {
-    splits: Mutex<std::iter::Enumerate<Splits<'a, T>>>,
-    /// The splits from this one on are of no use.
+use super::split::Split;
+
+const NO_CUTOFF: usize = usize::MAX;
+
+/// The splits of one stage, shared by its tasks.
+pub struct Queue<'a> {
+    splits: Mutex<Enumerate<Splits<'a, Split>>>,
+    /// The splits from this number on are of no use.
     cutoff: AtomicUsize,
-    /// The failure in the earliest split. A later one may only be an echo of it, and would vary from run to run.
-    failure: Mutex<Option<(usize, Error)>>,
-    /// For a `LIMIT`: how many rows will do, and how many each finished split gave.
-    quota: Option<(usize, Mutex<BTreeMap<usize, usize>>)>,
+    earliest_failure: Mutex<Option<Failure>>,
+    quota: Option<Quota>,
 }
 
-impl<'a, T> Queue<'a, T> {
-    pub fn new(splits: Splits<'a, T>, quota: Option<usize>) -> Self {
-        let cutoff = AtomicUsize::new(if quota == Some(0) { 0 } else { usize::MAX });
+struct Failure {
+    split: usize,
+    error: Error,
+}
+
+/// The progress towards a `LIMIT`.
+struct Quota {
+    rows: usize,
+    /// How many rows each finished split gave, if it gave any.
+    rows_by_split: Mutex<BTreeMap<usize, usize>>,
+}
+
+impl<'a> Queue<'a> {
+    /// With a `row_limit`, only so many of the first rows are needed.
+    pub fn new(splits: Splits<'a, Split>, row_limit: Option<usize>) -> Self {
+        let cutoff = if row_limit == Some(0) { 0 } else { NO_CUTOFF };
+        let quota = row_limit.map(|rows| Quota {
+            rows,
+            rows_by_split: Mutex::default(),
+        });
         Queue {
             splits: Mutex::new(splits.enumerate()),
-            cutoff,
-            failure: Mutex::new(None),
-            quota: quota.map(|rows| (rows, Mutex::default())),
+            cutoff: AtomicUsize::new(cutoff),
+            earliest_failure: Mutex::new(None),
+            quota,
         }
     }
 
-    pub fn next(&self) -> Option<(usize, T)> {
+    /// The next split, with its number.
+    pub fn take(&self) -> Option<(usize, Split)> {
         let mut splits = locked(&self.splits);
-        match (self.cutoff.load(Relaxed) == usize::MAX).then(|| splits.next())?? {
-            (number, Ok(split)) => Some((number, split)),
-            (number, Err(error)) => {
+        // Every split before a cutoff has been handed out already.
+        if self.cutoff.load(Relaxed) != NO_CUTOFF {
+            return None;
+        }
+        let (number, split) = splits.next()?;
+        match split {
+            Ok(split) => Some((number, split)),
+            Err(error) => {
                 self.fail(number, error);
                 None
             }
         }
     }
 
-    pub fn check(&self, split: usize) -> Result<()> {
+    /// Stops the reading of a split that has become useless.
+    pub fn check_still_needed(&self, split: usize) -> Result<()> {
         if split >= self.cutoff.load(Relaxed) {
-            Err(Stop::Abandoned.into())
-        } else {
-            Ok(())
+            return Err(Stop::Abandoned.into());
         }
+        Ok(())
     }
 
+    /// Notes a split's failure. Later splits are abandoned, but earlier ones go on, and may fail too.
     pub fn fail(&self, split: usize, error: Error) {
         self.cutoff.fetch_min(split + 1, Relaxed);
-        let mut failure = locked(&self.failure);
-        if error.stop() != Some(Stop::Abandoned)
-            && failure.as_ref().is_none_or(|(earlier, _)| split < *earlier)
-        {
-            *failure = Some((split, error));
+        if error.stop() == Some(Stop::Abandoned) {
+            return;
+        }
+        let mut earliest = locked(&self.earliest_failure);
+        if earliest.as_ref().is_none_or(|known| split < known.split) {
+            *earliest = Some(Failure { split, error });
         }
     }
 
-    /// How many rows this split need give at most.
+    /// How many rows this split need give at most, after those of the finished splits before it.
     pub fn rows_wanted(&self, split: usize) -> usize {
-        let given = |finished: &Mutex<BTreeMap<usize, usize>>| {
-            locked(finished).range(..split).map(|(_, rows)| rows).sum()
+        let Some(quota) = &self.quota else {
+            return usize::MAX;
         };
-        self.quota.as_ref().map_or(usize::MAX, |(rows, finished)| {
-            rows.saturating_sub(given(finished))
-        })
+        let rows_by_split = locked(&quota.rows_by_split);
+        let given_before: usize = rows_by_split.range(..split).map(|(_, rows)| rows).sum();
+        quota.rows.saturating_sub(given_before)
     }
 
-    pub fn finished(&self, split: usize, rows: usize) {
-        if let Some((_, finished)) = self.quota.as_ref().filter(|_| rows > 0) {
-            locked(finished).insert(split, rows);
-            let last = locked(finished)
+    /// Notes how many rows a split gave. Once the finished splits have enough between them, none
+    /// after the last of those is needed.
+    pub fn finish(&self, split: usize, rows: usize) {
+        let Some(quota) = &self.quota else {
+            return;
+        };
+        if rows == 0 {
+            return;
+        }
+        let last_finished = {
+            let mut rows_by_split = locked(&quota.rows_by_split);
+            rows_by_split.insert(split, rows);
+            rows_by_split
                 .last_key_value()
-                .map_or(split, |(last, _)| *last);
-            if self.rows_wanted(last + 1) == 0 {
-                self.cutoff.fetch_min(last + 1, Relaxed);
-            }
+                .map_or(split, |(last, _)| *last)
+        };
+        if self.rows_wanted(last_finished + 1) == 0 {
+            self.cutoff.fetch_min(last_finished + 1, Relaxed);
         }
     }
 
-    /// A failure past the rows that a `LIMIT` needs is none, since with fewer threads it would not have been met.
+    /// The earliest failure, unless it lies past the rows that a `LIMIT` needs.
     pub fn outcome(self) -> Result<()> {
-        let failure = locked(&self.failure).take();
-        failure
-            .filter(|(split, _)| self.rows_wanted(*split) > 0)
-            .map_or(Ok(()), |(_, error)| Err(error))
+        let failure = locked(&self.earliest_failure).take();
+        match failure {
+            Some(Failure { split, error }) if self.rows_wanted(split) > 0 => Err(error),
+            _ => Ok(()),
+        }
     }
 }

@@ -1,4 +1,8 @@
 //! What one reducer reads.
+//!
+//! A [`Partition`] is a view: it shares its blocks with other partitions, and says which of their
+//! buckets and rows are its own. Narrowing or cutting one copies no rows, and a block is freed with
+//! the last partition that has it.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,19 +11,23 @@ use mrsql_base::{Context, Result};
 use mrsql_column::scan::RowStore;
 use mrsql_column::{Batch, Emit};
 
-use super::Block;
+use super::block::Block;
 
-/// A range of buckets in some blocks. Its rows come block by block, and so in input order within each bucket.
+const ALL_ROWS: Range<usize> = 0..usize::MAX;
+
+/// A range of buckets in some blocks. Its rows come block by block, and so in input order within
+/// each bucket.
 #[derive(Clone)]
 pub struct Partition {
     blocks: Arc<[Arc<Block>]>,
     buckets: Range<usize>,
-    /// Which of those rows belong.
-    window: Range<usize>,
-    /// The number of the reducer whose output this is a part of.
+    /// Which of the buckets' rows belong, counted in the order in which they come.
+    row_range: Range<usize>,
+    /// The number of the reducer whose input this is, or is a part of.
     pub reducer: usize,
-    /// When the rows are too many to hold: all of them in each order that the reducer needs, as ranges of that order.
-    pub in_pieces: Vec<Vec<Partition>>,
+    /// Empty unless the reducer cannot hold all the rows. It then has, for each order that the
+    /// reducer needs them in, the same rows again as consecutive ranges of that order.
+    pub(crate) slices_by_order: Vec<Vec<Partition>>,
 }
 
 impl Default for Partition {
@@ -29,38 +37,36 @@ impl Default for Partition {
 }
 
 impl Partition {
-    /// All the rows of blocks that have so many buckets.
+    /// All the rows of some blocks, each of which has so many buckets.
     pub fn new(mut blocks: Vec<Block>, buckets: usize) -> Partition {
         blocks.sort_by_key(|block| block.order);
         Partition {
             blocks: blocks.into_iter().map(Arc::new).collect(),
             buckets: 0..buckets,
-            window: 0..usize::MAX,
+            row_range: ALL_ROWS,
             reducer: 0,
-            in_pieces: vec![],
+            slices_by_order: vec![],
         }
     }
 
-    /// The rows of several whole partitions that have one bucket each, in turn.
+    /// The rows of several partitions, one after the other. Each must be whole and have one bucket.
     pub fn chained<'a>(parts: impl IntoIterator<Item = &'a Partition>) -> Partition {
+        let blocks = parts.into_iter().flat_map(|part| part.blocks.iter());
         Partition {
-            blocks: parts
-                .into_iter()
-                .flat_map(|part| part.blocks.iter().cloned())
-                .collect(),
+            blocks: blocks.cloned().collect(),
             ..Partition::default()
         }
     }
 
+    /// How many rows there are.
     pub fn rows(&self) -> usize {
-        let all: usize = self
-            .blocks
-            .iter()
-            .map(|block| block.rows_in(&self.buckets))
-            .sum();
-        all.min(self.window.end).saturating_sub(self.window.start)
+        let per_block = self.blocks.iter().map(|block| block.rows_in(&self.buckets));
+        let in_buckets: usize = per_block.sum();
+        let end = in_buckets.min(self.row_range.end);
+        end.saturating_sub(self.row_range.start)
     }
 
+    /// About how much memory it takes to read the buckets, with any rows that a limit leaves out.
     pub fn bytes(&self) -> usize {
         self.blocks
             .iter()
@@ -68,100 +74,133 @@ impl Partition {
             .sum()
     }
 
+    /// The numbers of the buckets that belong.
     pub fn buckets(&self) -> Range<usize> {
         self.buckets.clone()
     }
 
-    pub fn only(&self, buckets: Range<usize>) -> Partition {
+    /// The rows of one bucket.
+    pub fn bucket(&self, bucket: usize) -> Partition {
+        self.only_buckets(bucket..bucket + 1)
+    }
+
+    /// The rows of some buckets.
+    pub(crate) fn only_buckets(&self, buckets: Range<usize>) -> Partition {
         Partition {
             buckets,
             ..self.clone()
         }
     }
 
-    pub fn limited(self, window: Range<usize>) -> Partition {
-        Partition { window, ..self }
+    /// Those of the buckets' rows that have these numbers.
+    pub fn limited(self, row_range: Range<usize>) -> Partition {
+        Partition { row_range, ..self }
     }
 
-    /// Cuts between blocks into parts of about so many bytes. A block is freed with the last part that has it.
+    /// Cuts between blocks, into runs of about so many bytes. No run is empty.
     pub fn into_runs(self, bytes: usize) -> Vec<Partition> {
-        let (mut runs, mut run, mut run_bytes, mut run_start, mut row) = (vec![], vec![], 0, 0, 0);
-        for (at, block) in self.blocks.iter().enumerate() {
-            run.extend((block.rows_in(&self.buckets) > 0).then(|| block.clone()));
-            (run_bytes, row) = (
-                run_bytes + block.bytes_in(&self.buckets),
-                row + block.rows_in(&self.buckets),
-            );
-            if run_bytes >= bytes || at + 1 == self.blocks.len() {
-                let window = self.window.start.saturating_sub(run_start)
-                    ..self.window.end.saturating_sub(run_start);
-                runs.push(Partition {
-                    blocks: run.drain(..).collect(),
-                    window,
-                    buckets: self.buckets(),
-                    reducer: self.reducer,
-                    in_pieces: vec![],
-                });
-                (run_bytes, run_start) = (0, row);
+        let mut runs = vec![];
+        let mut run_blocks = vec![];
+        let mut run_bytes = 0;
+        let mut run_first_row = 0;
+        let mut rows_seen = 0;
+        for (index, block) in self.blocks.iter().enumerate() {
+            let block_rows = block.rows_in(&self.buckets);
+            if block_rows > 0 {
+                run_blocks.push(block.clone());
+            }
+            run_bytes += block.bytes_in(&self.buckets);
+            rows_seen += block_rows;
+
+            let is_last = index + 1 == self.blocks.len();
+            if run_bytes >= bytes || is_last {
+                runs.push(self.run_of(std::mem::take(&mut run_blocks), run_first_row));
+                run_bytes = 0;
+                run_first_row = rows_seen;
             }
         }
         runs.retain(|run| run.rows() > 0);
         runs
     }
 
-    fn for_each_piece(&self, emit: Emit) -> Result<()> {
-        let mut row = 0;
+    /// Cuts between all blocks, and leaves out those that have no rows for this partition.
+    pub(crate) fn into_blocks(self) -> Vec<Partition> {
+        self.into_runs(0)
+    }
+
+    /// The part of this partition that lies in some of its blocks, which start at `first_row`.
+    fn run_of(&self, blocks: Vec<Arc<Block>>, first_row: usize) -> Partition {
+        let start = self.row_range.start.saturating_sub(first_row);
+        let end = self.row_range.end.saturating_sub(first_row);
+        Partition {
+            blocks: blocks.into(),
+            buckets: self.buckets(),
+            row_range: start..end,
+            reducer: self.reducer,
+            slices_by_order: vec![],
+        }
+    }
+
+    /// Gives the rows in batches of whatever sizes they were stored in.
+    fn for_each_stored_batch(&self, emit: Emit) -> Result<()> {
+        let mut rows_seen = 0;
         for block in self.blocks.iter() {
-            for piece in block.read(&self.buckets)? {
-                let (start, end) = (
-                    self.window.start.saturating_sub(row),
-                    self.window.end.saturating_sub(row).min(piece.rows),
-                );
-                row += piece.rows;
-                if start < end {
-                    emit(if end - start == piece.rows {
-                        piece
-                    } else {
-                        piece.slice(start, end - start)
-                    })?;
+            for batch in block.read(&self.buckets)? {
+                let start = self.row_range.start.saturating_sub(rows_seen);
+                let end = self.row_range.end.saturating_sub(rows_seen).min(batch.rows);
+                rows_seen += batch.rows;
+                if start >= end {
+                    continue;
+                }
+                if end - start == batch.rows {
+                    emit(batch)?;
+                } else {
+                    emit(batch.slice(start, end - start))?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Gives the rows in batches, with small pieces joined and large ones cut.
+    /// Gives the rows in batches of a good size: small ones are joined, and large ones cut.
     pub fn for_each(&self, context: &Context, emit: Emit) -> Result<()> {
         let batch_rows = context.sizes().batch_rows;
-        let (mut small, mut small_rows) = (vec![], 0);
-        let mut give = |pieces: &mut Vec<Batch>| {
+        let mut flush = |pending: Vec<Batch>| -> Result<()> {
             context.interrupt.check()?;
-            Batch::concat(&std::mem::take(pieces))?
-                .chunks(batch_rows)
-                .try_for_each(&mut *emit)
-        };
-        self.for_each_piece(&mut |piece| {
-            if small_rows + piece.rows > batch_rows / 2 {
-                give(&mut small)?;
-                small_rows = 0;
+            let joined = Batch::concat(&pending)?;
+            drop(pending);
+            for batch in joined.chunks(batch_rows) {
+                emit(batch)?;
             }
-            small_rows += piece.rows;
-            small.push(piece);
+            Ok(())
+        };
+
+        let mut pending = vec![];
+        let mut pending_rows = 0;
+        self.for_each_stored_batch(&mut |batch| {
+            // Joining copies, so a batch that is at least half full goes on alone.
+            if pending_rows + batch.rows > batch_rows / 2 {
+                flush(std::mem::take(&mut pending))?;
+                pending_rows = 0;
+            }
+            pending_rows += batch.rows;
+            pending.push(batch);
             Ok(())
         })?;
-        give(&mut small)
+        flush(pending)
     }
 
-    /// All the rows at once, unless there are none.
+    /// All the rows as one batch, unless there are none.
     pub fn load(&self) -> Result<Option<Batch>> {
-        let mut pieces = vec![];
-        self.for_each_piece(&mut |piece| {
-            pieces.push(piece);
+        let mut batches = vec![];
+        self.for_each_stored_batch(&mut |batch| {
+            batches.push(batch);
             Ok(())
         })?;
-        (!pieces.is_empty())
-            .then(|| Batch::concat(&pieces))
-            .transpose()
+        if batches.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Batch::concat(&batches)?))
     }
 }
 

@@ -1,4 +1,9 @@
 //! Where each row's frame starts and ends.
+//!
+//! The two edges are found separately, for all rows at once. A start is the frame's first row and an
+//! end is the row after its last, so `ROWS BETWEEN 1 PRECEDING AND CURRENT ROW` gives row 5 the frame
+//! `4..6`. Neither edge ever moves back from one row to the next, which lets each be found in one
+//! sweep.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -7,124 +12,193 @@ use mrsql_base::Result;
 use mrsql_column::key::Key;
 use mrsql_functions::eval::Evaluator;
 use mrsql_planner::Expr;
+use mrsql_planner::expr::SortKey;
 use mrsql_planner::plan::Bound;
 
-use super::Sorted;
+use super::sorted::{Level, SortedRows};
 
-impl Sorted<'_> {
-    pub fn frames(&self, frame: &[Bound; 2]) -> Result<Vec<Range<u32>>> {
-        self.frames_with(frame, |_| false)
+/// What becomes of an edge at the end of a partition or of the peers, if that run goes on beyond the
+/// loaded rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CutRuns {
+    /// The rows' surroundings note that more must be loaded.
+    FallShort,
+    /// The frame stops with the loaded rows, and the caller adds the rest from summaries.
+    AreSummarized,
+}
+
+#[derive(Clone, Copy)]
+enum Edge {
+    Start,
+    End,
+}
+
+impl Edge {
+    fn of(self, run: &Range<u32>) -> u32 {
+        match self {
+            Edge::Start => run.start,
+            Edge::End => run.end,
+        }
     }
 
-    /// An edge that `is_summed_up` may stop at the end of the rows at hand, though the partition goes on.
-    pub fn frames_with(
-        &self,
-        frame: &[Bound; 2],
-        is_summed_up: impl Fn(&Bound) -> bool,
-    ) -> Result<Vec<Range<u32>>> {
-        let [starts, ends] = [self.edges(&frame[0], false)?, self.edges(&frame[1], true)?];
-        for (bound, edges) in frame.iter().zip([&starts, &ends]) {
-            if !is_summed_up(bound) && *bound != Bound::Rows(0) {
-                edges[self.surroundings.wanted.clone()]
-                    .iter()
-                    .for_each(|edge| self.surroundings.reach(*edge, edges.len()));
+    /// An end lies one past the row or the group that its bound names.
+    fn shift(self) -> i64 {
+        match self {
+            Edge::Start => 0,
+            Edge::End => 1,
+        }
+    }
+}
+
+/// Each row's frame. One that would start after its end is empty.
+pub fn frames(
+    sorted: &SortedRows,
+    frame: &[Bound; 2],
+    cut_runs: CutRuns,
+) -> Result<Vec<Range<u32>>> {
+    let [start_bound, end_bound] = frame;
+    let starts = edges(sorted, start_bound, Edge::Start)?;
+    let ends = edges(sorted, end_bound, Edge::End)?;
+    note_reach(sorted, start_bound, &starts, cut_runs);
+    note_reach(sorted, end_bound, &ends, cut_runs);
+
+    let both_edges = starts.into_iter().zip(ends);
+    Ok(both_edges.map(|(start, end)| start.min(end)..end).collect())
+}
+
+/// Tells the surroundings how far the wanted rows' edges go. One that touches the end of the loaded
+/// rows may really lie beyond it.
+fn note_reach(sorted: &SortedRows, bound: &Bound, edges: &[u32], cut_runs: CutRuns) {
+    let is_current_row = *bound == Bound::Rows(0);
+    let is_summarized = cut_runs == CutRuns::AreSummarized && Level::of_bound(bound).is_some();
+    if is_current_row || is_summarized {
+        return;
+    }
+    let surroundings = &sorted.surroundings;
+    for &edge in &edges[surroundings.wanted.clone()] {
+        surroundings.reach(edge, edges.len());
+    }
+}
+
+/// One edge of each row's frame.
+fn edges(sorted: &SortedRows, bound: &Bound, edge: Edge) -> Result<Vec<u32>> {
+    Ok(match bound {
+        Bound::Unbounded => sorted.partitions.iter().map(|run| edge.of(run)).collect(),
+        Bound::Peers => sorted.peers.iter().map(|run| edge.of(run)).collect(),
+        Bound::Rows(offset) => edges_by_rows(sorted, *offset, edge),
+        Bound::Groups(offset) => edges_by_groups(sorted, *offset, edge),
+        Bound::Value(limit) => edges_by_value(sorted, limit, edge)?,
+    })
+}
+
+#[inline]
+fn clamp_to(partition: &Range<u32>, row: i64) -> u32 {
+    row.clamp(partition.start.into(), partition.end.into()) as u32
+}
+
+/// `ROWS n PRECEDING`, with a negative offset, or `ROWS n FOLLOWING`.
+fn edges_by_rows(sorted: &SortedRows, offset: i64, edge: Edge) -> Vec<u32> {
+    let rows = sorted.partitions.iter().zip(edge.shift()..);
+    rows.map(|(partition, row)| clamp_to(partition, offset.saturating_add(row)))
+        .collect()
+}
+
+/// `GROUPS n PRECEDING` or `FOLLOWING`, where the offset counts sets of peers.
+fn edges_by_groups(sorted: &SortedRows, offset: i64, edge: Edge) -> Vec<u32> {
+    let mut group_starts: Vec<u32> = sorted.peers.iter().map(|peers| peers.start).collect();
+    group_starts.push(sorted.count() as u32);
+    group_starts.dedup();
+    let group_count = group_starts.len() as i64 - 1;
+
+    let mut group: usize = 0;
+    let edge_of_row = |(partition, peers): (&Range<u32>, &Range<u32>)| {
+        if group_starts[group] < peers.start {
+            group += 1;
+        }
+        let target = offset.saturating_add(group as i64 + edge.shift());
+        let target_start = group_starts[target.clamp(0, group_count) as usize];
+        clamp_to(partition, target_start.into())
+    };
+    let rows = sorted.partitions.iter().zip(&sorted.peers);
+    rows.map(edge_of_row).collect()
+}
+
+/// `RANGE x PRECEDING` or `FOLLOWING`. `limit` is the sort key with `x` taken off or added. A start
+/// passes the rows that come before the limit, and an end also those that equal it.
+fn edges_by_value(sorted: &SortedRows, limit: &Expr, edge: Edge) -> Result<Vec<u32>> {
+    let values = RangeValues::new(sorted, limit)?;
+    let passes = |candidate: u32, row: usize| {
+        let ordering = values.compare_to_limit(candidate as usize, row);
+        match edge {
+            Edge::Start => ordering.is_lt(),
+            Edge::End => ordering.is_le(),
+        }
+    };
+
+    let mut edges = Vec::with_capacity(sorted.count());
+    let mut cursor = 0;
+    for (row, (partition, peers)) in sorted.partitions.iter().zip(&sorted.peers).enumerate() {
+        if values.is_null(row) {
+            // Only the other NULLs are within any distance of NULL.
+            cursor = edge.of(peers);
+        } else {
+            cursor = cursor.max(partition.start);
+            while cursor < partition.end && passes(cursor, row) {
+                cursor += 1;
             }
         }
-        Ok(starts
-            .into_iter()
-            .zip(ends)
-            .map(|(start, end)| start.min(end)..end)
-            .collect())
+        edges.push(cursor);
     }
+    Ok(edges)
+}
 
-    /// For each row, its frame's first row or, if `is_end`, the row after its last.
-    fn edges(&self, bound: &Bound, is_end: bool) -> Result<Vec<u32>> {
-        let edge = |rows: &Range<u32>| if is_end { rows.end } else { rows.start };
-        let within = |position: i64, partition: &Range<u32>| {
-            position.clamp(partition.start.into(), partition.end.into()) as u32
+/// Each row's sort key, and the limit of its `RANGE` frame.
+struct RangeValues<'a> {
+    order: &'a SortKey,
+    keys: Key,
+    limits: Key,
+}
+
+impl<'a> RangeValues<'a> {
+    fn new(sorted: &SortedRows<'a>, limit: &Expr) -> Result<RangeValues<'a>> {
+        let operator = sorted.operator;
+        let evaluate = |expr: &Expr| {
+            let evaluator = Evaluator::new(expr, operator.columns, operator.clock)?;
+            Key::whole(&evaluator.column(&sorted.batch)?)
         };
-        let partitions = self.partitions.iter();
-        Ok(match bound {
-            Bound::Unbounded => partitions.map(edge).collect(),
-            Bound::Peers => self.peers.iter().map(edge).collect(),
-            Bound::Rows(offset) => partitions
-                .zip(i64::from(is_end)..)
-                .map(|(all, row)| within(offset.saturating_add(row), all))
-                .collect(),
-            Bound::Groups(offset) => {
-                let mut starts: Vec<u32> = self
-                    .peers
-                    .iter()
-                    .map(|peers| peers.start)
-                    .chain([self.peers.len() as u32])
-                    .collect();
-                starts.dedup();
-                let mut group = 0;
-                let edges = partitions.zip(&self.peers).map(|(all, peers)| {
-                    group += usize::from(starts[group] < peers.start);
-                    let target = offset
-                        .saturating_add(group as i64 + i64::from(is_end))
-                        .clamp(0, starts.len() as i64 - 1);
-                    within(starts[target as usize].into(), all)
-                });
-                edges.collect()
-            }
-            Bound::Value(limit) => self.edges_by_value(limit, is_end)?,
+        // A window with such a frame has exactly one sort key.
+        let order = &operator.window.order[0];
+        Ok(RangeValues {
+            order,
+            keys: evaluate(&order.expr)?,
+            limits: evaluate(limit)?,
         })
     }
 
-    fn edges_by_value(&self, limit: &Expr, is_end: bool) -> Result<Vec<u32>> {
-        let order = &self.window.order[0];
-        let key =
-            |expr| Key::whole(&Evaluator::new(expr, self.columns, self.clock)?.column(&self.rows)?);
-        let (keys, limits) = (key(&order.expr)?, key(limit)?);
-        let is_null = |row: u32| {
-            keys.nulls()
-                .is_some_and(|nulls| nulls.is_null(row as usize))
-        };
-        // How a row stands to another's limit, in the window's order.
-        let standing = |row: u32, owner: usize| {
-            let ascending = match (&keys, &limits) {
-                _ if is_null(row) => {
-                    return if order.nulls_first {
-                        Ordering::Less
-                    } else {
-                        Ordering::Greater
-                    };
-                }
-                (Key::Words(keys), Key::Words(limits)) => {
-                    keys.value(row as usize).cmp(&limits.value(owner))
-                }
-                (Key::Text(keys), Key::Text(limits)) => {
-                    keys.value(row as usize).cmp(limits.value(owner))
-                }
-                _ => Ordering::Equal,
-            };
-            if order.descending {
-                ascending.reverse()
+    #[inline]
+    fn is_null(&self, row: usize) -> bool {
+        self.keys.nulls().is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    /// How the key of `candidate` stands to the limit of `row`, in the window's order.
+    #[inline]
+    fn compare_to_limit(&self, candidate: usize, row: usize) -> Ordering {
+        if self.is_null(candidate) {
+            return if self.order.nulls_first {
+                Ordering::Less
             } else {
-                ascending
-            }
+                Ordering::Greater
+            };
+        }
+        let ascending = match (&self.keys, &self.limits) {
+            (Key::Words(keys), Key::Words(limits)) => keys.value(candidate).cmp(&limits.value(row)),
+            (Key::Text(keys), Key::Text(limits)) => keys.value(candidate).cmp(limits.value(row)),
+            _ => Ordering::Equal,
         };
-        let mut edge = 0;
-        let edges =
-            self.partitions
-                .iter()
-                .zip(&self.peers)
-                .enumerate()
-                .map(|(row, (all, peers))| {
-                    edge = edge.max(all.start);
-                    if is_null(row as u32) {
-                        edge = if is_end { peers.end } else { peers.start };
-                    }
-                    while !is_null(row as u32)
-                        && edge < all.end
-                        && (standing(edge, row).is_lt() || is_end && standing(edge, row).is_eq())
-                    {
-                        edge += 1;
-                    }
-                    edge
-                });
-        Ok(edges.collect())
+        if self.order.descending {
+            ascending.reverse()
+        } else {
+            ascending
+        }
     }
 }
