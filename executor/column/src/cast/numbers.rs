@@ -16,6 +16,9 @@ use crate::typed::Element;
 /// More than any integer type holds, and far less than 128 bits do.
 const BEYOND_INTEGERS: f64 = 1e19;
 
+/// Ten to this power is exact as a double, and dividing 128 bits by it leaves more than 55.
+const MOST_QUICK_SCALE: u8 = 21;
+
 /// Converts integers or decimals to a number type or to booleans.
 pub(super) fn from_exact(column: &ArrayRef, from: &Type, to: &Type) -> Result<ArrayRef> {
     if from.layout() == Layout::Wide {
@@ -36,24 +39,39 @@ fn from_digits<'a, A: Element<'a> + Into<i128>>(
         return by_way_of_digits(column, to, |digits: A| rescaled(digits.into()));
     }
     let divisor = power_of_ten(scale) as f64;
+    let most_quick_digits = match scale {
+        0 => u64::MAX,
+        1..=MOST_QUICK_SCALE => 1 << f64::MANTISSA_DIGITS,
+        _ => 0,
+    };
     by_way_of_double(column, to, |digits: A| {
-        Some(as_double(digits.into()) / divisor)
+        let digits: i128 = digits.into();
+        // If doubles hold both numbers exactly, only the division rounds.
+        Some(match i64::try_from(digits) {
+            Ok(short) if short.unsigned_abs() <= most_quick_digits => short as f64 / divisor,
+            _ => nearest_double(digits, scale),
+        })
     })
 }
 
-/// Converting 128 bits is a call to a library, and converting 64 is one instruction.
-#[inline]
-fn as_double(digits: i128) -> f64 {
-    match i64::try_from(digits) {
-        Ok(short) => short as f64,
-        Err(_) => long_as_double(digits),
-    }
-}
-
-/// Out of line, or the compiler would make the call for every row and then choose.
+/// The double nearest to a decimal. Converting its digits and then dividing would round twice,
+/// and make 485.165 of 485.16499999999996.
+///
+/// It is out of line, or the compiler would do this slow work for every row and then choose.
 #[inline(never)]
-fn long_as_double(digits: i128) -> f64 {
-    digits as f64
+fn nearest_double(digits: i128, scale: u8) -> f64 {
+    if scale > MOST_QUICK_SCALE {
+        let numeral = format!("{digits}e-{scale}");
+        return numeral.parse().expect("this is a numeral");
+    }
+    let unit = power_of_ten(scale).unsigned_abs();
+    let shift = digits.unsigned_abs().leading_zeros().min(u128::BITS - 1);
+    let dividend = digits.unsigned_abs() << shift;
+    // The quotient has more bits than a double keeps. Its last one stands for any remainder,
+    // which tells a half from a little more.
+    let quotient = (dividend / unit) | u128::from(!dividend.is_multiple_of(unit));
+    let magnitude = quotient as f64 / (1_u128 << shift) as f64;
+    if digits < 0 { -magnitude } else { magnitude }
 }
 
 /// Converts to an integer or decimal type, given each value's digits at that type's scale.
@@ -121,5 +139,27 @@ fn nearest_integer(number: f64) -> Option<i128> {
         Some(number.round_ties_even() as i128)
     } else {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::nearest_double;
+
+    proptest! {
+        #![proptest_config(mrsql_base::seeded!(20_000))]
+
+        #[test]
+        fn a_decimal_becomes_the_double_that_its_numeral_does(
+            bits in any::<i128>(),
+            dropped_bits in 1_u32..128,
+            scale in 0_u8..=38,
+        ) {
+            let digits = bits >> dropped_bits;
+            let read: f64 = format!("{digits}e-{scale}").parse().unwrap();
+            prop_assert_eq!(nearest_double(digits, scale), read);
+        }
     }
 }

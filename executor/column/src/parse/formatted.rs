@@ -3,8 +3,8 @@
 //! `chrono` reads the fields. This module fills in those that the format leaves out, so that
 //! `%H:%M` or `%Y-%m` alone make a timestamp too.
 
-use chrono::NaiveDate;
 use chrono::format::{Fixed, Item, Parsed};
+use chrono::{NaiveDate, Weekday};
 use mrsql_base::time::{self, Clock, RepeatedHour};
 use mrsql_planner::spelling::MICROS_PER_SECOND;
 
@@ -51,12 +51,28 @@ fn complete_date(fields: &mut Parsed) -> Option<NaiveDate> {
     if let Ok(date) = fields.to_naive_date() {
         return Some(date);
     }
-    if fields.year_mod_100().is_none() {
+    let has_iso_year = fields.isoyear().is_some() || fields.isoyear_mod_100().is_some();
+    if fields.year_mod_100().is_none() && !has_iso_year {
         let _ = fields.set_year(DEFAULT_YEAR);
     }
-    let _ = fields.set_month(1);
-    let _ = fields.set_day(1);
+    if fields.day().is_none() && fields.ordinal().is_none() {
+        choose_first_day(fields);
+    } else if fields.ordinal().is_none() {
+        let _ = fields.set_month(1);
+    }
     fields.to_naive_date().ok()
+}
+
+/// The first day of the week that the text names, or else of its month or its year.
+fn choose_first_day(fields: &mut Parsed) {
+    if fields.week_from_sun().is_some() {
+        let _ = fields.set_weekday(Weekday::Sun);
+    } else if fields.week_from_mon().is_some() || fields.isoweek().is_some() {
+        let _ = fields.set_weekday(Weekday::Mon);
+    } else {
+        let _ = fields.set_month(1);
+        let _ = fields.set_day(1);
+    }
 }
 
 /// The microseconds since midnight.

@@ -63,8 +63,13 @@ pub fn scaled(interval: Interval, factor: f64) -> Option<Interval> {
     let months = f64::from(interval.months) * factor;
     // Rounded to six places, so that a third of a month is 10 days and not 9.999...
     let carried_days = (months.fract() * DAYS_PER_MONTH * 1e6).round() / 1e6;
-    let days = f64::from(interval.days) * factor + carried_days;
-    let carried_micros = days.fract() * MICROS_PER_DAY as f64;
+    let own_days = f64::from(interval.days) * factor;
+    // Each of the two gives up its own fraction, as in PostgreSQL, even if their signs differ.
+    let day = MICROS_PER_DAY as f64;
+    let fractions = (own_days.fract() + carried_days.fract()) * day;
+    let days_in_fractions = (fractions.round() / day).trunc();
+    let days = own_days.trunc() + carried_days.trunc() + days_in_fractions;
+    let carried_micros = fractions - days_in_fractions * day;
     let micros = (interval.micros as f64 * factor + carried_micros).round();
 
     let calendar_fits = months.abs().max(days.abs()) < f64::from(i32::MAX);

@@ -60,13 +60,19 @@ pub fn unquoted(item: &str) -> Option<Cow<'_, str>> {
     {
         return Some(json_string.into());
     }
-    if let Some(rest) = item.strip_prefix('\'')
-        && let Some(inside) = rest.strip_suffix('\'')
-    {
-        return Some(without_backslashes(inside).into());
+    for quote in ['\'', '"'] {
+        if let Some(rest) = item.strip_prefix(quote)
+            && let Some(inside) = rest.strip_suffix(quote)
+        {
+            return Some(without_backslashes(inside).into());
+        }
     }
     if item.eq_ignore_ascii_case("null") {
         return None;
+    }
+    // Outside quotes a backslash is plain, unless a quote follows it.
+    if item.contains('\\') {
+        return Some(item.replace("\\'", "'").replace("\\\"", "\"").into());
     }
     Some(item.into())
 }

@@ -104,12 +104,13 @@ fn write_struct(fields: &[Field], row: usize, out: &mut Vec<u8>) {
     });
 }
 
-/// Whether an item would read back as something else without quotes.
+/// Whether an item could be read as something else without quotes.
 fn needs_quotes(text: &str) -> bool {
     text.is_empty()
         || text.trim() != text
         || text.eq_ignore_ascii_case("null")
         || text.contains(STRUCTURAL)
+        || text.contains('\\')
 }
 
 fn write_quoted(text: &str, out: &mut Vec<u8>) {
