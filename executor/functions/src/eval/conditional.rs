@@ -1,214 +1,177 @@
-//! `AND`, `OR`, `CASE` and `COALESCE`. A branch raises no error for the rows that it does not apply to.
+//! `AND`, `OR`, `CASE` and `COALESCE`: the expressions that evaluate an argument for only some
+//! rows.
+//!
+//! Each keeps a bitmap of the rows that are still undecided, and evaluates its next argument for
+//! those alone. That saves work, and it keeps a promise: a branch raises no error for the rows that
+//! it does not apply to, so `CASE WHEN x <> 0 THEN 10 / x END` never divides by zero.
 
 use std::sync::Arc;
 
-use arrow::array::{Array, AsArray, BooleanArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use mrsql_base::Result;
-use mrsql_column::{self as column, Batch, Vector, indices};
+use mrsql_column::{Batch, Vector, indices, take};
 
-use super::{Evaluator, Step};
+use super::branches::Branches;
+use super::evaluator::{Evaluator, Step};
+use super::retry::try_in_rounds;
 
-impl Evaluator {
-    /// A value for every row, of which only the chosen ones mean anything.
-    fn evaluate_where(&self, batch: &Batch, chosen: &BooleanBuffer) -> Result<Vector> {
-        let count = chosen.count_set_bits();
-        if count == batch.rows || matches!(self.step, Step::Column(_) | Step::Constant(_)) {
-            return self.evaluate(batch);
-        }
-        // Picking rows out costs more than a cheap operator would spend on the others.
-        let is_cheap = matches!(self.step, Step::Compare(_) | Step::IsNull)
-            && self.args.iter().all(|arg| arg.args.is_empty());
-        if !self.can_fail
-            && (is_cheap || 2 * count > batch.rows)
-            && let Ok(all) = self.evaluate(batch)
-        {
-            return Ok(all);
-        }
-        let values = self.evaluate(&self.narrowed(batch, chosen)?)?;
-        if values.constant {
-            return Ok(values);
-        }
-        let mut places = vec![0; batch.rows];
-        chosen
-            .set_indices()
-            .zip(0..)
-            .for_each(|(row, place)| places[row] = place);
-        Ok(column::take(&values.array, &indices(places))?.into())
+/// What a condition gave for the chosen rows. The other rows are neither true, false nor NULL.
+struct Truths<'a> {
+    values: ArrayRef,
+    chosen: &'a BooleanBuffer,
+}
+
+impl<'a> Truths<'a> {
+    fn of(condition: &Evaluator, batch: &Batch, chosen: &'a BooleanBuffer) -> Result<Truths<'a>> {
+        let values = evaluate_where(condition, batch, chosen)?.column(batch.rows)?;
+        Ok(Truths { values, chosen })
     }
 
-    /// Among the chosen rows, those for which this condition has the given value, and those for which it is NULL.
-    fn test(
-        &self,
-        batch: &Batch,
-        chosen: &BooleanBuffer,
-        value: bool,
-    ) -> Result<(BooleanBuffer, Option<BooleanBuffer>)> {
-        let truths = self.evaluate_where(batch, chosen)?.column(batch.rows)?;
-        let bits = truths.as_boolean().values();
-        let matching = if value {
-            bits & chosen
+    fn rows_with(&self, truth: bool) -> BooleanBuffer {
+        let bits = self.values.as_boolean().values();
+        let rows = if truth {
+            bits & self.chosen
         } else {
-            &!bits & chosen
+            &!bits & self.chosen
         };
-        Ok(match truths.nulls() {
-            Some(nulls) => (&matching & nulls.inner(), Some(&!nulls.inner() & chosen)),
-            None => (matching, None),
-        })
+        match self.values.nulls() {
+            Some(nulls) => &rows & nulls.inner(),
+            None => rows,
+        }
+    }
+
+    fn null_rows(&self) -> Option<BooleanBuffer> {
+        let is_valid = self.values.nulls()?.inner();
+        Some(&!is_valid & self.chosen)
     }
 }
 
-/// Narrows the undecided rows by each term. A term that fails is tried again after the others, which may be what
-/// guards it.
+/// A value for every row, of which only the chosen ones mean anything.
+fn evaluate_where(expr: &Evaluator, batch: &Batch, chosen: &BooleanBuffer) -> Result<Vector> {
+    let chosen_count = chosen.count_set_bits();
+    if chosen_count == batch.rows || matches!(expr.step, Step::Column(_) | Step::Constant(_)) {
+        return expr.evaluate(batch);
+    }
+    // Picking the rows out can cost more than evaluating the others too. An overflow may then come
+    // from a row that was not chosen, so after an error they are picked out after all.
+    let most_are_chosen = 2 * chosen_count > batch.rows;
+    if !expr.can_fail
+        && (most_are_chosen || is_cheap(expr))
+        && let Ok(values) = expr.evaluate(batch)
+    {
+        return Ok(values);
+    }
+    let input = expr.reshaped_input(batch, |read| read.filter(chosen))?;
+    let values = expr.evaluate(&input)?;
+    scatter(values, chosen)
+}
+
+/// Whether the expression is one simple test of columns and constants.
+fn is_cheap(expr: &Evaluator) -> bool {
+    let is_test = matches!(expr.step, Step::Compare(_) | Step::IsNull);
+    is_test && expr.args.iter().all(|arg| arg.args.is_empty())
+}
+
+/// Moves the values of the chosen rows back to those rows. The other rows repeat the first value.
+fn scatter(values: Vector, chosen: &BooleanBuffer) -> Result<Vector> {
+    if values.constant {
+        return Ok(values);
+    }
+    let mut sources = vec![0; chosen.len()];
+    for (source, row) in chosen.set_indices().enumerate() {
+        sources[row] = source as u32;
+    }
+    Ok(take(&values.array, &indices(sources))?.into())
+}
+
+/// The rows that are undecided after every term. `narrow` is given a term and the undecided rows,
+/// and gives those that it leaves so.
 fn narrow_by_each(
     terms: &[Evaluator],
     rows: usize,
     mut narrow: impl FnMut(&Evaluator, &BooleanBuffer) -> Result<BooleanBuffer>,
 ) -> Result<BooleanBuffer> {
     let mut undecided = BooleanBuffer::new_set(rows);
-    try_in_rounds(terms.iter().collect(), |term| {
-        let is_open = undecided.count_set_bits() > 0;
-        Ok(if is_open {
-            narrow(term, &undecided).map(|left| undecided = left)
-        } else {
-            Ok(())
-        })
-    })?;
+    let mut apply = |term| -> Result<()> {
+        if undecided.count_set_bits() > 0 {
+            undecided = narrow(term, &undecided)?;
+        }
+        Ok(())
+    };
+    try_in_rounds(terms.iter().collect(), |term| Ok(apply(term)))?;
     Ok(undecided)
 }
 
-/// Tries each term, and those that fail again after the others, which may be what guards them. The inner result is
-/// the term's own; an outer error ends all at once.
-pub fn try_in_rounds<T: Copy>(
-    mut waiting: Vec<T>,
-    mut attempt: impl FnMut(T) -> Result<Result<()>>,
-) -> Result<()> {
-    loop {
-        let (mut failed, mut first_error) = (vec![], None);
-        for term in &waiting {
-            if let Err(error) = attempt(*term)? {
-                failed.push(*term);
-                first_error.get_or_insert(error);
-            }
-        }
-        match first_error {
-            None => return Ok(()),
-            Some(error) if failed.len() == waiting.len() => return Err(error),
-            Some(_) => waiting = failed,
-        }
-    }
-}
-
-pub fn all_true(terms: &[Evaluator], batch: &Batch) -> Result<BooleanBuffer> {
-    narrow_by_each(terms, batch.rows, |term, undecided| {
-        Ok(term.test(batch, undecided, true)?.0)
+/// The rows that pass a filter. Unlike [`and`], it need not tell NULL from false.
+pub(super) fn all_true(terms: &[Evaluator], batch: &Batch) -> Result<BooleanBuffer> {
+    narrow_by_each(terms, batch.rows, |term, passing| {
+        Ok(Truths::of(term, batch, passing)?.rows_with(true))
     })
 }
 
-pub fn connective(terms: &[Evaluator], decided_by: bool, batch: &Batch) -> Result<Vector> {
-    let mut unknown = BooleanBuffer::new_unset(batch.rows);
+pub(super) fn and(terms: &[Evaluator], batch: &Batch) -> Result<Vector> {
+    connective(terms, false, batch)
+}
+
+pub(super) fn or(terms: &[Evaluator], batch: &Batch) -> Result<Vector> {
+    connective(terms, true, batch)
+}
+
+/// One term with the `decisive` value gives a row that value: false for `AND`, true for `OR`. A row
+/// without one is NULL if any term was, and otherwise has the opposite value.
+fn connective(terms: &[Evaluator], decisive: bool, batch: &Batch) -> Result<Vector> {
+    let mut had_null = BooleanBuffer::new_unset(batch.rows);
     let undecided = narrow_by_each(terms, batch.rows, |term, undecided| {
-        let (decided, nulls) = term.test(batch, undecided, decided_by)?;
-        nulls.iter().for_each(|nulls| unknown = &unknown | nulls);
-        Ok(undecided ^ &decided)
+        let truths = Truths::of(term, batch, undecided)?;
+        if let Some(null_rows) = truths.null_rows() {
+            had_null = &had_null | &null_rows;
+        }
+        Ok(undecided ^ &truths.rows_with(decisive))
     })?;
-    let nulls =
-        Some(NullBuffer::new(!&(&unknown & &undecided))).filter(|nulls| nulls.null_count() > 0);
-    Ok(Vector {
-        array: Arc::new(BooleanArray::new(
-            if decided_by { !&undecided } else { undecided },
-            nulls,
-        )),
-        constant: false,
-    })
+
+    let is_null = &had_null & &undecided;
+    let nulls = (is_null.count_set_bits() > 0).then(|| NullBuffer::new(!&is_null));
+    let is_true = if decisive { !&undecided } else { undecided };
+    let results: ArrayRef = Arc::new(BooleanArray::new(is_true, nulls));
+    Ok(results.into())
 }
 
-/// A result that is put together from branches, each for some of the rows.
-struct Branches {
-    open: BooleanBuffer,
-    values: Vec<Vector>,
-    choices: Vec<u32>,
-}
-
-impl Branches {
-    fn new(rows: usize) -> Branches {
-        Branches {
-            open: BooleanBuffer::new_set(rows),
-            values: vec![],
-            choices: vec![0; rows],
-        }
-    }
-
-    /// Gives these rows their values, and says whether any are still open.
-    fn settle(&mut self, rows: &BooleanBuffer, values: Vector) -> bool {
-        if !self.values.is_empty() {
-            rows.set_indices()
-                .for_each(|row| self.choices[row] = self.values.len() as u32);
-        }
-        self.values.push(values);
-        self.open = &self.open ^ rows;
-        self.open.count_set_bits() > 0
-    }
-
-    fn finish(mut self) -> Result<Vector> {
-        if self.values.len() == 1 {
-            return Ok(self.values.remove(0));
-        }
-        let arrays = self.values.iter().map(|values| &values.array);
-        if self.values.iter().all(|values| values.constant) {
-            return Ok(column::take(&column::concat(arrays)?, &indices(self.choices))?.into());
-        }
-        let masks: Vec<usize> = self
-            .values
-            .iter()
-            .map(|values| if values.constant { 0 } else { usize::MAX })
-            .collect();
-        let places: Vec<_> = self
-            .choices
-            .iter()
-            .enumerate()
-            .map(|(row, at)| (*at as usize, row & masks[*at as usize]))
-            .collect();
-        Ok(
-            arrow::compute::interleave(&arrays.map(AsRef::as_ref).collect::<Vec<_>>(), &places)?
-                .into(),
-        )
-    }
-}
-
-pub fn case(args: &[Evaluator], batch: &Batch) -> Result<Vector> {
+/// The arguments are conditions and results in turn, and then the `ELSE`.
+pub(super) fn case(args: &[Evaluator], batch: &Batch) -> Result<Vector> {
     let mut branches = Branches::new(batch.rows);
     for branch in args.chunks(2) {
         let rows = match branch {
-            [condition, _] => condition.test(batch, &branches.open, true)?.0,
-            _ => branches.open.clone(),
+            [condition, _] => Truths::of(condition, batch, branches.undecided())?.rows_with(true),
+            _otherwise => branches.undecided().clone(),
         };
-        if rows.count_set_bits() > 0
-            && !branches.settle(
-                &rows,
-                branch[branch.len() - 1].evaluate_where(batch, &rows)?,
-            )
-        {
+        if rows.count_set_bits() == 0 {
+            continue;
+        }
+        let result = &branch[branch.len() - 1];
+        branches.decide(&rows, evaluate_where(result, batch, &rows)?);
+        if branches.is_complete() {
             break;
         }
     }
     branches.finish()
 }
 
-pub fn coalesce(args: &[Evaluator], batch: &Batch) -> Result<Vector> {
+pub(super) fn coalesce(args: &[Evaluator], batch: &Batch) -> Result<Vector> {
     let mut branches = Branches::new(batch.rows);
-    for (at, arg) in args.iter().enumerate() {
-        let values = arg.evaluate_where(batch, &branches.open)?;
-        let rows = match values
-            .array
-            .nulls()
-            .filter(|nulls| nulls.null_count() > 0 && at + 1 < args.len())
-        {
-            Some(_) if values.constant => continue,
-            Some(nulls) => nulls.inner() & &branches.open,
-            None => branches.open.clone(),
+    for (index, arg) in args.iter().enumerate() {
+        let values = evaluate_where(arg, batch, branches.undecided())?;
+        // The last argument takes all the rows that are left, NULL or not.
+        let passes_rows_on = index + 1 < args.len() && values.array.null_count() > 0;
+        if passes_rows_on && values.constant {
+            continue;
+        }
+        let rows = match values.array.nulls() {
+            Some(nulls) if passes_rows_on => nulls.inner() & branches.undecided(),
+            _ => branches.undecided().clone(),
         };
-        if !branches.settle(&rows, values) {
+        branches.decide(&rows, values);
+        if branches.is_complete() {
             break;
         }
     }

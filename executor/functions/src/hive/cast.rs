@@ -1,138 +1,161 @@
-//! The casts that Spark does differently with ANSI mode off. Text that is no such value gives NULL, and fractions are
-//! cut off. A number that does not fit is still an error.
+//! The casts that Spark does differently with ANSI mode off.
+//!
+//! Text that is no such value gives NULL, fractions are cut off and not rounded, and a timestamp is
+//! a number of seconds. A number that does not fit is still an error, where Spark would wrap it
+//! around. Whatever is the same in both dialects is left to our own casts.
 
-use arrow::array::ArrayRef;
-use mrsql_base::Result;
+use arrow::array::{Array, ArrayRef};
 use mrsql_base::time::Clock;
-use mrsql_column::cast::{each, power_of_ten};
+use mrsql_base::{Error, Result};
+use mrsql_column::cast::{cast as builtin_cast, each, try_cast};
 use mrsql_column::nested::{self, Lists};
 use mrsql_column::parse;
+use mrsql_column::rounding::power_of_ten;
 use mrsql_column::spell::{Speller, spelled};
 use mrsql_planner::Type;
 use mrsql_planner::spelling::MICROS_PER_SECOND;
 
 use super::moments;
 
-const MICROSECONDS: Type = Type::Decimal(Type::NARROW_PRECISION, 6);
+/// Seconds with six places. Its digits are microseconds, just as an instant's are.
+const SECONDS: Type = Type::Decimal(Type::NARROW_PRECISION, 6);
 
-pub fn cast(column: &ArrayRef, from: &Type, to: &Type, clock: &Clock) -> Result<ArrayRef> {
+pub(super) fn cast(column: &ArrayRef, from: &Type, to: &Type, clock: &Clock) -> Result<ArrayRef> {
     match (from, to) {
         _ if from == to => Ok(column.clone()),
-        (Type::Text, _) => parsed(
-            column,
-            to,
-            |text| text.trim_matches(|letter| letter <= ' '),
-            clock,
-        ),
-        (Type::Binary, Type::Text) => {
-            each(column, |bytes: &[u8]| Some(String::from_utf8_lossy(bytes)))
-        }
+        (Type::Text, _) => parsed(column, to, trim_as_java, clock),
+        (Type::Binary, Type::Text) => each(column, |bytes| Some(String::from_utf8_lossy(bytes))),
         (_, Type::Text) => spelled(column, from, clock, Speller::write_as_spark),
         (Type::List(_), Type::List(_)) | (Type::Map(..), Type::Map(..)) => {
-            let (lists, element) = (Lists::of(column), |ty: &Type| {
-                ty.element().unwrap_or(Type::Null)
-            });
-            Ok(lists.around(cast(&lists.elements, &element(from), &element(to), clock)?))
+            cast_elements(column, from, to, clock)
         }
         (Type::Struct(from), Type::Struct(to)) if from.len() == to.len() => {
-            let fields = (0..to.len())
-                .map(|at| cast(&nested::field(column, at)?, &from[at].1, &to[at].1, clock));
-            Ok(nested::structure(
-                fields.collect::<Result<_>>()?,
-                column.nulls().cloned(),
-            ))
+            cast_fields(column, from, to, clock)
         }
-        (Type::Timestamp, _) if to.is_number() => {
-            let whole = if to.is_integer() {
-                MICROS_PER_SECOND
-            } else {
-                1
-            };
-            let instants = each(column, |local| {
-                Some(clock.to_instant(local)?.div_euclid(whole) * whole)
-            })?;
-            cast(&instants, &MICROSECONDS, to, clock)
+        (Type::Timestamp, _) if to.is_number() => timestamp_to_seconds(column, to, clock),
+        (_, Type::Timestamp) if from.is_number() => {
+            let instants = builtin_cast(column, from, &SECONDS, clock)?;
+            each(&instants, |instant| clock.to_local(instant))
         }
-        (_, Type::Timestamp) if from.is_number() => each(
-            &mrsql_column::cast::cast(column, from, &MICROSECONDS, clock)?,
-            |instant| clock.to_local(instant),
-        ),
-        (Type::Float | Type::Double, _) if to.is_integer() => mrsql_column::cast::cast(
-            &each(column, |number: f64| {
-                Some(if number.is_nan() { 0.0 } else { number.trunc() })
-            })?,
-            from,
-            to,
-            clock,
-        ),
-        (Type::Decimal(_, scale), _) if to.is_integer() => {
-            let wide = mrsql_column::cast::cast(
-                column,
-                from,
-                &Type::Decimal(Type::MAX_PRECISION, *scale),
-                clock,
-            )?;
-            let unit = power_of_ten(*scale);
-            mrsql_column::cast::cast(
-                &each(&wide, |digits: i128| Some(digits / unit))?,
-                &Type::HUGE_INT,
-                to,
-                clock,
-            )
+        (Type::Float | Type::Double, _) if to.is_integer() => {
+            let whole_parts = each(column, |number| Some(whole_part(number)))?;
+            builtin_cast(&whole_parts, from, to, clock)
         }
-        (_, Type::Decimal(..)) => mrsql_column::cast::try_cast(column, from, to, clock),
-        _ if from.casts_to(to) => mrsql_column::cast::cast(column, from, to, clock),
-        _ => Err(mrsql_base::Error::sql(format!(
-            "{from} cannot be cast to {to}"
-        ))),
+        (Type::Decimal(..), _) if to.is_integer() => decimal_to_integer(column, from, to, clock),
+        (_, Type::Decimal(..)) => try_cast(column, from, to, clock),
+        _ if from.casts_to(to) => builtin_cast(column, from, to, clock),
+        _ => Err(Error::sql(format!("{from} cannot be cast to {to}"))),
     }
 }
 
-/// Reads text as a plain type. `trimmed` leaves what counts of an integer, a boolean or a date.
+fn cast_elements(column: &ArrayRef, from: &Type, to: &Type, clock: &Clock) -> Result<ArrayRef> {
+    let lists = Lists::of(column);
+    let from = from.element().unwrap_or(Type::Null);
+    let to = to.element().unwrap_or(Type::Null);
+    Ok(lists.around(cast(&lists.elements, &from, &to, clock)?))
+}
+
+/// Fields are matched by position, whatever their names.
+fn cast_fields(
+    column: &ArrayRef,
+    from: &[(String, Type)],
+    to: &[(String, Type)],
+    clock: &Clock,
+) -> Result<ArrayRef> {
+    let mut fields = vec![];
+    for (index, ((_, from), (_, to))) in from.iter().zip(to).enumerate() {
+        let field = nested::field(column, index)?;
+        fields.push(cast(&field, from, to, clock)?);
+    }
+    Ok(nested::structure(fields, column.nulls().cloned()))
+}
+
+/// An integer gets the second that the timestamp is in, so before 1970 it rounds down and not
+/// toward zero.
+fn timestamp_to_seconds(column: &ArrayRef, to: &Type, clock: &Clock) -> Result<ArrayRef> {
+    let unit = if to.is_integer() {
+        MICROS_PER_SECOND
+    } else {
+        1
+    };
+    let instants = each(column, |local| {
+        let instant = clock.to_instant(local)?;
+        Some(instant.div_euclid(unit) * unit)
+    })?;
+    cast(&instants, &SECONDS, to, clock)
+}
+
+/// Java makes 0 of NaN.
+fn whole_part(number: f64) -> f64 {
+    if number.is_nan() { 0.0 } else { number.trunc() }
+}
+
+fn decimal_to_integer(
+    column: &ArrayRef,
+    from: &Type,
+    to: &Type,
+    clock: &Clock,
+) -> Result<ArrayRef> {
+    let wide_type = Type::Decimal(Type::MAX_PRECISION, from.scale());
+    let wide = builtin_cast(column, from, &wide_type, clock)?;
+    let unit = power_of_ten(from.scale());
+    let whole_parts = each(&wide, |digits: i128| Some(digits / unit))?;
+    builtin_cast(&whole_parts, &Type::HUGE_INT, to, clock)
+}
+
+/// Java trims control characters too.
+fn trim_as_java(text: &str) -> &str {
+    text.trim_matches(|letter| letter <= ' ')
+}
+
+/// Reads text as a type that is not nested, with NULL for what is no such value.
+///
+/// `trim` gives the part that counts of an integer, a boolean, a date or a timestamp. A cast allows
+/// spaces around these, and a table's text file does not.
 pub fn parsed(
     column: &ArrayRef,
     to: &Type,
-    trimmed: impl Fn(&str) -> &str,
+    trim: impl Fn(&str) -> &str,
     clock: &Clock,
 ) -> Result<ArrayRef> {
     match to {
-        _ if to.is_integer() => mrsql_column::cast::try_cast(
-            &each(column, |text| integer(trimmed(text)))?,
-            &Type::BigInt,
-            to,
-            clock,
-        ),
-        Type::Float | Type::Double => {
-            mrsql_column::cast::try_cast(&each(column, double)?, &Type::Double, to, clock)
+        _ if to.is_integer() => {
+            let integers = each(column, |text| parse_integer(trim(text)))?;
+            try_cast(&integers, &Type::BigInt, to, clock)
         }
-        Type::Boolean => each(column, |text| parse::boolean(trimmed(text))),
-        Type::Date => each(column, |text| moments::date(trimmed(text))),
-        Type::Timestamp => each(column, |text| moments::timestamp(trimmed(text), clock)),
+        Type::Float | Type::Double => {
+            let doubles = each(column, parse_double)?;
+            try_cast(&doubles, &Type::Double, to, clock)
+        }
+        Type::Boolean => each(column, |text| parse::boolean(trim(text))),
+        Type::Date => each(column, |text| moments::date(trim(text))),
+        Type::Timestamp => each(column, |text| moments::timestamp(trim(text), clock)),
         Type::Binary => each(column, |text: &str| Some(text.as_bytes().to_vec())),
-        _ => mrsql_column::cast::try_cast(column, &Type::Text, to, clock),
+        _ => try_cast(column, &Type::Text, to, clock),
     }
 }
 
 /// It may have decimals, which are dropped, but no exponent.
-fn integer(text: &str) -> Option<i64> {
-    text.parse().ok().or_else(|| {
-        let (whole, _) = text
-            .split_once('.')
-            .filter(|(_, fraction)| fraction.bytes().all(|byte| byte.is_ascii_digit()))?;
-        if ["", "-", "+"].contains(&whole) {
-            Some(0)
-        } else {
-            whole.parse().ok()
-        }
-    })
+fn parse_integer(text: &str) -> Option<i64> {
+    if let Ok(integer) = text.parse() {
+        return Some(integer);
+    }
+    let (whole, fraction) = text.split_once('.')?;
+    if !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    match whole {
+        "" | "-" | "+" => Some(0),
+        _ => whole.parse().ok(),
+    }
 }
 
-/// As Java reads it, with a letter for its type perhaps.
-fn double(text: &str) -> Option<f64> {
-    text.parse().ok().or_else(|| {
-        let text = text.trim();
-        text.parse()
-            .ok()
-            .or_else(|| text.strip_suffix(['d', 'D', 'f', 'F'])?.parse().ok())
-    })
+/// Java allows spaces around it, and a letter for its type after it, as in `1.5f`.
+fn parse_double(text: &str) -> Option<f64> {
+    if let Ok(number) = text.parse() {
+        return Some(number);
+    }
+    let text = text.trim();
+    let without_type_letter = || text.strip_suffix(['d', 'D', 'f', 'F'])?.parse().ok();
+    text.parse().ok().or_else(without_type_letter)
 }

@@ -1,117 +1,119 @@
-//! Dates and timestamps in the spellings that Spark's casts take: `yyyy[-m[-d[ h[:m[:s[.f]]][zone]]]]`.
+//! Dates and timestamps in the spellings that Spark's casts take:
+//! `yyyy[-m[-d[ h[:m[:s[.f]]][zone]]]]`.
+//!
+//! The text may stop after any part, and the rest is then the start of that period: `2024-5` is the
+//! first of May.
 
-use mrsql_base::time::{self, Clock};
-use mrsql_planner::spelling::MICROS_PER_SECOND;
+use chrono_tz::Tz;
+use mrsql_base::time::{self, Clock, RepeatedHour};
+use mrsql_column::parse::Cursor;
+use mrsql_planner::spelling::{MICROS_PER_HOUR, MICROS_PER_MINUTE};
 
-/// What is left of a text that is being read.
-pub struct Cursor<'a>(pub &'a str);
+/// Java knows no greater offset.
+const MOST_OFFSET_HOURS: i64 = 18;
 
-impl Cursor<'_> {
-    /// A number of at least `least` digits, taking at most `most`.
-    pub fn number(&mut self, least: usize, most: usize) -> Option<i64> {
-        let length = self
-            .0
-            .bytes()
-            .take(most)
-            .take_while(u8::is_ascii_digit)
-            .count();
-        let digits;
-        (digits, self.0) = self.0.split_at(length);
-        (length >= least).then(|| {
-            digits
-                .bytes()
-                .fold(0, |number, digit| 10 * number + i64::from(digit - b'0'))
-        })
+/// Anything may follow the day, after a space or a `T`.
+pub(super) fn date(text: &str) -> Option<i64> {
+    let mut cursor = Cursor::new(text);
+    let days = read_date(&mut cursor)?;
+    matches!(cursor.peek(), None | Some(b' ' | b'T')).then_some(days)
+}
+
+/// The time as the session's clocks show it.
+pub(super) fn timestamp(text: &str, clock: &Clock) -> Option<i64> {
+    let mut cursor = Cursor::new(text);
+    let days = read_date(&mut cursor)?;
+    if cursor.is_at_end() {
+        return time::join(days, 0);
+    }
+    cursor.take_one_of(b" Tt")?;
+    let local = time::join(days, read_time(&mut cursor)?)?;
+    match cursor.rest().trim_start() {
+        "" => Some(local),
+        zone => clock.to_local(Zone::parse(zone)?.to_instant(local)?),
+    }
+}
+
+fn read_date(cursor: &mut Cursor) -> Option<i64> {
+    let year = cursor.number(4, 6)?;
+    let month = read_part(cursor, "-", 1)?;
+    let day = read_part(cursor, "-", 1)?;
+    time::days_of(year, month, day)
+}
+
+fn read_time(cursor: &mut Cursor) -> Option<i64> {
+    let hour = cursor.number(1, 2)?;
+    let minute = read_part(cursor, ":", 0)?;
+    let second = read_part(cursor, ":", 0)?;
+    let micros = if cursor.skip(".") {
+        cursor.fraction(0, 9)?
+    } else {
+        0
+    };
+    Some(time::of_day(hour, minute, second)? + micros)
+}
+
+/// A separator and one or two digits, or `default` if the text has ended.
+#[inline]
+fn read_part(cursor: &mut Cursor, separator: &str, default: i64) -> Option<i64> {
+    if cursor.skip(separator) {
+        return cursor.number(1, 2);
+    }
+    cursor.is_at_end().then_some(default)
+}
+
+/// A time zone as Java spells it: `Europe/Berlin`, `Z`, `+02:00`, `-0530` or `GMT+2`.
+#[derive(Clone, Copy)]
+pub(super) enum Zone {
+    Named(Clock),
+    /// So many microseconds ahead of UTC.
+    Offset(i64),
+}
+
+impl Zone {
+    /// The whole text must be the zone.
+    pub fn parse(text: &str) -> Option<Zone> {
+        let mut cursor = Cursor::new(text);
+        let zone = Zone::read(&mut cursor)?;
+        cursor.is_at_end().then_some(zone)
     }
 
-    /// Decimals of a second, as microseconds.
-    pub fn fraction(&mut self, least: usize, most: usize) -> Option<i64> {
-        let before = self.0.len();
-        let digits = self.number(least, most)?;
-        Some(digits * 10_i64.pow(9 - (before - self.0.len()) as u32) / 1_000)
-    }
-
-    pub fn skip(&mut self, text: &str) -> bool {
-        let is_next = self
-            .0
-            .get(..text.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(text));
-        self.0 = &self.0[if is_next { text.len() } else { 0 }..];
-        is_next
-    }
-
-    /// The instant at which the zone or the offset that comes next shows this time.
-    pub fn instant(&mut self, local: i64) -> Option<i64> {
-        let length = self
-            .0
-            .find(|letter: char| !letter.is_ascii_alphabetic() && !"/_".contains(letter));
-        let name;
-        (name, self.0) = self.0.split_at(length.unwrap_or(self.0.len()));
-        let sign = if self.skip("+") {
-            1
-        } else {
-            -i64::from(self.skip("-"))
-        };
-        if sign == 0 {
+    pub fn read(cursor: &mut Cursor) -> Option<Zone> {
+        let name = cursor.take_text(|letter| letter.is_ascii_alphabetic() || "/_".contains(letter));
+        let Some(sign) = cursor.take_one_of(b"+-") else {
             let zone = if name == "Z" {
-                chrono_tz::UTC
+                Tz::UTC
             } else {
                 name.parse().ok()?
             };
-            return Clock::of_zone(zone, time::RepeatedHour::Earlier).to_instant(local);
-        }
-        let hours = self
-            .number(1, 2)
-            .filter(|hours| *hours <= 18 && ["", "UTC", "GMT"].contains(&name))?;
-        self.skip(":");
-        Some(local - sign * (hours * 60 + self.number(0, 2)?) * 60 * MICROS_PER_SECOND)
-    }
-
-    fn date(&mut self) -> Option<i64> {
-        let year = self.number(4, 6)?;
-        let mut part = || {
-            if self.skip("-") {
-                self.number(1, 2)
-            } else {
-                self.0.is_empty().then_some(1)
-            }
+            return Some(Zone::named(zone));
         };
-        time::days_of(year, part()?, part()?)
-    }
-}
-
-/// Anything may follow the day, after a space or a `T`.
-pub fn date(text: &str) -> Option<i64> {
-    let mut rest = Cursor(text);
-    rest.date()
-        .filter(|_| rest.0.is_empty() || rest.0.starts_with([' ', 'T']))
-}
-
-/// As the session's clocks show it.
-pub fn timestamp(text: &str, clock: &Clock) -> Option<i64> {
-    let mut rest = Cursor(text);
-    let (day, mut parts, mut micros) = (rest.date()?, [0; 3], 0);
-    if rest.skip(" ") || rest.skip("T") {
-        for (at, part) in parts.iter_mut().enumerate() {
-            *part = if at == 0 || rest.skip(":") {
-                rest.number(1, 2)?
-            } else {
-                rest.0.is_empty().then_some(0)?
-            };
+        let hours = cursor.number(1, 2)?;
+        if hours > MOST_OFFSET_HOURS || !matches!(name, "" | "UTC" | "GMT") {
+            return None;
         }
-        micros = if rest.skip(".") {
-            rest.fraction(0, 9)?
-        } else {
-            0
-        };
-    } else if !rest.0.is_empty() {
-        return None;
+        cursor.skip(":");
+        let minutes = cursor.number(0, 2)?;
+        let offset = hours * MICROS_PER_HOUR + minutes * MICROS_PER_MINUTE;
+        Some(Zone::Offset(if sign == b'-' { -offset } else { offset }))
     }
-    let local = time::join(day, time::of_day(parts[0], parts[1], parts[2])? + micros)?;
-    rest.0 = rest.0.trim_start();
-    if rest.0.is_empty() {
-        Some(local)
-    } else {
-        clock.to_local(rest.instant(local).filter(|_| rest.0.is_empty())?)
+
+    /// Java reads a time that the clocks show twice as the earlier one.
+    pub fn named(zone: Tz) -> Zone {
+        Zone::Named(Clock::of_zone(zone, RepeatedHour::Earlier))
+    }
+
+    pub fn to_instant(self, local: i64) -> Option<i64> {
+        match self {
+            Zone::Named(clock) => clock.to_instant(local),
+            Zone::Offset(offset) => local.checked_sub(offset),
+        }
+    }
+
+    pub fn to_local(self, instant: i64) -> Option<i64> {
+        match self {
+            Zone::Named(clock) => clock.to_local(instant),
+            Zone::Offset(offset) => instant.checked_add(offset),
+        }
     }
 }
