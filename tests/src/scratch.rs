@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use mrsql_executor::{Session, TextFormat};
 use tempfile::TempDir;
@@ -46,13 +48,45 @@ pub fn copy_folder(from: &Path, to: &Path) {
     }
 }
 
-/// `cargo test` builds it beside the folder of this test's own executable.
+/// The `mrsql` binary, beside the folder of this test's own executable.
+///
+/// Cargo builds it when the whole workspace is tested, but not for `cargo test -p mrsql-tests`. So
+/// if any source is newer than the binary, it is built here.
 pub fn binary() -> PathBuf {
-    std::env::current_exe()
-        .unwrap()
-        .parent()
-        .unwrap()
-        .with_file_name("mrsql")
+    static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
+        let test = std::env::current_exe().unwrap();
+        let binary = test.parent().unwrap().with_file_name("mrsql");
+        let sources = ["planner", "executor", "shell"].map(|folder| last_change(&project(folder)));
+        if last_change(&binary) < sources.into_iter().max().unwrap() {
+            build(&binary);
+        }
+        binary
+    });
+    BINARY.clone()
+}
+
+/// When a file, or the newest file below a folder, was last changed.
+fn last_change(path: &Path) -> Option<SystemTime> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries
+            .filter_map(|entry| last_change(&entry.ok()?.path()))
+            .max(),
+        Err(_) => fs::metadata(path).ok()?.modified().ok(),
+    }
+}
+
+fn build(binary: &Path) {
+    let profile = match binary.parent().and_then(Path::file_name).unwrap() {
+        folder if folder == "debug" => "dev".as_ref(),
+        folder => folder,
+    };
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(project(""));
+    cargo
+        .args(["test", "--workspace", "--no-run", "--profile"])
+        .arg(profile);
+    let built = Done::of(&mut cargo);
+    assert_eq!(built.status, 0, "{}", built.stderr);
 }
 
 pub struct Scratch {
