@@ -11,6 +11,7 @@
 //! Nothing here reads or writes a file. Tables and functions are known only through a [`Catalog`].
 
 #![deny(unsafe_code)]
+#![warn(missing_docs)]
 
 mod bind;
 pub mod catalog;

@@ -64,24 +64,35 @@ fn slt_files() -> Vec<PathBuf> {
     files
 }
 
-/// Runs one file in a new session, and describes its first wrong record.
-fn run_file(file: &Path, connect: fn(&str) -> Session, settings: &str) -> Result<(), String> {
-    let mut runner = Runner::new(|| async { Ok(Database(connect(settings))) });
-    let outcome = runner.run_file(file);
-    outcome.map_err(|error| format!("with {settings}\n{}", error.display(false)))
-}
-
-/// Runs every file under each of these settings, and reports the first failure of each file.
-fn run_all_files(connect: fn(&str) -> Session, all_settings: &[&str]) {
-    let mut failures = Vec::new();
-    for file in slt_files() {
-        for settings in all_settings {
-            if let Err(failure) = run_file(&file, connect, settings) {
-                failures.push(failure);
-                break;
-            }
+/// Runs one file under each of these settings in turn, and describes the first wrong record.
+fn run_file(
+    file: &Path,
+    connect: fn(&str) -> Session,
+    all_settings: &[&str],
+) -> Result<(), String> {
+    for settings in all_settings {
+        let mut runner = Runner::new(|| async { Ok(Database(connect(settings))) });
+        if let Err(error) = runner.run_file(file) {
+            return Err(format!("with {settings}\n{}", error.display(false)));
         }
     }
+    Ok(())
+}
+
+/// Runs the files side by side, and reports each one that fails.
+fn run_all_files(connect: fn(&str) -> Session, all_settings: &[&str]) {
+    let mut failures = Vec::new();
+    std::thread::scope(|scope| {
+        let mut runs = Vec::new();
+        for file in slt_files() {
+            runs.push(scope.spawn(move || run_file(&file, connect, all_settings)));
+        }
+        for run in runs {
+            if let Err(failure) = run.join().unwrap() {
+                failures.push(failure);
+            }
+        }
+    });
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
