@@ -11,6 +11,7 @@ mod limits;
 mod manual;
 mod overwriting;
 mod parquet;
+mod parquet_types;
 mod pieces;
 mod plans;
 mod publishing;

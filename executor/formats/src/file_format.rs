@@ -8,7 +8,7 @@ use mrsql_storage::files::DataFile;
 use serde::{Deserialize, Serialize};
 
 use crate::format::Format;
-use crate::kinds::{self, FORMATS};
+use crate::kinds::{self, KINDS};
 
 /// No format's signature is longer.
 const SIGNATURE_BYTES: u64 = 8;
@@ -30,7 +30,7 @@ impl FileFormat {
 
     /// Every format, in the order of the list.
     pub(crate) fn all() -> impl Iterator<Item = FileFormat> {
-        FORMATS.iter().copied().map(FileFormat)
+        KINDS.iter().copied().flatten().copied().map(FileFormat)
     }
 
     /// The format with this name, in any letter case.

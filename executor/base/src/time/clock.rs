@@ -26,6 +26,8 @@ pub struct Clock {
     pub now: i64,
     /// How to read a local time that occurs twice.
     pub repeated_hour: RepeatedHour,
+    /// Whether a file holds a plain `TIMESTAMP` as the instant that it is in this zone, as Spark's files do.
+    pub stores_instants: bool,
 }
 
 /// Which instant a local time stands for when the clocks show it twice, as they do in the hour
@@ -56,6 +58,7 @@ impl Clock {
             zone,
             now: chrono::Utc::now().timestamp_micros(),
             repeated_hour,
+            stores_instants: dialect == Dialect::Hive,
         }
     }
 
@@ -66,6 +69,7 @@ impl Clock {
             zone,
             now: 0,
             repeated_hour,
+            stores_instants: false,
         }
     }
 

@@ -24,6 +24,8 @@ pub struct Test {
     pub columns: Vec<usize>,
     /// What it asks of them.
     pub check: Check,
+    /// Whether rows with the same values may get different answers, as from `random()`.
+    pub is_volatile: bool,
 }
 
 /// What a [`Test`] asks of its columns.

@@ -17,6 +17,8 @@ use crate::write::encoder::Encoder;
 use crate::write::text::TextFormat;
 use crate::write::text_file::TextFileEncoder;
 
+pub(super) const FORMATS: &[&dyn Format] = &[&CSV, &TSV, &HIVE_TEXT];
+
 /// A kind of delimited text.
 pub(crate) struct Delimited {
     names: &'static [&'static str],
@@ -36,7 +38,7 @@ pub(crate) const CSV: Delimited = Delimited {
 };
 
 /// Tab-separated values.
-pub(super) const TSV: Delimited = Delimited {
+const TSV: Delimited = Delimited {
     names: &["tsv", "tab"],
     extensions: &["tsv", "tab"],
     table_functions: &[],

@@ -16,7 +16,9 @@ use crate::write::encoder::Encoder;
 use crate::write::text::TextFormat;
 use crate::write::text_file::TextFileEncoder;
 
-pub(super) struct Json;
+pub(super) const FORMATS: &[&dyn Format] = &[&Json];
+
+struct Json;
 
 impl Format for Json {
     fn names(&self) -> &'static [&'static str] {

@@ -16,8 +16,10 @@ use crate::read::text_kind::TextKind;
 use crate::write::encoder::Encoder;
 use crate::write::text_file::TextFileEncoder;
 
+pub(super) const FORMATS: &[&dyn Format] = &[&Lines, &Log];
+
 /// Each line is a row, with the one column `line`.
-pub(super) struct Lines;
+struct Lines;
 
 impl Format for Lines {
     fn names(&self) -> &'static [&'static str] {
@@ -52,7 +54,7 @@ impl Format for Lines {
 }
 
 /// A log. Its layout is named, as in `read_log('access.log', 'combined')`, or found from its first lines.
-pub(super) struct Log;
+struct Log;
 
 impl Format for Log {
     fn names(&self) -> &'static [&'static str] {

@@ -12,14 +12,11 @@ pub(crate) use csv::{CSV, HIVE_TEXT};
 pub(crate) use parquet::Parquet;
 pub(crate) use text::AnyText;
 
-/// Every format. A new one needs its module and a line here, and nothing else.
-pub(crate) const FORMATS: &[&dyn Format] = &[
-    &csv::CSV,
-    &csv::TSV,
-    &csv::HIVE_TEXT,
-    &json::Json,
-    &log::Lines,
-    &log::Log,
-    &parquet::Parquet,
-    &text::AnyText,
+/// Every module's formats. A new kind of file needs its module and a line here, and nothing else.
+pub(crate) const KINDS: &[&[&dyn Format]] = &[
+    csv::FORMATS,
+    json::FORMATS,
+    log::FORMATS,
+    parquet::FORMATS,
+    text::FORMATS,
 ];

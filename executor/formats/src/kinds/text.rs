@@ -10,6 +10,8 @@ use crate::read::source::{OpenRequest, Source};
 use crate::read::text::{TextOptions, TextSource};
 use crate::read::text_kind::{TEXT, TextKind};
 
+pub(super) const FORMATS: &[&dyn Format] = &[&AnyText];
+
 /// Text whose first lines must tell whether it is CSV, JSON or a log. A file that no format claims is read as this.
 pub(crate) struct AnyText;
 

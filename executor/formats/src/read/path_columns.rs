@@ -291,12 +291,6 @@ impl Files {
             .find(|column| column.position == position)
     }
 
-    /// Whether a file's path gives the column at this position of the table.
-    pub(crate) fn gives(&self, position: usize, file: usize) -> bool {
-        let column = self.column_at(position);
-        column.is_some_and(|column| !column.is_left_to(file))
-    }
-
     /// So many rows of the column at this position of the table, if the file's path gives it.
     pub(crate) fn column(
         &self,

@@ -4,6 +4,7 @@
 //! appends the encoded groups to staged files. `text` spells rows as CSV or JSON, and `text_file` makes files of that.
 
 pub(crate) mod encoder;
+pub(crate) mod fields;
 mod folder_name;
 pub(crate) mod ordered;
 pub(crate) mod parts;

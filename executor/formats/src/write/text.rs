@@ -8,8 +8,8 @@ use mrsql_base::time::Clock;
 use mrsql_column::Batch;
 use mrsql_column::spell::{Speller, write_json_text};
 use mrsql_planner::Column;
-use mrsql_planner::names::make_unique;
 
+use super::fields::unique_names;
 use super::quoting::Quoting;
 use crate::hive_serde::Serde;
 
@@ -205,12 +205,8 @@ impl TextEncoder<'_> {
 
     /// What goes before each column's value in an object: `{"id":` for the first, and then `,"name":`.
     fn member_prefixes(&self) -> Vec<Vec<u8>> {
-        let name_of = |column: &Column| column.name().to_owned();
-        let mut names: Vec<String> = self.columns.iter().map(name_of).collect();
-        make_unique(&mut names, 1);
-
         let mut prefixes = vec![];
-        for name in names {
+        for name in unique_names(self.columns) {
             let mut prefix = vec![if prefixes.is_empty() { b'{' } else { b',' }];
             write_json_text(&name, &mut prefix);
             prefix.push(b':');

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use arrow::datatypes::{Field, Schema, SchemaRef};
 use mrsql_base::memory::Sizes;
+use mrsql_base::time::Clock;
 use mrsql_base::{Error, Result};
-use mrsql_column::interchange::{arrow_type, export};
+use mrsql_column::cast::cast;
+use mrsql_column::interchange::export;
 use mrsql_column::key::{hashes, keys_of};
 use mrsql_column::{Batch, indices, take};
-use mrsql_planner::names::make_unique;
 use mrsql_planner::{self as planner, Column, Layout, Type};
 use mrsql_storage::StagedFile;
 use parquet::arrow::ArrowSchemaConverter;
@@ -24,9 +25,11 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPrope
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnPath, TypePtr};
 
+use super::logical_types::replaced;
 use super::writer::ParquetWriter;
 use crate::options::Options;
 use crate::write::encoder::{Encoded, Encoder, FileRole, FileWriter, GroupSize};
+use crate::write::fields::arrow_fields;
 
 pub(super) const EXTENSIONS: &[&str] = &["parquet"];
 
@@ -38,6 +41,9 @@ const SAMPLE_ROWS: usize = 2_048;
 
 pub(super) struct ParquetEncoder<'a> {
     columns: &'a [Column],
+    /// The same columns, in the types that they are stored in.
+    stored_columns: Vec<Column>,
+    clock: &'a Clock,
     arrow_schema: SchemaRef,
     parquet_schema: TypePtr,
     codec: Compression,
@@ -45,17 +51,28 @@ pub(super) struct ParquetEncoder<'a> {
 }
 
 impl<'a> ParquetEncoder<'a> {
-    pub(super) fn new(options: &mut Options, columns: &'a [Column]) -> Result<Self> {
+    pub(super) fn new(
+        options: &mut Options,
+        columns: &'a [Column],
+        clock: &'a Clock,
+    ) -> Result<Self> {
         let codec = match options.text("compression|codec")? {
             Some(name) => codec_named(&name)?,
             None => Compression::SNAPPY,
         };
         let group_rows = options.count("row_group_size")?;
-        let arrow_schema = arrow_schema(columns)?;
+        refuse_intervals(columns)?;
+        let stored_columns: Vec<Column> = columns
+            .iter()
+            .map(|column| as_stored(column, clock))
+            .collect();
+        let arrow_schema = Arc::new(Schema::new(arrow_fields(&stored_columns)));
         let converter = ArrowSchemaConverter::new().with_coerce_types(true);
         let parquet_schema = converter.convert(&arrow_schema).map_err(refused)?;
         Ok(ParquetEncoder {
             columns,
+            stored_columns,
+            clock,
             arrow_schema,
             parquet_schema: parquet_schema.root_schema_ptr(),
             codec,
@@ -88,6 +105,13 @@ impl<'a> ParquetEncoder<'a> {
         Ok(properties.build())
     }
 
+    /// One column of a batch, in the type that it is stored in.
+    fn stored_values(&self, batch: &Batch, column: usize) -> Result<ArrayRef> {
+        let from = self.columns[column].ty();
+        let to = self.stored_columns[column].ty();
+        cast(&batch.columns[column], from, to, self.clock)
+    }
+
     /// A writer for each stored column. The library makes those only for a file, so it is given one that goes nowhere.
     fn column_writers(
         &self,
@@ -118,7 +142,7 @@ impl Encoder for ParquetEncoder<'_> {
         let mut writers = writers.into_iter();
         let mut chunks: Vec<ArrowColumnChunk> = vec![];
         for (index, field) in self.arrow_schema.fields().iter().enumerate() {
-            let parts = batches.iter().map(|batch| &batch.columns[index]);
+            let parts = batches.iter().map(|batch| self.stored_values(batch, index));
             chunks.extend(encode_field(field, parts, &mut writers)?);
         }
         Ok(Encoded::new(chunks))
@@ -147,24 +171,22 @@ fn codec_named(name: &str) -> Result<Compression> {
     })
 }
 
-fn arrow_schema(columns: &[Column]) -> Result<SchemaRef> {
-    let name_of = |column: &Column| column.name().to_owned();
-    let mut names: Vec<String> = columns.iter().map(name_of).collect();
-    make_unique(&mut names, 1);
-
-    let mut fields = vec![];
-    for (name, column) in names.into_iter().zip(columns) {
-        // Parquet's INTERVAL has no sign, and counts milliseconds.
-        if has_interval(column.ty()) {
-            let problem =
-                format!("column \"{column}\" is an interval, which Parquet cannot hold exactly");
-            return Err(
-                Error::sql(problem).with_hint("write epoch(...) of it, or cast it to VARCHAR")
-            );
-        }
-        fields.push(Field::new(name, arrow_type(column.ty()), true));
+/// Spark takes every stored timestamp of a `TIMESTAMP` column for an instant, so in its dialect that is what is stored.
+fn as_stored(column: &Column, clock: &Clock) -> Column {
+    if !clock.stores_instants {
+        return column.clone();
     }
-    Ok(Arc::new(Schema::new(fields)))
+    let ty = replaced(column.ty(), &Type::Timestamp, &Type::TimestampTz);
+    Column::new(column.name(), ty)
+}
+
+/// Parquet's `INTERVAL` has no sign, and counts milliseconds.
+fn refuse_intervals(columns: &[Column]) -> Result<()> {
+    let Some(column) = columns.iter().find(|column| has_interval(column.ty())) else {
+        return Ok(());
+    };
+    let problem = format!("column \"{column}\" is an interval, which Parquet cannot hold exactly");
+    Err(Error::sql(problem).with_hint("write epoch(...) of it, or cast it to VARCHAR"))
 }
 
 fn has_interval(ty: &Type) -> bool {
@@ -177,14 +199,14 @@ fn has_interval(ty: &Type) -> bool {
 }
 
 /// Encodes one column of a row group. A nested one is stored as several leaves, and takes a writer for each.
-fn encode_field<'a>(
+fn encode_field(
     field: &Field,
-    parts: impl Iterator<Item = &'a ArrayRef>,
+    parts: impl Iterator<Item = Result<ArrayRef>>,
     unused_writers: &mut impl Iterator<Item = ArrowColumnWriter>,
 ) -> Result<Vec<ArrowColumnChunk>> {
     let mut writers = vec![];
     for part in parts {
-        let values = export(part, field.data_type())?;
+        let values = export(&part?, field.data_type())?;
         let leaves = compute_leaves(field, &values).map_err(refused)?;
         if writers.is_empty() {
             writers.extend(unused_writers.by_ref().take(leaves.len()));

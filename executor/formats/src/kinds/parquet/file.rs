@@ -1,188 +1,207 @@
-//! One Parquet file: its footer, and its rows in the engine's layouts.
+//! One Parquet file, as its footer describes it.
+//!
+//! A *field* is a column as SQL sees it. It is stored as one or more *leaves*, which are flat: a struct of two members
+//! has two. The rows are cut into *row groups*, and each group has one *chunk* of each leaf.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::datatypes::{DataType, Field, Schema, TimeUnit};
+use arrow::array::{ArrayRef, new_empty_array};
+use arrow::datatypes::{Field, Schema};
 use mrsql_base::{Error, Result};
-use mrsql_column::interchange::sql_type;
-use mrsql_planner::Type;
-use mrsql_planner::names::{make_unique, same};
 use mrsql_storage::files::DataFile;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
-use parquet::basic::Type as Physical;
-use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetStatisticsPolicy};
+use parquet::file::metadata::{
+    FileMetaData, ParquetMetaData, ParquetMetaDataReader, ParquetStatisticsPolicy, RowGroupMetaData,
+};
+use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
 
 use super::bytes::ParquetBytes;
+use super::logical_types::{Interpretation, Meaning, schema_to_decode};
+use crate::read::leaves::map_leaves;
+use crate::read::typed_files::{self, FileSchema};
 
-pub struct ParquetFile {
-    pub file: DataFile,
-    pub footer: ArrowReaderMetadata,
-    pub columns: Vec<(String, Type)>,
+/// No value takes less room than this once it is decoded, however well it is packed.
+const LEAST_VALUE_BYTES: f64 = 8.0;
+
+/// Keeps a damaged footer's sizes from overflowing the estimates.
+const MOST_VALUE_BYTES: f64 = 1e9;
+
+pub(super) struct ParquetFile {
+    pub(super) data: DataFile,
+    pub(super) footer: ArrowReaderMetadata,
+    pub(super) schema: FileSchema,
+    pub(super) leaves: Leaves,
     /// The row at which each row group starts, and then the number of rows.
-    pub starts: Vec<u64>,
+    group_starts: Vec<u64>,
 }
 
-/// Runs a call of the Parquet library, which may also panic over a damaged file.
-pub fn guarded<T, E: ToString>(
-    file: &DataFile,
-    call: impl FnOnce() -> std::result::Result<T, E>,
-) -> Result<T> {
-    let problem = match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(Ok(value)) => return Ok(value),
-        Ok(Err(error)) => error
-            .to_string()
-            .rsplit("rror: ")
-            .next()
-            .unwrap_or_default()
-            .to_owned(),
-        Err(_) => "it is damaged".to_owned(),
-    };
-    Err(Error::data(
-        &file.name,
-        format!("cannot be read as Parquet: {problem}"),
-    ))
+/// A file's stored columns.
+pub(super) struct Leaves {
+    meanings: Vec<Meaning>,
+    /// The field that each belongs to. These never fall, since a field's leaves are neighbours.
+    fields: Vec<usize>,
+    interpretation: Interpretation,
 }
 
-/// The field in the Arrow type that is quickest to decode to, and that holds its every value.
-fn decoded_as(
-    field: &Field,
-    physical: &mut impl Iterator<Item = Physical>,
-    binary_as_text: bool,
-) -> Field {
-    let mut child = |field: &Arc<Field>| Arc::new(decoded_as(field, physical, binary_as_text));
-    field.clone().with_data_type(match field.data_type() {
-        DataType::List(element) => DataType::List(child(element)),
-        DataType::Map(entries, sorted) => DataType::Map(child(entries), *sorted),
-        DataType::Struct(fields) => DataType::Struct(fields.iter().map(child).collect()),
-        leaf => match (leaf, physical.next()) {
-            (DataType::Binary, _) if !binary_as_text => DataType::BinaryView,
-            (DataType::Utf8 | DataType::Binary, _) => DataType::Utf8View,
-            (DataType::Decimal128(precision, scale), Some(Physical::INT32 | Physical::INT64)) => {
-                DataType::Decimal64(*precision, *scale)
-            }
-            // Nanoseconds would wrap around outside the years 1677 to 2262.
-            (_, Some(Physical::INT96)) => DataType::Timestamp(TimeUnit::Microsecond, None),
-            _ => leaf.clone(),
-        },
-    })
-}
-
-/// Some writers count rows only for each row group, and the library would then read none.
-fn with_true_rows(metadata: &Arc<ParquetMetaData>) -> Arc<ParquetMetaData> {
-    let (file, rows) = (
-        metadata.file_metadata(),
-        metadata
-            .row_groups()
-            .iter()
-            .map(|group| group.num_rows())
-            .fold(0, i64::saturating_add),
-    );
-    if rows == file.num_rows() {
-        return metadata.clone();
+impl Leaves {
+    fn new(schema: &SchemaDescriptor, interpretation: Interpretation) -> Leaves {
+        let meaning_of = |leaf: &ColumnDescPtr| Meaning::of(leaf.self_type());
+        let field_of = |leaf| schema.get_column_root_idx(leaf);
+        Leaves {
+            meanings: schema.columns().iter().map(meaning_of).collect(),
+            fields: (0..schema.num_columns()).map(field_of).collect(),
+            interpretation,
+        }
     }
+
+    /// The leaves that a field is made of.
+    pub(super) fn of(&self, field: usize) -> Range<usize> {
+        let start = self.fields.partition_point(|owner| *owner < field);
+        let end = self.fields.partition_point(|owner| *owner <= field);
+        start..end
+    }
+
+    pub(super) fn meaning(&self, leaf: usize) -> Meaning {
+        self.meanings[leaf]
+    }
+
+    /// What the library has decoded of a field, in the Arrow type that says what it means.
+    pub(super) fn restore(&self, field: usize, decoded: &ArrayRef) -> Result<ArrayRef> {
+        let mut meanings = self.meanings[self.of(field)].iter();
+        let unlabelled = Field::new("", decoded.data_type().clone(), true);
+        map_leaves(&unlabelled, decoded, &mut |_, values| {
+            let meaning = meanings.next().unwrap_or(&Meaning::AsDecoded);
+            meaning.restore(values, self.interpretation)
+        })
+    }
+}
+
+/// Runs a call of the Parquet library on a file that may be damaged.
+pub(super) fn guarded<T>(
+    file: &DataFile,
+    call: impl FnOnce() -> parquet::errors::Result<T>,
+) -> Result<T> {
+    typed_files::guarded(file, "Parquet", call)
+}
+
+impl ParquetFile {
+    pub(super) fn open(data: &DataFile, interpretation: Interpretation) -> Result<ParquetFile> {
+        let bytes = ParquetBytes(data.open()?);
+        let stored = guarded(data, || read_footer(&bytes))?;
+        let leaves = Leaves::new(stored.file_metadata().schema_descr(), interpretation);
+        let group_starts = group_starts(stored.row_groups())
+            .ok_or_else(|| Error::data(&data.name, "its footer is damaged"))?;
+        let footer = guarded(data, || {
+            for_decoding(corrected(stored, &leaves)?, interpretation)
+        })?;
+
+        // A field's type is found by restoring no rows of it.
+        let read_as = |index: usize, field: &Field| {
+            let restored = leaves.restore(index, &new_empty_array(field.data_type()))?;
+            Ok(restored.data_type().clone())
+        };
+        let fields = footer.schema().fields().iter().map(Arc::as_ref);
+        Ok(ParquetFile {
+            schema: FileSchema::new(data, fields, read_as)?,
+            data: data.clone(),
+            footer,
+            leaves,
+            group_starts,
+        })
+    }
+
+    pub(super) fn rows(&self) -> u64 {
+        self.group_starts[self.groups().len()]
+    }
+
+    pub(super) fn groups(&self) -> &[RowGroupMetaData] {
+        self.footer.metadata().row_groups()
+    }
+
+    /// The rows of a row group, counted from the start of the file.
+    pub(super) fn rows_of_group(&self, group: usize) -> Range<u64> {
+        self.group_starts[group]..self.group_starts[group + 1]
+    }
+
+    /// The row group that a row is in.
+    pub(super) fn group_of_row(&self, row: u64) -> usize {
+        self.group_starts.partition_point(|start| *start <= row) - 1
+    }
+
+    /// About how large a row of these fields is once decoded, going by the first row group.
+    pub(super) fn row_bytes(&self, fields: impl Iterator<Item = usize>) -> f64 {
+        let Some(group) = self.groups().first() else {
+            return 1.0;
+        };
+        let rows = group.num_rows().max(1) as f64;
+        let mut total = 0.0;
+        for leaf in fields.flat_map(|field| self.leaves.of(field)) {
+            let stored = group.column(leaf).uncompressed_size() as f64 / rows;
+            total += stored.clamp(LEAST_VALUE_BYTES, MOST_VALUE_BYTES);
+        }
+        f64::max(total, 1.0)
+    }
+}
+
+/// Only the Parquet schema counts, so that a file reads the same whichever library wrote it.
+fn reader_options() -> ArrowReaderOptions {
+    ArrowReaderOptions::new()
+        .with_skip_arrow_metadata(true)
+        .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll)
+}
+
+fn read_footer(bytes: &ParquetBytes) -> parquet::errors::Result<ParquetMetaData> {
+    let options = reader_options().metadata_options().clone();
+    let reader = ParquetMetaDataReader::new().with_metadata_options(Some(options));
+    reader.parse_and_finish(bytes)
+}
+
+/// `None` if a count is negative, or the total overflows.
+fn group_starts(groups: &[RowGroupMetaData]) -> Option<Vec<u64>> {
+    let mut starts = vec![0];
+    let mut total: u64 = 0;
+    for group in groups {
+        total = total.checked_add(u64::try_from(group.num_rows()).ok()?)?;
+        starts.push(total);
+    }
+    Some(starts)
+}
+
+/// The footer as the library must see it: with disguised leaves as plain bytes, and with the true number of rows. Some
+/// writers count rows only for each row group, and the library would then read none.
+fn corrected(stored: ParquetMetaData, leaves: &Leaves) -> parquet::errors::Result<ParquetMetaData> {
+    let file = stored.file_metadata();
+    let counts = stored.row_groups().iter().map(RowGroupMetaData::num_rows);
+    let rows = counts.fold(0, i64::saturating_add);
+    let has_disguises = leaves.meanings.iter().any(|leaf| leaf.is_disguised());
+    if rows == file.num_rows() && !has_disguises {
+        return Ok(stored);
+    }
+    let schema = schema_to_decode(&file.schema_descr().root_schema_ptr())?;
     let file = FileMetaData::new(
         file.version(),
         rows,
         None,
         None,
-        file.schema_descr_ptr(),
+        Arc::new(SchemaDescriptor::new(schema)),
         file.column_orders().cloned(),
     );
-    ParquetMetaData::new(file, metadata.row_groups().to_vec()).into()
+    let groups = stored.into_builder().take_row_groups();
+    Ok(ParquetMetaData::new(file, groups))
 }
 
-impl ParquetFile {
-    pub fn open(file: &DataFile, binary_as_text: bool) -> Result<ParquetFile> {
-        let (bytes, options) = (
-            ParquetBytes(file.open()?),
-            ArrowReaderOptions::new()
-                .with_skip_arrow_metadata(true)
-                .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll),
-        );
-        let footer = guarded(file, || {
-            let plain = ArrowReaderMetadata::load(&bytes, options.clone())?;
-            let mut physical = plain
-                .parquet_schema()
-                .columns()
-                .iter()
-                .map(|column| column.physical_type());
-            let fields: Vec<Field> = plain
-                .schema()
-                .fields()
-                .iter()
-                .map(|field| decoded_as(field, &mut physical, binary_as_text))
-                .collect();
-            ArrowReaderMetadata::try_new(
-                with_true_rows(plain.metadata()),
-                options.with_schema(Arc::new(Schema::new(fields))),
-            )
-        })?;
-        let column = |field: &Arc<Field>| match sql_type(field.data_type()) {
-            Some(ty) => Ok((field.name().clone(), ty)),
-            None => Err(Error::data(
-                &file.name,
-                format!(
-                    "column \"{}\" has a type that mrsql lacks: {}",
-                    field.name(),
-                    field.data_type()
-                ),
-            )),
-        };
-        let mut columns = footer
-            .schema()
-            .fields()
-            .iter()
-            .map(column)
-            .collect::<Result<Vec<_>>>()?;
-        make_unique(columns.iter_mut().map(|(name, _)| name), 2);
-        let mut starts = vec![0];
-        for group in footer.metadata().row_groups() {
-            let end = u64::try_from(group.num_rows())
-                .ok()
-                .and_then(|rows| rows.checked_add(starts[starts.len() - 1]));
-            starts.push(end.ok_or_else(|| Error::data(&file.name, "its footer is damaged"))?);
-        }
-        Ok(ParquetFile {
-            file: file.clone(),
-            footer,
-            columns,
-            starts,
-        })
+/// The footer together with the Arrow type that each field is decoded to.
+fn for_decoding(
+    footer: ParquetMetaData,
+    interpretation: Interpretation,
+) -> parquet::errors::Result<ArrowReaderMetadata> {
+    let usual = ArrowReaderMetadata::try_new(Arc::new(footer), reader_options())?;
+    let mut leaves = usual.parquet_schema().columns().iter();
+    let mut fields = vec![];
+    for field in usual.schema().fields() {
+        fields.push(interpretation.field_to_decode(field, &mut leaves));
     }
-
-    pub fn rows(&self) -> u64 {
-        self.starts[self.starts.len() - 1]
-    }
-
-    /// The column with this name, which is most likely at `usual`.
-    pub fn position(&self, name: &str, usual: usize) -> Option<usize> {
-        let is_named = |(own, _): &(String, Type)| same(own, name);
-        if self.columns.get(usual).is_some_and(is_named) {
-            Some(usual)
-        } else {
-            self.columns.iter().position(is_named)
-        }
-    }
-
-    /// The stored columns that a field is made of.
-    pub fn leaves(&self, field: usize) -> impl Iterator<Item = usize> {
-        let schema = self.footer.parquet_schema();
-        (field..schema.num_columns()).filter(move |leaf| schema.get_column_root_idx(*leaf) == field)
-    }
-
-    /// About how large a row of these fields is, once decoded.
-    pub fn row_bytes(&self, fields: impl Iterator<Item = usize>) -> f64 {
-        let Some(group) = self.footer.metadata().row_groups().first() else {
-            return 1.0;
-        };
-        let stored = |leaf: usize| {
-            group.column(leaf).uncompressed_size() as f64 / group.num_rows().max(1) as f64
-        };
-        fields
-            .flat_map(|field| self.leaves(field))
-            .map(|leaf| stored(leaf).clamp(8.0, 1e9))
-            .sum::<f64>()
-            .max(1.0)
-    }
+    let options = reader_options().with_schema(Arc::new(Schema::new(fields)));
+    ArrowReaderMetadata::try_new(usual.metadata().clone(), options)
 }

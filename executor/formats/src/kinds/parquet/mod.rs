@@ -1,15 +1,20 @@
 //! Parquet.
 //!
 //! Reading: `source` is a table of files. It opens each `file`'s footer, has `prune` rule out the rows that no filter
-//! can pass, and has `group` read the rest. Most columns are decoded by `pages`, and the others by the library.
+//! can pass, and has `group` read the rest. Most columns are decoded by `pages`, and the others by the library,
+//! with `logical_types` to say what they mean.
 //!
 //! Writing: `encoder` makes row groups, and `writer` appends them to a file.
 
+mod bounds;
 mod bytes;
 mod encoder;
+mod estimates;
 mod file;
 mod group;
+mod logical_types;
 mod pages;
+mod plain;
 mod prune;
 mod runs;
 mod source;
@@ -28,6 +33,8 @@ use crate::read::source::{OpenRequest, Source};
 use crate::write::encoder::Encoder;
 use encoder::ParquetEncoder;
 use source::ParquetSource;
+
+pub(super) const FORMATS: &[&dyn Format] = &[&Parquet];
 
 /// The format.
 pub(crate) struct Parquet;
@@ -61,8 +68,8 @@ impl Format for Parquet {
         &self,
         options: &mut Options,
         columns: &'a [Column],
-        _clock: &'a Clock,
+        clock: &'a Clock,
     ) -> Result<Box<dyn Encoder + 'a>> {
-        Ok(Box::new(ParquetEncoder::new(options, columns)?))
+        Ok(Box::new(ParquetEncoder::new(options, columns, clock)?))
     }
 }

@@ -1,331 +1,254 @@
-//! Rules out rows by what a file says of them: the bounds of row groups and pages, and Bloom filters.
+//! Rules out rows by what a file says of them, without reading them.
+//!
+//! A condition such as `id = 7` or `day < '2024-06-03'` becomes a [`Requirement`]: spans that a passing value must be
+//! in. Three things may then show that some rows have no such value, from the cheapest to consult to the dearest:
+//!
+//! 1. the bounds of a row group, which are in the footer;
+//! 2. a row group's Bloom filter, if the condition asks for particular values;
+//! 3. the bounds of each page, which are in the page index.
+//!
+//! Whatever is missing or damaged rules nothing out. The rows that are left are still tested one by one.
 
 use std::ops::Range;
 
-use arrow::array::{Array, ArrayRef};
-use mrsql_base::Result;
-use mrsql_column::interchange::import;
 use mrsql_column::scan::Scan;
-use mrsql_column::value_at;
 use mrsql_planner::expr::{Comparison, Op};
-use mrsql_planner::{Column, Expr, Layout, Statistics, Type, Value};
-use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
+use mrsql_planner::{Column, Expr, Layout, Value};
 use parquet::basic::Type as Physical;
 use parquet::bloom_filter::Sbbf;
-use parquet::file::metadata::{PageIndexPolicy, ParquetMetaDataReader};
+use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataReader};
 
+use super::bounds::{BoundedField, Span};
 use super::bytes::ParquetBytes;
 use super::file::{ParquetFile, guarded};
+use crate::read::typed_files::Origin;
 
 /// Skipping fewer rows than this costs more than reading them.
 const SHORTEST_SKIP: u64 = 16_384;
+
+/// A longer `IN` list takes too long to compare with every page, and seldom rules one out.
 const MOST_VALUES_TESTED: usize = 100;
 
-/// A row can pass only if its value is within one of the spans. An end that is NULL is open.
-struct Test {
-    field: usize,
-    spans: Vec<[Value; 2]>,
+/// Ranges of rows, each within one row group, outside which no row passes the scan's conditions.
+pub(super) fn candidate_rows(
+    file: &ParquetFile,
+    scan: &Scan,
+    origins: &[Origin],
+) -> Vec<Range<u64>> {
+    let requirements = requirements(file, scan, origins);
+    let mut groups: Vec<usize> = (0..file.groups().len()).collect();
+    for requirement in &requirements {
+        if let Some(bounds) = requirement.field.of_groups() {
+            groups.retain(|group| requirement.may_be_met(&bounds[*group]));
+        }
+        groups.retain(|group| !requirement.fails_bloom_filter(file, *group));
+    }
+
+    let page_index = read_page_index(file, &requirements, &groups);
+    let mut candidates = vec![];
+    for group in groups {
+        let mut failing = vec![];
+        if let Some(page_index) = &page_index {
+            for requirement in &requirements {
+                let pages = requirement.failing_pages(file, page_index, group);
+                failing.extend(pages.unwrap_or_default());
+            }
+        }
+        candidates.extend(without_long_gaps(file.rows_of_group(group), failing));
+    }
+    candidates
 }
 
-fn spans(term: &Expr) -> Option<(&Column, Vec<[Value; 2]>)> {
-    if let Op::In(values) = &term.op {
-        let spans = values.iter().map(|value| [value.clone(), value.clone()]);
-        return term.args[0]
-            .as_column()
-            .filter(|_| values.len() <= MOST_VALUES_TESTED)
-            .map(|column| (column, spans.collect()));
+/// A row can pass only if its value in the field is within one of the spans.
+struct Requirement<'a> {
+    field: BoundedField<'a>,
+    is_integer: bool,
+    spans: Vec<Span>,
+}
+
+/// What the scan's conditions and runtime filters require of the file's fields.
+fn requirements<'a>(
+    file: &'a ParquetFile,
+    scan: &Scan,
+    origins: &[Origin],
+) -> Vec<Requirement<'a>> {
+    let requirement = |column: &Column, spans: Vec<Span>| {
+        let index = scan.columns.iter().position(|(_, own)| own == column)?;
+        let field = origins[index].field()?;
+        let stored = file.schema.type_of(field);
+        // The bounds are in the stored type, and say nothing sure of values that a cast will change.
+        if !stored.fits_unchanged(column.ty()) {
+            return None;
+        }
+        Some(Requirement {
+            field: BoundedField::new(file, field)?,
+            is_integer: stored.is_integer(),
+            spans,
+        })
+    };
+
+    let mut requirements = vec![];
+    for condition in &scan.conditions {
+        if let Some((column, spans)) = passing_spans(condition) {
+            requirements.extend(requirement(column, spans));
+        }
     }
-    let (column, comparison, value) = term.as_column_test()?;
-    let span = match comparison {
-        Comparison::Equal => [value.clone(), value.clone()],
-        Comparison::Less | Comparison::LessOrEqual => [Value::Null, value.clone()],
+    for (column, filter) in &scan.key_filters {
+        // Bounds leave NULL out, so they cannot serve a join in which NULL matches.
+        if let Some(keys) = &filter.range
+            && !filter.has_null
+            && column.ty().layout() == Layout::Integer
+        {
+            let span = Span {
+                least: Value::Integer(*keys.start()),
+                greatest: Value::Integer(*keys.end()),
+            };
+            requirements.extend(requirement(column, vec![span]));
+        }
+    }
+    requirements
+}
+
+/// The column that a condition compares with constants, and spans that hold every value of it that passes.
+fn passing_spans(condition: &Expr) -> Option<(&Column, Vec<Span>)> {
+    let just = |value: &Value| Span {
+        least: value.clone(),
+        greatest: value.clone(),
+    };
+    if let Op::In(values) = &condition.op {
+        if values.len() > MOST_VALUES_TESTED {
+            return None;
+        }
+        let column = condition.args[0].as_column()?;
+        return Some((column, values.iter().map(just).collect()));
+    }
+    let (column, comparison, value) = condition.as_column_test()?;
+    let mut span = just(value);
+    match comparison {
+        Comparison::Equal => {}
+        Comparison::Less | Comparison::LessOrEqual => span.least = Value::Null,
         // Bounds leave NaN out, and it is greater than any number.
         Comparison::Greater | Comparison::GreaterOrEqual if !column.ty().is_float() => {
-            [value.clone(), Value::Null]
+            span.greatest = Value::Null;
         }
         _ => return None,
-    };
+    }
     Some((column, vec![span]))
 }
 
-/// False wherever a bound is missing or NaN.
-fn is_less(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Integer(a), Value::Integer(b)) => a < b,
-        (Value::Wide(a), Value::Wide(b)) => a < b,
-        (Value::Double(a), Value::Double(b)) => f64::from_bits(*a) < f64::from_bits(*b),
-        (Value::Text(a), Value::Text(b)) => a < b,
-        _ => false,
+impl Requirement<'_> {
+    /// Whether rows with these bounds may meet the requirement.
+    fn may_be_met(&self, bounds: &Span) -> bool {
+        bounds.is_backward() || self.spans.iter().any(|span| span.may_meet(bounds))
     }
-}
 
-impl Test {
-    fn may_pass(&self, [least, greatest]: &[Value; 2]) -> bool {
-        is_less(greatest, least)
-            || self
-                .spans
-                .iter()
-                .any(|[low, high]| !is_less(high, least) && !is_less(greatest, low))
+    /// Whether a row group's Bloom filter shows that it has none of the required values.
+    fn fails_bloom_filter(&self, file: &ParquetFile, group: usize) -> bool {
+        let chunk = file.groups()[group].column(self.field.leaf);
+        let are_single_values = self.spans.iter().all(|span| span.least == span.greatest);
+        if !are_single_values || chunk.bloom_filter_offset().is_none() {
+            return false;
+        }
+        let filter = file.data.open().and_then(|bytes| {
+            let read = || Sbbf::read_from_column_chunk(chunk, &ParquetBytes(bytes));
+            guarded(&file.data, read)
+        });
+        let Ok(Some(filter)) = filter else {
+            return false;
+        };
+        // The filter has the hashes of the values as they are stored, so each is looked up in that form.
+        let may_have = |span: &Span| match (&span.least, chunk.column_type()) {
+            (Value::Integer(value), Physical::INT64) if self.is_integer => filter.check(value),
+            (Value::Integer(value), Physical::INT32) if self.is_integer => {
+                filter.check(&(*value as i32))
+            }
+            (Value::Text(value), Physical::BYTE_ARRAY) => filter.check(value.as_str()),
+            _ => true,
+        };
+        !self.spans.iter().any(may_have)
     }
-}
 
-impl ParquetFile {
-    /// The field's one stored column, if its bounds can be trusted to be in the order of its values.
-    fn bounded(&self, field: usize) -> Option<(usize, StatisticsConverter<'_>)> {
-        let (leaf, ty) = (self.leaves(field).next()?, &self.columns[field].1);
-        let (schema, file) = (
-            self.footer.parquet_schema(),
-            self.footer.metadata().file_metadata(),
-        );
-        let is_signed = matches!(
-            schema.column(leaf).physical_type(),
-            Physical::INT32 | Physical::INT64 | Physical::DOUBLE
-        ) && !self
-            .footer
-            .schema()
-            .field(field)
-            .data_type()
-            .is_unsigned_integer();
-        let is_flat =
-            !matches!(ty.layout(), Layout::List | Layout::Struct) && *ty != Type::Interval;
-        if !is_flat
-            || schema.column(leaf).physical_type() == Physical::INT96
-            || (!is_signed && file.column_orders().is_none())
-        {
+    /// The rows of each page of a row group whose bounds do not meet the requirement.
+    fn failing_pages(
+        &self,
+        file: &ParquetFile,
+        indexed_footer: &ParquetMetaData,
+        group: usize,
+    ) -> Option<Vec<Range<u64>>> {
+        let index = indexed_footer.page_index()?.as_ref();
+        let bounds = self.field.spans(|converter| {
+            let least = converter.data_page_mins(index, [&group])?;
+            Ok((least, converter.data_page_maxes(index, [&group])?))
+        })?;
+        let converter = self.field.converter();
+        let read_counts = || converter.data_page_row_counts(index, file.groups(), [&group]);
+        let row_counts = guarded(&file.data, read_counts).ok()??;
+        if bounds.len() != row_counts.len() {
             return None;
         }
-        Some((
-            leaf,
-            StatisticsConverter::from_column_index(leaf, self.footer.schema().field(field), schema)
-                .ok()?,
-        ))
-    }
 
-    fn bounds(
-        &self,
-        field: usize,
-        ends: impl FnOnce() -> [parquet::errors::Result<ArrayRef>; 2],
-    ) -> Option<Vec<[Value; 2]>> {
-        let ends = guarded(&self.file, || Ok::<_, String>(ends())).ok()?;
-        let [least, greatest] =
-            ends.map(|values| import(&values.ok()?, &self.columns[field].1).ok());
-        let (least, greatest) = least
-            .zip(greatest)
-            .filter(|(least, greatest)| least.len() == greatest.len())?;
-        Some(
-            (0..least.len())
-                .map(|at| [value_at(&least, at), value_at(&greatest, at)])
-                .collect(),
-        )
-    }
-
-    fn group_bounds(&self, field: usize) -> Option<Vec<[Value; 2]>> {
-        let ((_, converter), groups) = (self.bounded(field)?, self.footer.metadata().row_groups());
-        self.bounds(field, || {
-            [
-                converter.row_group_mins(groups),
-                converter.row_group_maxes(groups),
-            ]
-        })
-    }
-
-    /// Whether a Bloom filter shows that a row group has none of a test's values.
-    fn lacks(&self, test: &Test, group: usize) -> Option<bool> {
-        let (leaf, _) = self
-            .bounded(test.field)
-            .filter(|_| test.spans.iter().all(|[low, high]| low == high))?;
-        let (chunk, ty) = (
-            self.footer.metadata().row_group(group).column(leaf),
-            &self.columns[test.field].1,
-        );
-        let bytes = chunk
-            .bloom_filter_offset()
-            .and_then(|_| self.file.open().ok().map(ParquetBytes))?;
-        let filter = guarded(&self.file, || Sbbf::read_from_column_chunk(chunk, &bytes)).ok()??;
-        Some(
-            test.spans
-                .iter()
-                .all(|[value, _]| match (value, chunk.column_type()) {
-                    (Value::Integer(value), Physical::INT64) if ty.is_integer() => {
-                        !filter.check(value)
-                    }
-                    (Value::Integer(value), Physical::INT32) if ty.is_integer() => {
-                        !filter.check(&(*value as i32))
-                    }
-                    (Value::Text(value), Physical::BYTE_ARRAY) => !filter.check(value.as_str()),
-                    _ => false,
-                }),
-        )
-    }
-
-    /// The rows of those pages of these row groups in which no row passes some test.
-    fn failing_pages(&self, tests: &[Test], groups: &[usize]) -> Option<Vec<Range<u64>>> {
-        let metadata = self.footer.metadata();
-        let tested: Vec<_> = tests
-            .iter()
-            .filter_map(|test| Some((test, self.bounded(test.field)?)))
-            .collect();
-        let first = metadata.row_group(*groups.first()?);
-        tested
-            .iter()
-            .find_map(|(_, (leaf, _))| first.column(*leaf).column_index_offset())?;
-        let mut reader = ParquetMetaDataReader::new_with_metadata(metadata.as_ref().clone())
-            .with_page_index_policy(PageIndexPolicy::Optional);
-        let bytes = ParquetBytes(self.file.open().ok()?);
-        let indexed = guarded(&self.file, || {
-            reader
-                .read_page_indexes(&bytes)
-                .and_then(|()| reader.finish())
-        })
-        .ok()?;
-        let (index, mut failing) = (indexed.page_index()?.as_ref(), vec![]);
-        for (test, (_, converter)) in &tested {
-            for group in groups {
-                let bounds = self.bounds(test.field, || {
-                    [
-                        converter.data_page_mins(index, [group]),
-                        converter.data_page_maxes(index, [group]),
-                    ]
-                })?;
-                let counts = guarded(&self.file, || {
-                    converter.data_page_row_counts(index, metadata.row_groups(), [group])
-                })
-                .ok()??;
-                let mut start = self.starts[*group];
-                for (bounds, rows) in bounds
-                    .iter()
-                    .zip(counts.values())
-                    .filter(|_| bounds.len() == counts.len())
-                {
-                    failing.extend((!test.may_pass(bounds)).then_some(start..start + rows));
-                    start += rows;
-                }
+        let mut failing = vec![];
+        let mut start = file.rows_of_group(group).start;
+        for (bounds, rows) in bounds.iter().zip(row_counts.values()) {
+            let end = start.checked_add(*rows)?;
+            if !self.may_be_met(bounds) {
+                failing.push(start..end);
             }
+            start = end;
         }
-        failing.sort_by_key(|rows| rows.start);
         Some(failing)
     }
 }
 
-/// Ranges, each within one row group, outside which no row passes the scan's conditions.
-pub fn candidate_rows(
+/// The footer with its page index, if that says anything of the required fields.
+fn read_page_index(
     file: &ParquetFile,
-    scan: &Scan,
-    places: &[Option<usize>],
-) -> Result<Vec<Range<u64>>> {
-    let ranges = scan
-        .key_filters
-        .iter()
-        .filter(|(column, filter)| !filter.has_null && column.ty().layout() == Layout::Integer);
-    let ranges = ranges.filter_map(|(column, filter)| {
-        Some((
-            *column,
-            vec![
-                filter
-                    .range
-                    .as_ref()
-                    .map(|range| [*range.start(), *range.end()].map(Value::Integer))?,
-            ],
-        ))
-    });
-    let test = |(column, spans): (&Column, _)| {
-        let field = places[scan.columns.iter().position(|(_, own)| own == column)?]?;
-        file.columns[field]
-            .1
-            .fits_unchanged(column.ty())
-            .then_some(Test { field, spans })
+    requirements: &[Requirement],
+    groups: &[usize],
+) -> Option<ParquetMetaData> {
+    let first_group = &file.groups()[*groups.first()?];
+    let is_indexed = |requirement: &Requirement| {
+        let chunk = first_group.column(requirement.field.leaf);
+        chunk.column_index_offset().is_some()
     };
-    let tests: Vec<Test> = scan
-        .conditions
-        .iter()
-        .filter_map(|term| spans(term))
-        .chain(ranges)
-        .filter_map(test)
-        .collect();
-    let mut groups: Vec<usize> = (0..file.starts.len() - 1).collect();
-    for test in &tests {
-        if let Some(bounds) = file.group_bounds(test.field) {
-            groups.retain(|group| test.may_pass(&bounds[*group]));
-        }
-        groups.retain(|group| file.lacks(test, *group) != Some(true));
+    if !requirements.iter().any(is_indexed) {
+        return None;
     }
-    let (mut failing, mut kept) = (
-        file.failing_pages(&tests, &groups)
-            .unwrap_or_default()
-            .into_iter()
-            .peekable(),
-        vec![],
-    );
-    for group in groups {
-        let (mut start, end) = (file.starts[group], file.starts[group + 1]);
-        while let Some(mut skipped) = failing.next_if(|rows| rows.start < end) {
-            while let Some(more) =
-                failing.next_if(|rows| rows.start <= skipped.end && rows.start < end)
-            {
-                skipped.end = skipped.end.max(more.end);
-            }
-            if skipped.end - skipped.start >= SHORTEST_SKIP {
-                kept.push(start..skipped.start);
-                start = skipped.end;
-            }
-        }
-        kept.push(start..end);
-    }
-    kept.retain(|rows| !rows.is_empty());
-    Ok(kept)
+    let bytes = ParquetBytes(file.data.open().ok()?);
+    let footer = file.footer.metadata().as_ref().clone();
+    let mut reader = ParquetMetaDataReader::new_with_metadata(footer)
+        .with_page_index_policy(PageIndexPolicy::Optional);
+    let read = || {
+        reader.read_page_indexes(&bytes)?;
+        reader.finish()
+    };
+    guarded(&file.data, read).ok()
 }
 
-/// What the footers tell of a column. Of many files, only some are asked.
-pub fn statistics(files: &[ParquetFile], name: &str, ty: &Type) -> Statistics {
-    const MOST_FILES: usize = 50;
-    let asked = files
-        .iter()
-        .step_by(files.len().div_ceil(MOST_FILES).max(1))
-        .chain(files.iter().skip(1).last());
-    let mut own = asked.filter_map(|file| Some((file, file.position(name, 0)?)));
-    if ty.layout() == Layout::Text {
-        let first = own.next().and_then(|(file, field)| {
-            Some((
-                file,
-                file.footer
-                    .metadata()
-                    .row_groups()
-                    .first()?
-                    .column(file.leaves(field).next()?),
-            ))
-        });
-        let bytes = first
-            .map(|(_, chunk)| chunk.uncompressed_size() as f64 / chunk.num_values().max(1) as f64);
-        // A small dictionary is taken to hold all of a column's values.
-        let dictionary = first.and_then(|(_, chunk)| {
-            chunk
-                .data_page_offset()
-                .checked_sub(chunk.dictionary_page_offset()?)
-        });
-        let distinct = dictionary
-            .filter(|bytes| (1..5_000).contains(bytes))
-            .map(|bytes| (bytes as f64 / 12.0).max(2.0));
-        return Statistics {
-            bytes,
-            distinct,
-            ..Statistics::default()
-        };
+/// What is left of `rows` without the `failing` ranges, of which only long stretches are worth leaving out.
+fn without_long_gaps(rows: Range<u64>, failing: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    let mut kept = vec![];
+    let mut start = rows.start;
+    for gap in merged(failing) {
+        if gap.end - gap.start >= SHORTEST_SKIP {
+            kept.push(start..gap.start.min(rows.end));
+            start = gap.end;
+        }
     }
-    let ends = own
-        .filter_map(|(file, field)| file.group_bounds(field))
-        .flatten()
-        .flatten()
-        .filter_map(|end| end.as_f64());
-    let range = ends.fold(None, |range: Option<(f64, f64)>, end| {
-        Some(range.map_or((end, end), |(low, high)| (low.min(end), high.max(end))))
-    });
-    let rows = files.iter().map(ParquetFile::rows).sum::<u64>() as f64;
-    let distinct = range
-        .filter(|_| ty.layout() == Layout::Integer)
-        .map(|(least, greatest)| (greatest - least + 1.0).min(rows));
-    Statistics {
-        range,
-        distinct,
-        ..Statistics::default()
+    kept.push(start..rows.end);
+    kept.retain(|range| !range.is_empty());
+    kept
+}
+
+/// The ranges in order, with those that touch or overlap made one.
+fn merged(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    ranges.sort_by_key(|range| range.start);
+    let mut merged: Vec<Range<u64>> = vec![];
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
     }
+    merged
 }
