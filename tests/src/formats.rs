@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use crate::scratch::Scratch;
+use mrsql_storage::remote;
+
+use crate::scratch::{Scratch, csv, session};
 
 #[test]
 fn a_file_is_written_as_it_is_named() {
@@ -150,5 +152,40 @@ fn hives_transactions_are_told_from_folders_with_like_names() {
         } else {
             assert_eq!(done.output(), "n\n1\n");
         }
+    }
+}
+
+#[test]
+fn a_remote_table_is_refused_from_above_it_and_from_inside_it() {
+    remote::serve_from_memory("s3://lake");
+    for key in [
+        "delta/t/_delta_log/0.json",
+        "delta/t/day=1/0.csv",
+        "iceberg/t/metadata/v1.metadata.json",
+        "iceberg/t/day=1/0.csv",
+        "hive/t/day=1/base_0000001/0.csv",
+        "plain/t/day=1/0.csv",
+        "plain/t/day=1_$folder$",
+    ] {
+        remote::put(&format!("s3://lake/{key}"), b"n\n1\n".to_vec()).unwrap();
+    }
+    let rows = |path: &str| {
+        csv(
+            &mut session(""),
+            &format!("SELECT n FROM 's3://lake/{path}'"),
+        )
+    };
+    for (folder, name) in [
+        ("delta", "Delta Lake"),
+        ("iceberg", "Iceberg"),
+        ("hive", "transactional"),
+    ] {
+        for below in ["", "/t", "/t/day=1", "/*/day=*"] {
+            let error = rows(&format!("{folder}{below}")).unwrap_err();
+            assert!(error.contains(name), "{error}");
+        }
+    }
+    for path in ["plain", "p*/t", "delta/t/day=1/0.csv"] {
+        assert_eq!(rows(path).unwrap(), "n\n1\n");
     }
 }

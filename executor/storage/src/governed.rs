@@ -6,13 +6,14 @@
 //!
 //! A table is known by its log, which may be in the folder that was named, above it, or below it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use mrsql_base::{Error, Result};
 use rayon::prelude::*;
 
-use crate::{entries, url};
+use crate::directory::entries;
+use crate::location::url;
 
 /// A kind of table whose log is a folder beside its data.
 struct Log {
@@ -86,6 +87,32 @@ pub(crate) fn refuse_folders<'a>(folders: impl IntoIterator<Item = &'a Path>) ->
         Some((table, log)) => Err(log.refusal(table)),
         None => Ok(()),
     }
+}
+
+/// As [`refuse_folders`], but for the logs that are among some `listed` files, which it need not look for.
+pub(crate) fn refuse_by_listing<'a>(
+    folders: &BTreeSet<&Path>,
+    listed: impl Iterator<Item = &'a Path>,
+) -> Result<()> {
+    let mut tables = BTreeMap::new();
+    for entry in listed.flat_map(Path::ancestors) {
+        if let Some(log) = Log::holding(entry)
+            && let Some(table) = entry.parent().and_then(Path::parent)
+        {
+            tables.insert(table, log);
+        }
+    }
+    let suspects: BTreeSet<&Path> = folders
+        .iter()
+        .flat_map(|folder| folder.ancestors())
+        .collect();
+    for suspect in suspects {
+        if let Some(log) = tables.get(suspect) {
+            return Err(log.refusal(suspect));
+        }
+        refuse_transaction(suspect)?;
+    }
+    Ok(())
 }
 
 /// Whether a file is part of a log. Someone who asks for those files wants to see the log itself, and may.

@@ -39,7 +39,7 @@ pub use local::missing_folder;
 pub use location::{absolute, canonical, expanded, is_glob, is_hidden, url};
 pub use output_file::OutputFile;
 pub use part::{Part, Place};
-pub use remote::{Download, remote_files};
+pub use remote::Download;
 pub use snapshot::Snapshot;
 pub use staged_file::StagedFile;
 pub use staging::Staging;

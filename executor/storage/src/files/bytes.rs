@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use super::version::{Version, got_shorter};
-use crate::Download;
+use crate::remote::Download;
 
 /// A reader of a range of a file. It reads by position, so its clones share one descriptor and move independently.
 #[derive(Clone)]
@@ -36,11 +36,6 @@ impl Bytes {
             at: 0,
             end: size,
         }
-    }
-
-    /// All of a remote file of this size.
-    pub fn remote(download: Download, size: u64) -> Bytes {
-        Bytes::new(Handle::Remote(download.into()), size)
     }
 
     /// A range that is going to be read through. Of a remote file it is fetched ahead, in large requests.

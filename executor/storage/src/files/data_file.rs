@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::bytes::{Bytes, Handle};
 use super::version::Version;
-use crate::Download;
-use crate::remote::{self, Found};
+use crate::location::url;
+use crate::remote::{self, Download, Found};
 
 /// A file as it was when the statement began. What is appended to it later is not read.
 #[derive(Clone, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ impl From<Found> for DataFile {
 impl DataFile {
     /// The one file at this path, as it is at this moment.
     pub fn at(path: &Path) -> io::Result<DataFile> {
-        let Some(url) = crate::url(path) else {
+        let Some(url) = url(path) else {
             return Ok(DataFile::local(path, &fs::metadata(path)?));
         };
         let found = remote::head(url)?.ok_or(io::ErrorKind::NotFound)?;

@@ -8,15 +8,19 @@ use mrsql_base::{Context, Error, ErrorKind, Result};
 
 use super::data_file::DataFile;
 use super::spools::{STANDARD_INPUT, Spools};
-use crate::{Kind, governed, is_glob, is_hidden};
+use crate::directory::{Kind, kind};
+use crate::governed;
+use crate::location::{expanded, is_glob, is_hidden, url};
+use crate::remote::remote_files;
+use crate::target::recover;
 
 /// The files of a path, a folder or a glob, in the order of their names.
 ///
 /// Empty and hidden files are left out, and a folder that a log governs is refused.
 pub fn list(path: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFile>> {
-    let path = crate::expanded(path)?;
-    crate::recover(path.as_ref())?;
-    let mut files = if crate::url(&path).is_some() {
+    let path = expanded(path)?;
+    recover(path.as_ref())?;
+    let mut files = if url(&path).is_some() {
         list_remote(&path)?
     } else if is_pipe(&path) {
         vec![spools.copy_of(&path, context)?]
@@ -31,17 +35,17 @@ pub fn list(path: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFi
 
 /// As [`list`], for a table or a partition, which need not have been written to yet.
 pub fn list_if_any(location: &str, spools: &Spools, context: &Context) -> Result<Vec<DataFile>> {
-    if crate::url(location).is_some() {
+    if url(location).is_some() {
         // Asking first whether it exists would cost one more request.
         return match list(location, spools, context) {
             Err(error) if is_not_found(&error) => Ok(vec![]),
             listed => listed,
         };
     }
-    let path = crate::expanded(location)?;
+    let path = expanded(location)?;
     // Undoing a killed commit may remove the folder that it made.
-    crate::recover(path.as_ref())?;
-    if !is_glob(location) && crate::kind(&path)? == Kind::Missing {
+    recover(path.as_ref())?;
+    if !is_glob(location) && kind(&path)? == Kind::Missing {
         return Ok(vec![]);
     }
     list(location, spools, context)
@@ -75,10 +79,15 @@ fn data_folders(files: &[DataFile]) -> BTreeSet<&Path> {
 }
 
 fn list_remote(path: &str) -> Result<Vec<DataFile>> {
-    let found = crate::remote_files(path).map_err(Error::io(path))?;
-    let files: Vec<DataFile> = found.into_iter().map(DataFile::from).collect();
-    if !is_named_alone(path, &files) {
-        governed::refuse_folders(data_folders(&files))?;
+    let found = remote_files(path).map_err(Error::io(path))?;
+    let files: Vec<DataFile> = found.files.into_iter().map(DataFile::from).collect();
+    let folders = data_folders(&files);
+    if !is_named_alone(path, &files) && !folders.is_empty() {
+        // Asking the store about each folder would take too many requests. Below the root, the listing tells.
+        governed::refuse_folders([Path::new(&found.root)])?;
+        let others = found.others.iter().map(|other| other.url.as_str());
+        let listed = files.iter().map(|file| file.name.as_str()).chain(others);
+        governed::refuse_by_listing(&folders, listed.map(Path::new))?;
     }
     Ok(files)
 }

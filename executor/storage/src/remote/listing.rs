@@ -34,16 +34,30 @@ pub(crate) fn file_at(url: &str) -> io::Result<Option<Found>> {
     Ok(Some(file))
 }
 
+/// What a search for a path found.
+pub(crate) struct RemoteFiles {
+    /// The file that the path names, or the folder that was searched.
+    pub(crate) root: String,
+    /// The files that the path stands for.
+    pub(crate) files: Vec<Found>,
+    /// The other files that the search came across, hidden ones among them.
+    pub(crate) others: Vec<Found>,
+}
+
 /// The files of a path, a folder or a glob. Hidden ones are left out, unless the glob asks for them.
-pub fn remote_files(path: &str) -> io::Result<Vec<Found>> {
+pub(crate) fn remote_files(path: &str) -> io::Result<RemoteFiles> {
     if let Some(file) = file_at(path)? {
-        return Ok(vec![file]);
+        return Ok(RemoteFiles {
+            root: path.to_owned(),
+            files: vec![file],
+            others: vec![],
+        });
     }
     let selection = Selection::new(path)?;
     let listing = Listing::settled(|| selection.candidates())?;
     let is_missing = listing.keys.is_empty();
-    let mut files = listing.into_files();
-    files.retain(|file| selection.includes(file));
+    let all = listing.into_files().into_iter();
+    let (files, others): (Vec<_>, Vec<_>) = all.partition(|file| selection.includes(file));
 
     if selection.is_glob() && files.is_empty() {
         return Err(io::Error::other("no file matches"));
@@ -54,7 +68,11 @@ pub fn remote_files(path: &str) -> io::Result<Vec<Found>> {
             "there is no such file or folder",
         ));
     }
-    Ok(files)
+    Ok(RemoteFiles {
+        root: selection.folder,
+        files,
+        others,
+    })
 }
 
 /// All the files below a folder, hidden ones too, but for mrsql's own records of commits.

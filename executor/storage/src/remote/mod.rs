@@ -22,8 +22,7 @@ mod upload;
 mod urls;
 
 pub use download::Download;
-pub use listing::remote_files;
-pub(crate) use listing::{committed_files, file_at};
+pub(crate) use listing::{committed_files, file_at, remote_files};
 pub(crate) use objects::children;
 pub use objects::{Found, delete, descendants, get, head, put};
 pub(crate) use staging::RemoteStaging;
