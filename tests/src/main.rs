@@ -1,5 +1,6 @@
 //! Tests of mrsql as a whole, through `Session` and through the real binary.
 
+mod arrow_ipc;
 mod cases;
 mod cluster;
 mod command_line;

@@ -1,5 +1,6 @@
 //! The kinds of file, one module each, and the list of them.
 
+mod arrow_ipc;
 mod csv;
 mod json;
 mod log;
@@ -14,6 +15,7 @@ pub(crate) use text::AnyText;
 
 /// Every module's formats. A new kind of file needs its module and a line here, and nothing else.
 pub(crate) const KINDS: &[&[&dyn Format]] = &[
+    arrow_ipc::FORMATS,
     csv::FORMATS,
     json::FORMATS,
     log::FORMATS,
