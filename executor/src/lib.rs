@@ -42,7 +42,7 @@ pub use mrsql_formats::check_file_name;
 pub use mrsql_formats::write::TextFormat;
 pub use mrsql_planner::syntax::{Dialect, Script};
 pub use mrsql_planner::{Column, Span, Type};
-pub use mrsql_storage::{OutputFile, abandon_staging};
+pub use mrsql_storage::{OutputFile, abandon_staging, is_glob};
 
 pub use rows::Rows;
 pub use session::Session;

@@ -87,7 +87,7 @@ pub enum Step {
     /// Keeps the rows for which every condition is true.
     Filter(Vec<Expr>),
     /// A runtime filter: drops most of the rows that a later join would find no match for.
-    Sift {
+    RuntimeFilter {
         /// The join's key in these rows.
         column: Column,
         /// The stage that has the join's right side.
@@ -251,7 +251,7 @@ impl Stage {
                 needs.push(stage);
             }
             for step in &map.steps {
-                if let Step::Sift { stage, .. } | Step::Join(Join { stage, .. }) = step {
+                if let Step::RuntimeFilter { stage, .. } | Step::Join(Join { stage, .. }) = step {
                     needs.push(*stage);
                 }
             }
@@ -322,7 +322,7 @@ impl Step {
     /// The columns that the step adds.
     pub fn defined(&self) -> Vec<Column> {
         match self {
-            Step::Filter(_) | Step::Sift { .. } => vec![],
+            Step::Filter(_) | Step::RuntimeFilter { .. } => vec![],
             Step::Compute(definitions) | Step::Unnest(definitions) => firsts(definitions).collect(),
             Step::Expand { columns, .. } => columns.clone(),
             Step::Stream(stream) => stream.columns.clone(),
@@ -348,7 +348,7 @@ impl Step {
         match self {
             Step::Filter(conditions) => columns_of(conditions),
             Step::Stream(stream) => columns_of(&stream.inputs),
-            Step::Sift { column, .. } => ColumnSet::from([column.clone()]),
+            Step::RuntimeFilter { column, .. } => ColumnSet::from([column.clone()]),
             Step::Compute(computed) => {
                 let kept = computed
                     .iter()

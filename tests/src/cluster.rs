@@ -196,7 +196,8 @@ impl Cluster for Gauge {
 /// The figures of `docs/cluster.md`. The files are holes, past the rows that are sampled.
 #[test]
 fn a_sort_of_ten_terabytes_is_planned_as_the_manual_says() {
-    let (scratch, seen) = (Scratch::new(), Arc::default());
+    let scratch = Scratch::new();
+    let seen = Arc::default();
     let rows: String = (0..1_000)
         .map(|row| format!("k{:09},{}\n", row * 7_919, "x".repeat(88)))
         .collect();
@@ -215,10 +216,8 @@ fn a_sort_of_ten_terabytes_is_planned_as_the_manual_says() {
         )
         .unwrap()
     });
-    let (mut session, sort) = (
-        session(""),
-        format!("FROM '{}' ORDER BY key", scratch.path("in").display()),
-    );
+    let mut session = session("");
+    let sort = format!("FROM '{}' ORDER BY key", scratch.path("in").display());
     session.use_cluster(Gauge(Arc::clone(&seen)));
     assert!(
         csv(&mut session, &format!("EXPLAIN {sort}"))

@@ -129,7 +129,8 @@ fn a_failed_write_changes_nothing() {
 
 #[test]
 fn a_kill_at_any_moment_leaves_each_partition_old_or_new() {
-    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let scratch = Scratch::new();
+    let mut random = fastrand::Rng::with_seed(1);
     let write = |version: usize| {
         format!(
             "COPY (SELECT {version} AS version, range AS n, range % 6 AS k FROM range(1200)) TO 'out' (PARTITION_BY k, OVERWRITE, FILE_SIZE_BYTES 600)"
@@ -144,7 +145,8 @@ fn a_kill_at_any_moment_leaves_each_partition_old_or_new() {
     };
     let began = Instant::now();
     scratch.sql(&write(0)).output();
-    let (duration, undisturbed) = (began.elapsed(), contents());
+    let duration = began.elapsed();
+    let undisturbed = contents();
     for version in 1..=100 {
         let mut run = scratch
             .command(&["-c", &write(version)])

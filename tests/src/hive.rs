@@ -14,10 +14,8 @@ fn hive(mut session: Session) -> Session {
 
 #[test]
 fn expressions_give_what_spark_gives() {
-    let (mut session, recorded) = (
-        hive(Session::new()),
-        fs::read_to_string(project("tests/hive/expressions.txt")).unwrap(),
-    );
+    let mut session = hive(Session::new());
+    let recorded = fs::read_to_string(project("tests/hive/expressions.txt")).unwrap();
     let cases: Vec<_> = recorded
         .lines()
         .filter_map(|line| line.strip_suffix('$')?.split_once("  =>  "))

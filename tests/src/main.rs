@@ -10,10 +10,10 @@ mod hive;
 mod layers;
 mod limits;
 mod manual;
+mod oversized_groups;
 mod overwriting;
 mod parquet;
 mod parquet_types;
-mod pieces;
 mod plans;
 mod publishing;
 mod random_queries;
@@ -27,5 +27,4 @@ mod simulated_cluster;
 mod slt;
 mod sorting;
 mod tpch;
-#[cfg(debug_assertions)]
 mod writers;

@@ -88,10 +88,8 @@ fn the_commands_of_the_manual_print_what_it_shows() {
         .into_iter()
         .chain(["README.md".to_owned()])
     {
-        let (scratch, text) = (
-            Scratch::with_examples(),
-            fs::read_to_string(project(&page)).unwrap(),
-        );
+        let scratch = Scratch::with_examples();
+        let text = fs::read_to_string(project(&page)).unwrap();
         for block in text
             .split("```console")
             .skip(1)

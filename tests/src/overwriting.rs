@@ -49,6 +49,37 @@ fn an_overwrite_deletes_only_what_a_job_wrote() {
 }
 
 #[test]
+fn a_hive_table_sees_rows_that_went_into_another_spelling() {
+    let scratch = Scratch::new();
+    scratch.write("t/hour=07/000000_0", "old\n");
+    let script = "CREATE EXTERNAL TABLE t (v STRING) PARTITIONED BY (hour INT) LOCATION 't';
+        INSERT OVERWRITE TABLE t PARTITION (hour = 7) VALUES ('new'); SELECT v, hour FROM t";
+    let run = scratch.run(&["--dialect", "hive", "--format", "csv", "-c", script]);
+    assert_eq!(run.output(), "v,hour\nnew,7\n");
+}
+
+#[test]
+fn a_replaced_table_keeps_no_old_partition() {
+    let scratch = Scratch::new();
+    let create = |k| {
+        let table = "CREATE OR REPLACE TABLE t PARTITIONED BY (k) LOCATION 't'";
+        scratch.sql(&format!("{table} AS SELECT 0 AS v, {k} AS k"))
+    };
+    create(1).output();
+    create(1).output();
+    create(2).assert_fails(5, &["k=1"]);
+}
+
+#[test]
+fn rejects_outlast_the_cleaning_of_their_file() {
+    let scratch = Scratch::new();
+    scratch.write("a.csv", "id,v\n1,a\n2\n3,c\n");
+    let clean = "COPY (FROM read_csv('a.csv', rejects => 'bad.csv')) TO 'a.csv'";
+    let script = format!("{clean}; {clean}; SELECT line FROM 'bad.csv'");
+    assert_eq!(scratch.sql(&script).output(), "line\n3\n");
+}
+
+#[test]
 fn an_empty_partition_value_is_refused() {
     let scratch = Scratch::new();
     let copy = scratch.sql("COPY (SELECT 1 AS a, '' AS k) TO 't' (PARTITION_BY k)");
@@ -118,6 +149,7 @@ fn an_overwrite_that_empties_a_partition_of_its_own_input_is_refused() {
         "SELECT min(id), country FROM pay GROUP BY country HAVING count(*) > 1",
         "FROM pay QUALIFY row_number() OVER (PARTITION BY id ORDER BY country DESC) = 1",
         "SELECT id, CASE WHEN country = 'CH' THEN 'DE' ELSE country END FROM pay",
+        "SELECT id, replace(country, 'CH', 'DE') FROM pay",
     ];
     let choosing = [
         "FROM pay WHERE country = 'DE'",
@@ -126,6 +158,7 @@ fn an_overwrite_that_empties_a_partition_of_its_own_input_is_refused() {
         "FROM pay WHERE EXISTS (FROM (SELECT 'DE' AS c) WHERE c = country)",
         "SELECT pay.* FROM pay JOIN (SELECT 'DE' AS country) USING (country)",
         "SELECT id, 'DE' FROM pay WHERE country = 'DE'",
+        "SELECT id, upper(country) FROM pay WHERE country = 'DE'",
         "FROM pay",
     ];
     with_each_kind_of_table("id INT", |session| {

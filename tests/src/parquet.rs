@@ -145,7 +145,8 @@ fn files_of_differing_schemas_are_matched_by_name() {
 
 #[test]
 fn a_damaged_file_is_never_a_crash() {
-    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let scratch = Scratch::new();
+    let mut random = fastrand::Rng::with_seed(1);
     scratch
         .sql("COPY (SELECT range AS n, 'key ' || range % 9 AS s FROM range(200)) TO 't.parquet' (COMPRESSION none)")
         .output();

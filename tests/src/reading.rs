@@ -296,10 +296,8 @@ fn many_files_need_few_descriptors() {
 
 #[test]
 fn json_of_mixed_kinds_is_copied_unchanged() {
-    let (scratch, lines) = (
-        Scratch::new(),
-        "{\"v\":{\"a\":1}}\n{\"v\":5}\n{\"v\":\"5\"}\n{\"v\":null}\n",
-    );
+    let scratch = Scratch::new();
+    let lines = "{\"v\":{\"a\":1}}\n{\"v\":5}\n{\"v\":\"5\"}\n{\"v\":null}\n";
     scratch
         .write("in.jsonl", lines)
         .sql("COPY (FROM 'in.jsonl') TO 'out.jsonl'; COPY (FROM 'in.jsonl') TO 'out.parquet'")

@@ -70,6 +70,48 @@ fn a_table_that_the_script_drops_is_filled_again() {
 }
 
 #[test]
+fn a_table_that_another_job_has_added_to_is_not_made_again() {
+    let scratch = Scratch::new();
+    scratch.write("in.csv", "id\n1\n");
+    stop_at_gate(&scratch, &format!("CREATE TABLE t AS FROM 'in.csv'; {GATE}; FROM t"));
+    scratch.run(&["--warehouse", "w", "-c", "INSERT INTO t VALUES (2)"]).output();
+    assert_eq!(resume(&scratch).output(), "id\n1\n2\n");
+    scratch.write("in.csv", "id\n33\n");
+    resume(&scratch).assert_fails(5, &["did not write"]);
+}
+
+#[test]
+fn a_reworded_append_is_refused_although_its_files_were_merged() {
+    let scratch = Scratch::new();
+    let script = "CREATE TABLE t (id INT); INSERT INTO t VALUES (1); INSERT OVERWRITE t FROM t";
+    let script = format!("{script}; {GATE}");
+    stop_at_gate(&scratch, &script);
+    scratch.write("job.sql", script.replace("VALUES (1)", "SELECT 1"));
+    resume(&scratch).assert_fails(5, &["an earlier run appended"]);
+}
+
+#[test]
+fn a_partition_is_dropped_again_from_a_table_that_is_made_again() {
+    let scratch = Scratch::new();
+    let script = "CREATE OR REPLACE TABLE t PARTITIONED BY (k) AS SELECT rand() AS v, explode(array(1, 2)) AS k;
+        ALTER TABLE t DROP PARTITION (k = 1); SELECT k FROM t";
+    scratch.write("job.sql", script);
+    for _ in 0..2 {
+        let options = ["--dialect", "hive", "--format", "csv", "--warehouse", "w"];
+        let run = scratch.run(&[&options[..], &["-f", "job.sql", "--resume"]].concat());
+        assert_eq!(run.output(), "k\n2\n");
+    }
+}
+
+#[test]
+fn a_new_folder_of_varying_rows_is_written_once() {
+    let scratch = Scratch::new();
+    let script = format!("COPY (SELECT now() AS t) TO 'out/'; {GATE}; SELECT count(*) AS n FROM 'out'");
+    stop_at_gate(&scratch, &script);
+    assert_eq!(resume(&scratch).output(), "n\n1\n");
+}
+
+#[test]
 fn a_skipped_statement_keeps_its_rejects() {
     let scratch = Scratch::new();
     scratch

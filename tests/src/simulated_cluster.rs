@@ -30,7 +30,9 @@ pub fn session(setup: &str) -> Session {
 impl SimulatedCluster {
     /// Each frame of the task's output, with its bucket unless it is the report.
     fn attempt(&self, task: usize, shared: &[Frame], own: &[Frame]) -> Vec<(Option<usize>, Frame)> {
-        let (mut input, mut output, number) = (vec![], vec![], task.to_string().into_bytes());
+        let mut input = vec![];
+        let mut output = vec![];
+        let number = task.to_string().into_bytes();
         let frames = [&number].into_iter().chain(shared).chain(own.iter().rev());
         frames
             .chain([&vec![]])
@@ -62,7 +64,8 @@ impl Cluster for SimulatedCluster {
     }
 
     fn run(&self, wave: Wave, _: &Interrupt, reported: Reported) -> Result<()> {
-        let (mut outputs, mut inputs) = (self.outputs.lock().unwrap(), vec![]);
+        let mut outputs = self.outputs.lock().unwrap();
+        let mut inputs = vec![];
         for feed in wave.feeds {
             let mut own: Vec<Vec<Frame>> =
                 feed.given.into_iter().map(|frame| vec![frame]).collect();

@@ -4,12 +4,11 @@ use crate::scratch::{Scratch, csv, session};
 
 #[test]
 fn sorts_are_total_and_stable() {
-    let (mut random, scratch) = (fastrand::Rng::with_seed(1), Scratch::new());
+    let mut random = fastrand::Rng::with_seed(1);
+    let scratch = Scratch::new();
     for round in 0..30 {
-        let (variety, prefix) = (
-            [1, 3, 100, 1 << 40][round % 4],
-            "long shared prefix ".repeat(round % 3),
-        );
+        let variety = [1, 3, 100, 1 << 40][round % 4];
+        let prefix = "long shared prefix ".repeat(round % 3);
         let mut key = || (random.u8(..8) > 0).then(|| random.i64(-variety..variety));
         let mut rows: Vec<(usize, Option<String>, Option<i64>)> = (0..3_000)
             .map(|id| (id, key().map(|key| format!("{prefix}é{key}")), key()))
@@ -26,11 +25,9 @@ fn sorts_are_total_and_stable() {
         };
         scratch.write("t.csv", text(&rows));
         rows.sort_by_key(|(_, s, n)| (s.is_none(), s.clone(), std::cmp::Reverse(*n)));
-        let (partition, split, memory) = (
-            random.usize(2_000..100_000),
-            random.usize(2_000..50_000),
-            ["0", "auto"][round % 2],
-        );
+        let partition = random.usize(2_000..100_000);
+        let split = random.usize(2_000..50_000);
+        let memory = ["0", "auto"][round % 2];
         let mut session = session(&format!(
             "SET threads = 3; SET partition_size = {partition}; SET split_size = {split}; SET shuffle_memory = {memory}"
         ));

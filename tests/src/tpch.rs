@@ -209,10 +209,8 @@ fn answers_are_duckdbs() {
         )
         .unwrap();
     }
-    let (ours, expected) = (
-        summary(&scratch.run(&["-f", "tpch.sql"]).output(), ROWS_RECORDED),
-        std::fs::read_to_string(answers).unwrap(),
-    );
+    let ours = summary(&scratch.run(&["-f", "tpch.sql"]).output(), ROWS_RECORDED);
+    let expected = std::fs::read_to_string(answers).unwrap();
     assert_eq!(ours.lines().count(), expected.lines().count());
     ours.lines()
         .zip(expected.lines())

@@ -10,7 +10,7 @@ use mrsql_planner::spelling::MICROS_PER_DAY;
 use mrsql_planner::{Interval, Type, Value};
 
 use crate::key::{hashes, keys_of};
-use crate::sift::KeyFilter;
+use crate::runtime_filter::KeyFilter;
 use crate::words::{Direction, TIE, Words};
 use crate::{GroupKeys, compare, data_type, from_values, value_at};
 

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | Read and build columns | [`typed`], [`text`], [`nested`] |
 //! | Compare values | [`key`], which defines equality and order, and [`compare()`] |
-//! | Group, join and sort by them | [`key_table`], [`GroupKeys`], [`sift`], [`words`] |
+//! | Group, join and sort by them | [`key_table`], [`GroupKeys`], [`runtime_filter`], [`words`] |
 //! | Change a value's type | [`cast`], which uses [`parse`], [`spell`], [`json`] and [`rounding`] |
 //! | Bring rows into a job, and out of it | [`scan`] and [`sink`], where the engine meets the formats |
 //! | Hand them to another program | [`interchange`] |
@@ -35,7 +35,7 @@ pub mod nested;
 pub mod parse;
 pub mod rounding;
 pub mod scan;
-pub mod sift;
+pub mod runtime_filter;
 mod simd;
 pub mod sink;
 pub mod spell;

@@ -12,6 +12,7 @@
 //! `mrsql-column`'s `scan` and `sink`.
 
 #![deny(unsafe_code)]
+#![warn(missing_docs)]
 
 mod compression;
 mod encoding;

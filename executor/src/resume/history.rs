@@ -13,19 +13,21 @@
 //! The resumed run finds pay v1 where the first statement read v0. That is no change of input: the
 //! second receipt removed exactly v0 and added exactly v1. So both statements are skipped.
 //!
-//! The receipts that the resumed run has not reached yet are *ahead* of it. Three rules follow.
+//! The receipts that the resumed run has not reached yet are *ahead* of it. These rules follow.
 //!
 //! 1. A write is skipped if its inputs and outputs are as its receipt says, apart from what the
-//!    receipts ahead did to them.
+//!    receipts ahead did to them. But rows that vary, as with `now()`, are written afresh where
+//!    that does no harm.
 //! 2. A write that must run is refused if it reads a file that a receipt ahead added. It would see
 //!    the script's own later result: above, pay would be doubled again.
 //! 3. An append that must run is refused unless its earlier rows are known to be gone.
+//! 4. A table that must be made again is refused if someone else has added to it since.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mrsql_base::{Error, Result};
-use mrsql_storage::{self as storage, Kind, is_hidden};
+use mrsql_storage::{self as storage, Kind, Snapshot, is_hidden};
 
 use super::receipt::{Receipt, StepId, WriteKind, any_in_place};
 use crate::provenance::{FileVersion, Moment, Provenance};
@@ -45,7 +47,7 @@ pub struct History {
 
 struct Commit {
     receipt: Receipt,
-    /// When this run skipped or made the write.
+    /// How many writes this run had passed when it skipped or made this one.
     reached_at: Option<Moment>,
 }
 
@@ -100,8 +102,8 @@ impl History {
             && self.has_same_inputs(&self.commits[index].receipt, rows)
             && self.output_stands(index)?
         {
-            // Rows that vary, as with `now()`, are made afresh where that does no harm.
-            let is_refreshed = rows.varies && kind != WriteKind::Append && too_new.is_none();
+            let can_repeat = !matches!(kind, WriteKind::Append | WriteKind::NewFolder);
+            let is_refreshed = rows.varies && can_repeat && too_new.is_none();
             if !is_refreshed {
                 return Ok(Decision::Skip);
             }
@@ -111,6 +113,12 @@ impl History {
         }
         if kind == WriteKind::Append && self.could_append_twice(step, latest)? {
             return Err(appended_before(&step.target));
+        }
+        if kind == WriteKind::Table
+            && latest.is_some()
+            && let Some(file) = self.foreign_file_in(&step.target)?
+        {
+            return Err(added_to_since(&file));
         }
         Ok(Decision::Run)
     }
@@ -128,7 +136,8 @@ impl History {
         })
     }
 
-    /// Whether the rows come from what the receipt says, apart from the script's own later writes.
+    /// Whether the rows come from the same SQL, definitions, settings and files as the receipt says,
+    /// apart from the script's own later writes.
     fn has_same_inputs(&self, receipt: &Receipt, rows: &Provenance) -> bool {
         // Rows in a temporary table were read before this statement, when more was ahead.
         let first_read = rows.files.values().min().copied().unwrap_or(Moment::MAX);
@@ -152,6 +161,13 @@ impl History {
     /// own output stands.
     fn output_stands(&self, index: usize) -> Result<bool> {
         let receipt = &self.commits[index].receipt;
+        if receipt.kind == WriteKind::Delete {
+            // It added nothing to look for. But a write that the script makes before it, and that
+            // has been made again since, may have brought the partitions back.
+            let is_written_before =
+                |later: &Commit| !later.is_ahead() && later.receipt.step.target == receipt.step.target;
+            return Ok(!self.commits[index + 1..].iter().any(is_written_before));
+        }
         let mut successors = BTreeSet::new();
         for file in &receipt.outputs.added {
             if file.is_in_place()? {
@@ -170,6 +186,22 @@ impl History {
         Ok(receipt.kind != WriteKind::Overwrite || !self.has_foreign_neighbours(receipt)?)
     }
 
+    /// A file of data below a folder that no run of the script has written.
+    fn foreign_file_in(&self, folder: &Path) -> Result<Option<PathBuf>> {
+        let added = self.commits.iter().flat_map(|commit| &commit.receipt.outputs.added);
+        let added: BTreeSet<&FileVersion> = added.collect();
+        for file in Snapshot::of(folder)?.files {
+            let name = file.path.file_name().unwrap_or_default();
+            if !is_hidden(&name.to_string_lossy())
+                && let Some(version) = FileVersion::at(&folder.join(&file.path))?
+                && !added.contains(&version)
+            {
+                return Ok(Some(version.path));
+            }
+        }
+        Ok(None)
+    }
+
     /// The commit after the one at `index` that removed a file.
     fn remover_of(&self, file: &FileVersion, index: usize) -> Option<usize> {
         let mut later = index + 1..self.commits.len();
@@ -178,6 +210,7 @@ impl History {
 
     /// Whether a folder that was overwritten has since got a file that the script did not write.
     fn has_foreign_neighbours(&self, receipt: &Receipt) -> Result<bool> {
+        // The receipt itself is among those ahead.
         let written: BTreeSet<&Path> = self
             .ahead()
             .flat_map(|receipt| &receipt.outputs.added)
@@ -202,10 +235,11 @@ impl History {
             return Ok(!self.is_undone(index)?);
         }
         // Without a receipt of its own, it may be an earlier append in other words.
-        for receipt in self.ahead() {
-            if receipt.kind == WriteKind::Append
-                && receipt.step.target == step.target
-                && any_in_place(&receipt.outputs.added)?
+        for (index, commit) in self.commits.iter().enumerate() {
+            if commit.is_ahead()
+                && commit.receipt.kind == WriteKind::Append
+                && commit.receipt.step.target == step.target
+                && !self.is_undone(index)?
             {
                 return Ok(true);
             }
@@ -248,4 +282,13 @@ fn appended_before(target: &Path) -> Error {
         target.display()
     ))
     .with_hint("to append once more, run without --resume")
+}
+
+/// The refusal of rule 4.
+fn added_to_since(file: &Path) -> Error {
+    Error::resources(format!(
+        "this table must be made again, but that would delete {}, which the script did not write",
+        file.display()
+    ))
+    .with_hint("run without --resume")
 }

@@ -28,8 +28,14 @@ pub struct StepId {
 pub enum WriteKind {
     /// It replaces one file.
     File,
-    /// It replaces or removes the files of some folders.
+    /// It fills a folder that must hold no data.
+    NewFolder,
+    /// It replaces the files of some folders.
     Overwrite,
+    /// It replaces a table in the warehouse, with all that its folder holds.
+    Table,
+    /// It removes the files of some partitions.
+    Delete,
     Append,
 }
 

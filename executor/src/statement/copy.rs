@@ -6,7 +6,7 @@
 //! | `TO 'pay.csv'` | One file, which is replaced |
 //! | `TO 'pay/'`, or a folder that exists | A folder of part files, which must hold no data yet |
 //! | `(PARTITION_BY day)`, `(FILE_SIZE_BYTES '1GB')` | Likewise, whatever the path |
-//! | `(OVERWRITE)`, `(APPEND)` | The folder may hold data |
+//! | `(OVERWRITE)`, `(APPEND)` | The folder may hold data. A new path without an extension is a folder |
 
 use mrsql_base::{Error, Result};
 use mrsql_formats::options::Options;
@@ -30,10 +30,10 @@ pub fn copy(
     options: &syntax::Options,
 ) -> Result<()> {
     let queries = writer.queries;
-    let written = options
+    let given = options
         .iter()
         .map(|(name, value)| (name.value.as_str(), value));
-    let mut options = queries.options(written)?;
+    let mut options = queries.options(given)?;
     let layout = layout_of(path, &mut options)?;
     let (staging, held_files) = match layout {
         Layout::File => (writer.lock_file(path)?, vec![]),
@@ -80,6 +80,7 @@ fn layout_of(path: &str, options: &mut Options) -> Result<Layout> {
             mode,
             partitioning: Partitioning::by(keys),
             file_bytes,
+            // The parts go straight into the target.
             data_folder: "",
         }));
     }
@@ -125,6 +126,7 @@ fn files_in(queries: Queries, folder: &str) -> Result<Vec<DataFile>> {
 fn refuse_mixed_formats(target: &Target, held: Option<FileFormat>) -> Result<()> {
     let keeps_files = target.folder().is_some_and(|folder| match folder.mode {
         Mode::Append => true,
+        // The partitions that get no rows stay.
         Mode::Overwrite => !folder.partitioning.keys().is_empty(),
         Mode::Refuse | Mode::Recreate => false,
     });

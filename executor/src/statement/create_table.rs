@@ -277,7 +277,13 @@ impl RowsToWrite for NewRows<'_> {
         )
     }
 
-    fn before_commit(&self, change: &mut Change, _partitions: &BTreeSet<String>) -> Result<()> {
+    /// The old rows would be part of a table that is meant to hold only the query's.
+    fn leaving(&self, partition: &str) -> Result<()> {
+        let problem = format!("the table's location holds {partition}, which the query does not replace");
+        Err(Error::resources(problem).with_hint("remove that folder, or use INSERT OVERWRITE"))
+    }
+
+    fn before_commit(&self, change: &mut Change) -> Result<()> {
         match self.home_staging {
             Some(staging) => add_definition_file(change, staging, &self.definition.borrow()),
             None => Ok(()),

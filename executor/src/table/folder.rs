@@ -23,7 +23,7 @@ use crate::inputs;
 use crate::queries::Queries;
 use crate::resume::WriteKind;
 use crate::write::{
-    Contents, Folder, Partitioning, RowsToWrite, WriteOutcome, Writer, partition_name, write_rows,
+    Contents, Folder, Partitioning, RowsToWrite, WriteOutcome, Writer, our_spelling, partition_name, write_rows,
 };
 
 pub struct FolderTable<'a> {
@@ -91,7 +91,7 @@ impl Table for FolderTable<'_> {
         };
         let outcome = write_rows(writer, &*self.lock(writer)?, &target, &rows)?;
         if outcome == WriteOutcome::Skipped && definition.registered.is_some() {
-            rows.register(&partitions_on_disk(queries.execution, self.entry)?)?;
+            rows.register(partitions_on_disk(queries.execution, self.entry)?)?;
         }
         Ok(rows.registration.take())
     }
@@ -100,7 +100,7 @@ impl Table for FolderTable<'_> {
         let staging = self.lock(writer)?;
         // The condition alone says what goes, whatever the table holds by now.
         let provenance = Default::default();
-        let intent = writer.intent(&*staging, WriteKind::Overwrite, &provenance);
+        let intent = writer.intent(&*staging, WriteKind::Delete, &provenance);
         if writer.is_finished(&intent)? {
             return Ok(None);
         }
@@ -169,12 +169,17 @@ struct InsertedRows<'a> {
 }
 
 impl InsertedRows<'_> {
-    fn register(&self, written: &BTreeSet<String>) -> Result<()> {
-        let names = match &self.named {
-            Some(name) => &BTreeSet::from([name.clone()]),
-            None => written,
-        };
-        let change = register(self.writer, self.entry, names)?;
+    /// Registers folders under the names that they have, which may be another program's spelling.
+    fn register(&self, mut folders: BTreeSet<String>) -> Result<()> {
+        if let Some(named) = &self.named {
+            let keys = self.entry.definition.keys();
+            let clock = &self.writer.queries.execution.clock;
+            folders.retain(|folder| our_spelling(folder, &keys, clock).as_ref() == Some(named));
+            if folders.is_empty() {
+                folders.insert(named.clone());
+            }
+        }
+        let change = register(self.writer, self.entry, &folders)?;
         self.registration.replace(change);
         Ok(())
     }
@@ -197,7 +202,8 @@ impl RowsToWrite for InsertedRows<'_> {
 
     /// Partitions are registered first. A kill then leaves an empty partition, and not rows that
     /// nobody sees until a second run has doubled them.
-    fn before_commit(&self, _change: &mut Change, partitions: &BTreeSet<String>) -> Result<()> {
-        self.register(partitions)
+    fn before_commit(&self, change: &mut Change) -> Result<()> {
+        let folders = change.added.iter().filter_map(|file| file.path.parent());
+        self.register(folders.map(|folder| folder.display().to_string()).collect())
     }
 }

@@ -60,7 +60,7 @@ pub fn publish_definition(
 ) -> Result<()> {
     // The statement's text says all that there is to a definition.
     let provenance = Provenance::default();
-    let intent = writer.intent(staging, WriteKind::Overwrite, &provenance);
+    let intent = writer.intent(staging, WriteKind::Table, &provenance);
     if writer.is_finished(&intent)? {
         return Ok(());
     }

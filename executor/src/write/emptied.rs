@@ -39,8 +39,7 @@ pub fn refuse_emptied_partitions(
         keys,
     };
     for flow in tracer.flows(&query.plan) {
-        // Rows that get their keys from elsewhere are copied to a partition, and not rewritten.
-        if !keys.iter().all(|key| flow.carriers.contains(key)) {
+        if !keys.iter().all(|key| flow.rewrites(key)) {
             continue;
         }
         let emptied = queries.collect_unreported(flow.first_outside(query, keys, written))?;
@@ -67,9 +66,19 @@ struct Flow {
     known: ColumnSet,
     /// Those of them that can hold a key unchanged.
     carriers: ColumnSet,
+    /// The columns that are worked out from a key in any way.
+    derived: ColumnSet,
+    /// Whether a condition has chosen among the partitions.
+    is_narrowed: bool,
 }
 
 impl Flow {
+    /// Whether rows with this as their new key take the place of the old ones. `day + 1` for one
+    /// chosen day only copies that day, but `upper(country)` for a whole table is meant to move it.
+    fn rewrites(&self, key: &Column) -> bool {
+        self.carriers.contains(key) || (self.derived.contains(key) && !self.is_narrowed)
+    }
+
     fn knows(&self, expr: &Expr) -> bool {
         expr.uses_only(&self.known) && !expr.is_volatile()
     }
@@ -86,7 +95,8 @@ impl Flow {
 
     fn filter(mut self, conditions: &[Expr]) -> Flow {
         let terms = conditions.iter().cloned().flat_map(Expr::conjuncts);
-        let on_keys = terms.filter(|term| self.knows(term)).collect();
+        let on_keys: Vec<Expr> = terms.filter(|term| self.knows(term)).collect();
+        self.is_narrowed |= !on_keys.is_empty();
         self.plan = self.plan.filter(on_keys);
         self
     }
@@ -96,6 +106,9 @@ impl Flow {
         for (column, expr) in columns {
             if self.carries(&expr) {
                 self.carriers.insert(column.clone());
+            }
+            if expr.uses_any(&self.derived) {
+                self.derived.insert(column.clone());
             }
             if self.knows(&expr) && !self.known.contains(&column) {
                 computed.push((column, expr));
@@ -119,6 +132,7 @@ impl Flow {
             .iter()
             .cloned()
             .partition(|condition| condition.uses_only(&available));
+        self.is_narrowed |= !on_keys.is_empty();
         // The other side's rows that have no match are not the target's.
         let kind = match kind {
             JoinKind::Right => JoinKind::Inner,
@@ -252,6 +266,8 @@ impl Tracer<'_> {
             plan: read.clone(),
             origin,
             carriers: known.clone(),
+            derived: known.clone(),
+            is_narrowed: false,
             known,
         })
     }

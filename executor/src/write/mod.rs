@@ -22,7 +22,7 @@ mod writer;
 pub use contents::Contents;
 pub use emptied::refuse_emptied_partitions;
 pub use folder_types::with_types_of;
-pub use partition_names::partition_name;
+pub use partition_names::{our_spelling, partition_name};
 pub use rejected::Rejects;
 pub use rejects::publish_rejects;
 pub use rows::{RowsToWrite, WriteOutcome, write_rows};

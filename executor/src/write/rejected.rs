@@ -11,6 +11,15 @@ use std::sync::Mutex;
 
 use mrsql_base::locked;
 use mrsql_base::report::Reject;
+use serde::{Deserialize, Serialize};
+
+/// A record, and the version of the file that it came from.
+#[derive(Serialize, Deserialize)]
+pub struct Rejected {
+    pub reject: Reject,
+    /// When that file was last modified, if that is known.
+    pub modified: Option<i64>,
+}
 
 /// The records in each rejects file of the run.
 #[derive(Default)]
@@ -23,7 +32,7 @@ impl Rejects {
     pub fn written_to(
         &self,
         path: &Path,
-    ) -> io::Result<impl Iterator<Item = io::Result<Reject>> + use<>> {
+    ) -> io::Result<impl Iterator<Item = io::Result<Rejected>> + use<>> {
         let copy = locked(&self.by_file).get(path).map(File::try_clone);
         let mut copy = copy.transpose()?;
         if let Some(file) = &mut copy {
@@ -51,7 +60,7 @@ impl RejectSpool {
         Ok(RejectSpool(BufWriter::new(file)))
     }
 
-    pub fn add(&mut self, reject: &Reject) -> io::Result<()> {
+    pub fn add(&mut self, reject: &Rejected) -> io::Result<()> {
         Ok(serde_json::to_writer(&mut self.0, reject)?)
     }
 }

@@ -1,6 +1,6 @@
 //! Writes the files of records that scans set aside with `rejects => 'bad.csv'`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mrsql_base::report::Reject;
@@ -16,7 +16,7 @@ use mrsql_planner::{Column, Type, Value};
 use mrsql_storage::{self as storage, Place, Staging};
 
 use super::dry_run::rehearse;
-use super::rejected::RejectSpool;
+use super::rejected::{RejectSpool, Rejected};
 use super::target::{Layout, Target};
 use super::writer::Writer;
 use crate::inputs;
@@ -70,7 +70,8 @@ pub fn adopt_rejects(writer: Writer) -> Result<()> {
         let failed = Error::io(&path);
         let mut spool = RejectSpool::new(temp_dir).map_err(&failed)?;
         for reject in read_file(writer, &path)? {
-            spool.add(&reject).map_err(&failed)?;
+            let modified = None;
+            spool.add(&Rejected { reject, modified }).map_err(&failed)?;
         }
         writer.rejects.replace(&resolved, spool).map_err(&failed)?;
     }
@@ -146,9 +147,9 @@ fn write_file(
     let mut files = PartFiles::new(&*encoder, staging.folder(), target.path, u64::MAX);
     let mut spool = RejectSpool::new(&environment.settings.temp_dir).map_err(&failed)?;
     let mut pending = vec![];
-    let mut add = |reject: Reject| {
-        spool.add(&reject).map_err(&failed)?;
-        pending.push(reject);
+    let mut add = |rejected: Rejected| {
+        spool.add(&rejected).map_err(&failed)?;
+        pending.push(rejected.reject);
         if pending.len() == BATCH_ROWS {
             let batch = batch_of(std::mem::take(&mut pending))?;
             files.append(&Place::default(), encoder.encode(&[batch])?)?;
@@ -156,14 +157,15 @@ fn write_file(
         Ok(())
     };
 
-    // A file that is read again gives its records again, so its earlier ones are left out.
+    // The same version of a file gives the same records again, so its earlier ones are left out.
     let files_read = sources.iter().flat_map(|source| source.files());
-    let read_again: BTreeSet<&String> = files_read.map(|file| &file.name).collect();
+    let versions: BTreeMap<&String, i64> = files_read.map(|file| (&file.name, file.modified)).collect();
     let earlier = writer.rejects.written_to(staging.target());
-    for reject in earlier.map_err(&failed)? {
-        let reject = reject.map_err(&failed)?;
-        if !read_again.contains(&reject.file) {
-            add(reject)?;
+    for rejected in earlier.map_err(&failed)? {
+        let rejected = rejected.map_err(&failed)?;
+        let version_read = versions.get(&rejected.reject.file).copied();
+        if version_read.is_none() || version_read != rejected.modified {
+            add(rejected)?;
         }
     }
     for source in sources {
@@ -173,7 +175,8 @@ fn write_file(
                     report.rejects.push(reject.clone());
                 }
             });
-            add(reject)
+            let modified = versions.get(&reject.file).copied();
+            add(Rejected { reject, modified })
         })?;
     }
     if !pending.is_empty() {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use mrsql_base::Result;
 use mrsql_planner::{Column, Query};
+use mrsql_storage::files::DataFile;
 use mrsql_storage::{Change, Part, Staging};
 
 use super::arrange::Arranger;
@@ -29,8 +30,13 @@ pub trait RowsToWrite {
         Ok(query)
     }
 
-    /// Has the last word on a folder's change, which writes these partitions.
-    fn before_commit(&self, _change: &mut Change, _partitions: &BTreeSet<String>) -> Result<()> {
+    /// Is told of a partition that an overwrite leaves as it is, and may refuse that.
+    fn leaving(&self, _partition: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// Has the last word on a folder's change.
+    fn before_commit(&self, _change: &mut Change) -> Result<()> {
         Ok(())
     }
 }
@@ -119,10 +125,12 @@ impl Write<'_> {
     }
 
     fn kind(&self) -> WriteKind {
-        match self.target.folder() {
+        match self.target.folder().map(|folder| folder.mode) {
             None => WriteKind::File,
-            Some(folder) if folder.mode == Mode::Append => WriteKind::Append,
-            Some(_) => WriteKind::Overwrite,
+            Some(Mode::Refuse) => WriteKind::NewFolder,
+            Some(Mode::Overwrite) => WriteKind::Overwrite,
+            Some(Mode::Append) => WriteKind::Append,
+            Some(Mode::Recreate) => WriteKind::Table,
         }
     }
 
@@ -177,13 +185,12 @@ impl Write<'_> {
         publish_rejects(self.writer)?;
         if folder.mode == Mode::Overwrite
             && let Partitioning::ByRows { keys } = &folder.partitioning
-            && arranger
-                .existing_partitions()
-                .any(|name| !written.contains(name))
+            && let Some(left) = arranger.existing_partitions().find(|name| !written.contains(*name))
         {
+            self.rows.leaving(left)?;
             self.refuse_emptied(query, key_columns(query, keys), &written)?;
         }
-        self.rows.before_commit(&mut change, &written)?;
+        self.rows.before_commit(&mut change)?;
         Ok(change)
     }
 
@@ -201,7 +208,7 @@ impl Write<'_> {
             .collect();
         let mut own_tables = vec![];
         for (id, source) in queries.execution.sources().iter().enumerate() {
-            if is_inside(source.files(), self.staging.target()) {
+            if reaches_into(source.files(), self.staging.target()) {
                 own_tables.push(id);
             }
         }
@@ -209,7 +216,7 @@ impl Write<'_> {
     }
 }
 
-fn is_inside(files: &[mrsql_storage::files::DataFile], folder: &Path) -> bool {
+fn reaches_into(files: &[DataFile], folder: &Path) -> bool {
     let is_below = |file| FileVersion::of(file).path.starts_with(folder);
-    !files.is_empty() && files.iter().all(is_below)
+    files.iter().any(is_below)
 }

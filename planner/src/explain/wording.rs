@@ -36,7 +36,7 @@ pub(super) fn input_text(map: &Map) -> String {
 pub(super) fn step_text(step: &Step) -> Option<String> {
     let text = match step {
         Step::Filter(conditions) => format!("filter {}", Expr::all(conditions.clone())),
-        Step::Sift { column, stage, key } => {
+        Step::RuntimeFilter { column, stage, key } => {
             format!("sift {column} by {key} of stage {}", stage_number(*stage))
         }
         Step::Compute(computed) => return compute_text(computed),

@@ -32,7 +32,7 @@ impl Expr {
     /// Whether everyday values make this fail, as when text is parsed or a divisor is a column. Overflow does not count.
     ///
     /// This is a hint of what is worth trying on rows that were not asked for, by a caller that can take the error back.
-    pub fn can_fail(&self) -> bool {
+    pub fn is_likely_to_fail(&self) -> bool {
         self.contains(&|part| match &part.op {
             Op::Cast => matches!(part.args[0].ty, Type::Text | Type::Json) && part.ty != Type::Text,
             Op::Call(function) => match function.purity {

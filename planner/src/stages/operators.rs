@@ -128,7 +128,7 @@ impl Cutter<'_> {
         let mut maps = self.maps(input, &step.needs(wanted), filters);
         // A plain filter is cheaper than a runtime filter, and so goes first. One that parses text is not.
         let is_plain_filter =
-            matches!(&step, Step::Filter(terms) if !terms.iter().any(Expr::can_fail));
+            matches!(&step, Step::Filter(terms) if !terms.iter().any(Expr::is_likely_to_fail));
         if !is_plain_filter {
             return with_step(maps, step);
         }
@@ -136,7 +136,7 @@ impl Cutter<'_> {
             let last_other = map
                 .steps
                 .iter()
-                .rposition(|step| !matches!(step, Step::Sift { .. }));
+                .rposition(|step| !matches!(step, Step::RuntimeFilter { .. }));
             let place = last_other.map_or(0, |position| position + 1);
             map.steps.insert(place, step.clone());
         }

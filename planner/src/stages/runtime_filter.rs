@@ -2,7 +2,7 @@
 //!
 //! In `sales JOIN days USING (day) WHERE days.year = 2024`, the stage for `days` runs first. The scan of `sales` can
 //! then skip the rows, and often whole files, whose `day` is none of that stage's. A [`RuntimeFilter`] starts at the
-//! join and is handed down the left side, until it meets the scan of its column and becomes a [`Step::Sift`] there.
+//! join and is handed down the left side, until it meets the scan of its column and becomes a [`Step::RuntimeFilter`] there.
 
 use crate::column::Column;
 use crate::expr::Expr;
@@ -18,7 +18,7 @@ pub(super) struct RuntimeFilter {
 
 impl RuntimeFilter {
     pub fn into_step(self) -> Step {
-        Step::Sift {
+        Step::RuntimeFilter {
             column: self.column,
             stage: self.stage,
             key: self.key,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use mrsql_executor::{Result, Session, reference};
+use mrsql_executor::{Result, Session, is_glob, reference};
 use mrsql_planner::names::quoted;
 
 use super::commands::COMMANDS;
@@ -124,6 +124,6 @@ fn names_in_scope(session: &mut Session, line: &str) -> Vec<String> {
 fn is_stored(path: &str) -> bool {
     match fs::metadata(path) {
         Ok(found) => found.is_dir() || (found.is_file() && found.len() > 0),
-        Err(_) => path.contains('*'),
+        Err(_) => is_glob(path),
     }
 }

@@ -8,7 +8,7 @@ use mrsql_planner::Expr;
 use mrsql_planner::job::StageId;
 
 use crate::batch::Batch;
-use crate::sift::KeyFilter;
+use crate::runtime_filter::KeyFilter;
 
 /// Gives the runtime filters that are made of earlier stages' rows.
 pub trait KeyFilters: Sync {

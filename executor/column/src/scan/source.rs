@@ -17,7 +17,7 @@ use mrsql_planner::{Column, Expr};
 use super::filters::{KeyFilters, Test};
 use super::split::{Piece, Split, Splits};
 use crate::batch::Emit;
-use crate::sift::KeyFilter;
+use crate::runtime_filter::KeyFilter;
 
 /// With this many splits for each task, tasks that run at different speeds still end together.
 const SPLITS_PER_TASK: usize = 8;
@@ -44,7 +44,7 @@ pub trait SplitSource: Send + Sync {
 
     /// The least that is worth reading of a piece for a sample, in the units of its range. By
     /// default, a piece is read whole.
-    fn smallest_glimpse(&self) -> u64 {
+    fn smallest_sample(&self) -> u64 {
         u64::MAX
     }
 
@@ -129,7 +129,7 @@ impl<'a> Scan<'a> {
         for (index, step) in steps.iter().enumerate() {
             match step {
                 Step::Filter(terms) => self.conditions.extend(terms),
-                Step::Sift { column, stage, key } => {
+                Step::RuntimeFilter { column, stage, key } => {
                     if let Some(filter) = key_filters.filter(*stage, key)? {
                         self.key_filters.push((column, filter));
                     }
@@ -180,8 +180,8 @@ impl<'a> Scan<'a> {
 
     /// A sample of a split: short ranges from all over it, which hold about this share of it.
     /// Also gives the share that they really hold, which is more where pieces are small.
-    pub fn glimpses(&self, split: &Split, share: f64) -> (Split, f64) {
-        let shortest = self.source.smallest_glimpse();
+    pub fn sample(&self, split: &Split, share: f64) -> (Split, f64) {
+        let shortest = self.source.smallest_sample();
         let mut sample = Split::default();
         let mut sampled_length = 0;
         let mut whole_length = 0;

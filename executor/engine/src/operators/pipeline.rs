@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use mrsql_base::{Context, Result};
 use mrsql_column::scan::{KeyFilters, wanted_columns};
-use mrsql_column::sift::Sifter;
+use mrsql_column::runtime_filter::AdaptiveFilter;
 use mrsql_column::{Batch, Emit};
 use mrsql_functions::eval::{Evaluators, position, positions};
 use mrsql_planner::expr::ColumnSet;
@@ -43,7 +43,7 @@ enum Kind {
     Filter(Evaluators),
     RuntimeFilter {
         key_column: usize,
-        filter: Sifter,
+        filter: AdaptiveFilter,
     },
     Compute(Evaluators),
     Unnest {
@@ -155,9 +155,9 @@ impl Kind {
         };
         Ok(match step {
             Step::Filter(conditions) => Kind::Filter(compile(conditions)?),
-            Step::Sift { column, stage, key } => Kind::RuntimeFilter {
+            Step::RuntimeFilter { column, stage, key } => Kind::RuntimeFilter {
                 key_column: position(input, column)?,
-                filter: Sifter::new(side_inputs.filter(*stage, key)?),
+                filter: AdaptiveFilter::new(side_inputs.filter(*stage, key)?),
             },
             Step::Compute(definitions) => Kind::Compute(compile_definitions(definitions)?),
             Step::Unnest(definitions) => Kind::Unnest {

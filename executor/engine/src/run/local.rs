@@ -206,12 +206,12 @@ impl<'a> LocalRunner<'a> {
     fn prepare_side_inputs(&self, stage: &Stage) -> Result<()> {
         let all_steps = stage.maps.iter().flat_map(|map| &map.steps);
         let steps: Vec<&Step> = all_steps
-            .filter(|step| matches!(step, Step::Join(_) | Step::Sift { .. }))
+            .filter(|step| matches!(step, Step::Join(_) | Step::RuntimeFilter { .. }))
             .collect();
         steps.into_par_iter().try_for_each(|step| {
             match step {
                 Step::Join(join) => self.prepare_join_table(join)?,
-                Step::Sift { stage, key, .. } => {
+                Step::RuntimeFilter { stage, key, .. } => {
                     self.outputs.filter(*stage, key)?;
                 }
                 _ => {}

@@ -56,7 +56,7 @@ pub fn of_table(
     let share_to_read = (ROWS_READ_PER_KEY * share_to_take).min(1.0);
     sample_in_parallel(splits, |number, split| {
         let mut pipeline = Pipeline::new(&scanned_columns, steps, &columns, outputs, context)?;
-        let (stretches, share_read) = scan.glimpses(split, share_to_read);
+        let (stretches, share_read) = scan.sample(split, share_to_read);
         let stride = ((share_read / share_to_take) as usize).max(1);
         let mut sampler = SplitSampler::new(&order, number, stride);
         for stretch in stretches.pieces {

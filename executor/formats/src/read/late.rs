@@ -16,7 +16,7 @@
 use arrow::array::{Array, ArrayRef, UInt32Array};
 use mrsql_base::Result;
 use mrsql_column::scan::{Check, Scan, Test};
-use mrsql_column::sift::Sifter;
+use mrsql_column::runtime_filter::AdaptiveFilter;
 use mrsql_column::{Batch, indices, set_rows};
 use mrsql_functions::eval::{Evaluators, positions, try_in_rounds};
 use mrsql_planner::expr::columns_of;
@@ -188,7 +188,7 @@ struct RunningTest<'a> {
     test: &'a Test,
     verdicts: Verdicts,
     /// Applies a runtime filter, and rests it while it drops too few rows to pay. Conditions do not use it.
-    sifter: Sifter,
+    key_filter: AdaptiveFilter,
 }
 
 /// What is known of a test's result on the entries of its column's dictionary.
@@ -210,7 +210,7 @@ impl<'a> RunningTest<'a> {
         RunningTest {
             test,
             verdicts: Verdicts::Unknown,
-            sifter: Sifter::new(runtime_filter),
+            key_filter: AdaptiveFilter::new(runtime_filter),
         }
     }
 
@@ -249,7 +249,7 @@ impl<'a> RunningTest<'a> {
         }
         let passed = match &self.test.check {
             Check::Terms(all_true) => all_true(&Batch::new(inputs, selection.count()))?,
-            Check::Keys(_) => match self.sifter.candidates(&inputs[0])? {
+            Check::Keys(_) => match self.key_filter.candidates(&inputs[0])? {
                 Some(candidates) => candidates,
                 // The filter is resting. That is safe, since the join itself drops the rows that do not match.
                 None => return Ok(()),

@@ -106,7 +106,7 @@ impl SplitSource for Series {
         Ok(())
     }
 
-    fn smallest_glimpse(&self) -> u64 {
+    fn smallest_sample(&self) -> u64 {
         16
     }
 }

@@ -56,7 +56,7 @@ fn evaluate_where(expr: &Evaluator, batch: &Batch, chosen: &BooleanBuffer) -> Re
     // Picking the rows out can cost more than evaluating the others too. An overflow may then come
     // from a row that was not chosen, so after an error they are picked out after all.
     let most_are_chosen = 2 * chosen_count > batch.rows;
-    if !expr.can_fail
+    if !expr.is_likely_to_fail
         && (most_are_chosen || is_cheap(expr))
         && let Ok(values) = expr.evaluate(batch)
     {

@@ -22,7 +22,7 @@ pub struct Evaluator {
     pub(super) args: Vec<Evaluator>,
     pub(super) ty: Type,
     /// Whether ordinary values can make this expression, or one within it, fail.
-    pub(super) can_fail: bool,
+    pub(super) is_likely_to_fail: bool,
     pub(super) clock: Clock,
 }
 
@@ -58,7 +58,7 @@ impl Evaluator {
             step: Step::new(expr, columns)?,
             args: prepare_arguments(expr, columns, clock)?,
             ty: expr.ty.clone(),
-            can_fail: expr.can_fail(),
+            is_likely_to_fail: expr.is_likely_to_fail(),
             clock: *clock,
         })
     }

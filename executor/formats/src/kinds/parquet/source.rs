@@ -133,7 +133,7 @@ impl SplitSource for ParquetSource {
         Ok(Some(late::tests_of(scan)?))
     }
 
-    fn smallest_glimpse(&self) -> u64 {
+    fn smallest_sample(&self) -> u64 {
         4_096
     }
 }

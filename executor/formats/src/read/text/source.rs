@@ -182,7 +182,7 @@ impl SplitSource for TextSource {
         self.options.rejects.is_some()
     }
 
-    fn smallest_glimpse(&self) -> u64 {
+    fn smallest_sample(&self) -> u64 {
         SMALLEST_SAMPLE_BYTES
     }
 }

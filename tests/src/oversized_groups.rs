@@ -1,4 +1,4 @@
-//! Windows and quantiles give the same when their rows are too many to hold, and come in pieces.
+//! Windows and quantiles give the same when their rows are too many to hold, and come in slices.
 
 use crate::scratch::{csv, session};
 
@@ -6,14 +6,12 @@ const ROWS: &str = "CREATE TABLE t AS SELECT range AS id, CASE WHEN range % 10 <
     CASE WHEN range % 13 > 0 THEN (hash(range) % 40)::BIGINT * (range % 2) END AS k,
     CASE WHEN range % 100 < 60 THEN (hash(range, 1) % 1000)::BIGINT END AS x FROM range(600)";
 
-fn same_in_pieces(queries: impl IntoIterator<Item = String>) {
-    let (mut whole, mut pieces) = (
-        session(ROWS),
-        session(&format!("SET partition_size = 2000; {ROWS}")),
-    );
+fn same_in_slices(queries: impl IntoIterator<Item = String>) {
+    let mut whole = session(ROWS);
+    let mut slices = session(&format!("SET partition_size = 2000; {ROWS}"));
     for sql in queries {
         assert_eq!(
-            csv(&mut pieces, &sql),
+            csv(&mut slices, &sql),
             Ok(csv(&mut whole, &sql).unwrap()),
             "{sql}"
         );
@@ -44,7 +42,7 @@ fn windows() {
         "lead(x IGNORE NULLS)@",
         "nth_value(x, 3)@, median(x)@, count(DISTINCT x)@",
     ];
-    same_in_pieces(windows.iter().flat_map(|window| {
+    same_in_slices(windows.iter().flat_map(|window| {
         calls.map(|calls| {
             format!(
                 "SELECT id, {} FROM t WINDOW w AS ({window}) ORDER BY id",
@@ -58,7 +56,7 @@ fn windows() {
 fn quantiles() {
     let calls = "median(x), quantile_cont(x, [0, 0.33, 1]), quantile_disc(k::TEXT, 0.9), count(*),
         median(x) FILTER (WHERE part = 1), median(x) FILTER (WHERE id < 0), percentile_disc(0.2) WITHIN GROUP (ORDER BY x DESC)";
-    same_in_pieces([
+    same_in_slices([
         format!("SELECT {calls} FROM t"),
         format!("SELECT part, {calls} FROM t GROUP BY part ORDER BY part"),
     ]);

@@ -2,7 +2,7 @@
 //! drops most rows that cannot match, before they are shuffled or even fully read.
 //!
 //! A [`KeyFilter`] is that summary. It may pass a row that has no match, which the join then
-//! drops, but it never drops one that has. A [`Sifter`] is one task's use of a filter.
+//! drops, but it never drops one that has. An [`AdaptiveFilter`] is one task's use of a filter.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -169,7 +169,7 @@ fn three_bits(hash: u64) -> u64 {
 }
 
 /// Applies a filter for as long as it drops enough rows to pay: at least one in four.
-pub struct Sifter {
+pub struct AdaptiveFilter {
     filter: Option<Arc<KeyFilter>>,
     /// The rows that were tested since the filter was last judged, and those of them that passed.
     tested_rows: usize,
@@ -178,10 +178,10 @@ pub struct Sifter {
     resting_rows: usize,
 }
 
-impl Sifter {
+impl AdaptiveFilter {
     /// Without a filter, all rows pass.
-    pub fn new(filter: Option<Arc<KeyFilter>>) -> Sifter {
-        Sifter {
+    pub fn new(filter: Option<Arc<KeyFilter>>) -> AdaptiveFilter {
+        AdaptiveFilter {
             filter,
             tested_rows: 0,
             passed_rows: 0,
@@ -238,8 +238,8 @@ mod tests {
     fn a_filter_that_drops_nothing_rests_and_is_tried_again() {
         let keys = multiples(1, TRIAL_ROWS as i64);
         let filter = KeyFilter::new(std::slice::from_ref(&keys)).unwrap();
-        let mut sifter = Sifter::new(Some(filter.into()));
-        let is_applied = |_: &usize| sifter.candidates(&keys).unwrap().is_some();
+        let mut key_filter = AdaptiveFilter::new(Some(filter.into()));
+        let is_applied = |_: &usize| key_filter.candidates(&keys).unwrap().is_some();
         let applied: Vec<usize> = (0..100).filter(is_applied).collect();
         assert_eq!(applied, [0, RESTING_ROWS.div_ceil(TRIAL_ROWS)]);
     }
