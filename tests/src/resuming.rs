@@ -73,8 +73,13 @@ fn a_table_that_the_script_drops_is_filled_again() {
 fn a_table_that_another_job_has_added_to_is_not_made_again() {
     let scratch = Scratch::new();
     scratch.write("in.csv", "id\n1\n");
-    stop_at_gate(&scratch, &format!("CREATE TABLE t AS FROM 'in.csv'; {GATE}; FROM t"));
-    scratch.run(&["--warehouse", "w", "-c", "INSERT INTO t VALUES (2)"]).output();
+    stop_at_gate(
+        &scratch,
+        &format!("CREATE TABLE t AS FROM 'in.csv'; {GATE}; FROM t"),
+    );
+    scratch
+        .run(&["--warehouse", "w", "-c", "INSERT INTO t VALUES (2)"])
+        .output();
     assert_eq!(resume(&scratch).output(), "id\n1\n2\n");
     scratch.write("in.csv", "id\n33\n");
     resume(&scratch).assert_fails(5, &["did not write"]);
@@ -106,7 +111,8 @@ fn a_partition_is_dropped_again_from_a_table_that_is_made_again() {
 #[test]
 fn a_new_folder_of_varying_rows_is_written_once() {
     let scratch = Scratch::new();
-    let script = format!("COPY (SELECT now() AS t) TO 'out/'; {GATE}; SELECT count(*) AS n FROM 'out'");
+    let script =
+        format!("COPY (SELECT now() AS t) TO 'out/'; {GATE}; SELECT count(*) AS n FROM 'out'");
     stop_at_gate(&scratch, &script);
     assert_eq!(resume(&scratch).output(), "n\n1\n");
 }

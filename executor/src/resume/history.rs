@@ -164,8 +164,9 @@ impl History {
         if receipt.kind == WriteKind::Delete {
             // It added nothing to look for. But a write that the script makes before it, and that
             // has been made again since, may have brought the partitions back.
-            let is_written_before =
-                |later: &Commit| !later.is_ahead() && later.receipt.step.target == receipt.step.target;
+            let is_written_before = |later: &Commit| {
+                !later.is_ahead() && later.receipt.step.target == receipt.step.target
+            };
             return Ok(!self.commits[index + 1..].iter().any(is_written_before));
         }
         let mut successors = BTreeSet::new();
@@ -188,7 +189,10 @@ impl History {
 
     /// A file of data below a folder that no run of the script has written.
     fn foreign_file_in(&self, folder: &Path) -> Result<Option<PathBuf>> {
-        let added = self.commits.iter().flat_map(|commit| &commit.receipt.outputs.added);
+        let added = self
+            .commits
+            .iter()
+            .flat_map(|commit| &commit.receipt.outputs.added);
         let added: BTreeSet<&FileVersion> = added.collect();
         for file in Snapshot::of(folder)?.files {
             let name = file.path.file_name().unwrap_or_default();

@@ -279,7 +279,8 @@ impl RowsToWrite for NewRows<'_> {
 
     /// The old rows would be part of a table that is meant to hold only the query's.
     fn leaving(&self, partition: &str) -> Result<()> {
-        let problem = format!("the table's location holds {partition}, which the query does not replace");
+        let problem =
+            format!("the table's location holds {partition}, which the query does not replace");
         Err(Error::resources(problem).with_hint("remove that folder, or use INSERT OVERWRITE"))
     }
 

@@ -23,7 +23,8 @@ use crate::inputs;
 use crate::queries::Queries;
 use crate::resume::WriteKind;
 use crate::write::{
-    Contents, Folder, Partitioning, RowsToWrite, WriteOutcome, Writer, our_spelling, partition_name, write_rows,
+    Contents, Folder, Partitioning, RowsToWrite, WriteOutcome, Writer, our_spelling,
+    partition_name, write_rows,
 };
 
 pub struct FolderTable<'a> {

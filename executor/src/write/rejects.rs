@@ -159,7 +159,8 @@ fn write_file(
 
     // The same version of a file gives the same records again, so its earlier ones are left out.
     let files_read = sources.iter().flat_map(|source| source.files());
-    let versions: BTreeMap<&String, i64> = files_read.map(|file| (&file.name, file.modified)).collect();
+    let versions: BTreeMap<&String, i64> =
+        files_read.map(|file| (&file.name, file.modified)).collect();
     let earlier = writer.rejects.written_to(staging.target());
     for rejected in earlier.map_err(&failed)? {
         let rejected = rejected.map_err(&failed)?;

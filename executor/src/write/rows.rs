@@ -185,7 +185,9 @@ impl Write<'_> {
         publish_rejects(self.writer)?;
         if folder.mode == Mode::Overwrite
             && let Partitioning::ByRows { keys } = &folder.partitioning
-            && let Some(left) = arranger.existing_partitions().find(|name| !written.contains(*name))
+            && let Some(left) = arranger
+                .existing_partitions()
+                .find(|name| !written.contains(*name))
         {
             self.rows.leaving(left)?;
             self.refuse_emptied(query, key_columns(query, keys), &written)?;

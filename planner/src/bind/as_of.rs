@@ -134,7 +134,8 @@ impl UnionBuilder {
     fn finish(self, left: Plan, right: Plan) -> Plan {
         let mut branches = vec![];
         for (side, values) in [(left, self.left_values), (right, self.right_values)] {
-            // A column is made by one operator only, so each branch computes its own copies.
+            // A column is made by one operator only, so each branch computes twins of them: new
+            // columns with the same names and types.
             let sources: Vec<Column> = self.columns.iter().map(Column::twin).collect();
             let computed = sources.iter().cloned().zip(values).collect();
             branches.push((side.compute(computed), sources));
@@ -160,7 +161,7 @@ struct Stacked {
 
 impl Stacked {
     /// The order that puts above each left row exactly the right rows that satisfy the inequality,
-    /// with the nearest of them last.
+    /// with the nearest of them last. Of right rows with equal times, any one may be the match.
     ///
     /// | Inequality      | The match is    | Time       | At equal times |
     /// |-----------------|-----------------|------------|----------------|

@@ -10,7 +10,7 @@
 //! [`parse_operand`]. That either declines and has consumed nothing, or reads the whole operand,
 //! calling back into the parser for the expressions inside it. Since the parser knows that an
 //! operand starts there, no alias or table name is ever mistaken for one of these forms. The binder
-//! sees only the right-hand column.
+//! sees only the trees that they become.
 
 use sqlparser::ast::{
     Array, Expr, FunctionArg, Ident, LambdaFunction, LambdaFunctionParameter, LambdaSyntax,
@@ -99,6 +99,7 @@ fn starts_call_with_lambda(parser: &Parser) -> bool {
         return false;
     };
     // In `l.filter(...)` the list stands before the dot, so the arguments are not those below.
+    // The parser's current token is the last one that it consumed.
     let is_method = parser.get_current_token().token == Token::Period;
     if next.token != Token::LParen || is_method {
         return false;

@@ -7,8 +7,8 @@
 use std::sync::Arc;
 
 use mrsql_base::{Context, Result};
-use mrsql_column::scan::{KeyFilters, wanted_columns};
 use mrsql_column::runtime_filter::AdaptiveFilter;
+use mrsql_column::scan::{KeyFilters, wanted_columns};
 use mrsql_column::{Batch, Emit};
 use mrsql_functions::eval::{Evaluators, position, positions};
 use mrsql_planner::expr::ColumnSet;

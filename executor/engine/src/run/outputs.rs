@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use mrsql_base::error::Stop;
 use mrsql_base::{Context, Error, Result, locked};
-use mrsql_column::scan::{KeyFilters, SplitSource};
 use mrsql_column::runtime_filter::KeyFilter;
+use mrsql_column::scan::{KeyFilters, SplitSource};
 use mrsql_functions::eval::Evaluator;
 use mrsql_planner::Expr;
 use mrsql_planner::job::{Job, Join, Shuffle, StageId};

@@ -15,8 +15,8 @@
 
 use arrow::array::{Array, ArrayRef, UInt32Array};
 use mrsql_base::Result;
-use mrsql_column::scan::{Check, Scan, Test};
 use mrsql_column::runtime_filter::AdaptiveFilter;
+use mrsql_column::scan::{Check, Scan, Test};
 use mrsql_column::{Batch, indices, set_rows};
 use mrsql_functions::eval::{Evaluators, positions, try_in_rounds};
 use mrsql_planner::expr::columns_of;
@@ -24,7 +24,7 @@ use mrsql_planner::{Column, Expr};
 
 use super::decoded::{Coded, Decoded};
 
-/// A dictionary is judged once it has at most this many entries for each row that is waiting to be tested. That is
+/// A test is evaluated on a whole dictionary if that has at most this many entries for each selected row. That is
 /// more work than testing those rows, but the verdicts serve every later batch too.
 const ENTRIES_PER_ROW: usize = 4;
 
@@ -119,7 +119,8 @@ impl<'a> RowFilter<'a> {
         Ok(selection)
     }
 
-    /// The numbers of the tests. Those that can be answered from a small dictionary come first.
+    /// The numbers of the tests. Those that can be answered from a small dictionary come first: one with no more
+    /// entries than the batch has rows, so that even its first evaluation costs no more than testing the rows.
     fn cheapest_first(&self, columns: &dyn LazyColumns, rows: usize) -> Vec<usize> {
         let is_cheap = |running: &RunningTest| {
             let column = running.only_input();
@@ -187,7 +188,7 @@ impl Selection {
 struct RunningTest<'a> {
     test: &'a Test,
     verdicts: Verdicts,
-    /// Applies a runtime filter, and rests it while it drops too few rows to pay. Conditions do not use it.
+    /// Applies a runtime filter, and suspends it while it drops too few rows to pay. Conditions do not use it.
     key_filter: AdaptiveFilter,
 }
 

@@ -183,6 +183,7 @@ impl Attempt<'_> {
 
     /// One call's result for each wanted row.
     fn result_of(&self, call_index: usize, call: &WindowCall) -> Result<ArrayRef> {
+        // Only an aggregate whose frames reach the end of a run has states in the summaries.
         if self.summaries.has_states(self.slice, call_index)
             && let Some(aggregate) = mergeable_aggregate(self.sorted.operator, call)?
         {
@@ -222,6 +223,7 @@ impl Attempt<'_> {
         frame: &[Bound; 2],
         aggregate: &mut AggregateCall,
     ) -> Result<Option<FramePart>> {
+        // The frames stop at the edge of the loaded rows, and ask for no more to be loaded.
         let all_frames = frames(&self.sorted, frame, CutRuns::AreSummarized)?;
         let wanted_frames = &all_frames[self.wanted.clone()];
         let Some(states) = partial_states(&self.sorted, aggregate, wanted_frames)? else {
@@ -240,6 +242,7 @@ impl Attempt<'_> {
         call_index: usize,
         aggregate: &mut AggregateCall,
     ) -> Result<Option<FramePart>> {
+        // `UNBOUNDED` is the end of a partition, and `RANGE CURRENT ROW` the end of a run of peers.
         let Some(level) = Level::of_bound(bound) else {
             return Ok(None);
         };
@@ -283,5 +286,6 @@ fn merge_into_one(aggregate: &mut AggregateCall, states: Vec<&ArrayRef>) -> Resu
         count: 1,
     };
     aggregate.accumulator.merge(one_group, &concat(states)?)?;
-    aggregate.accumulator.states(1)
+    let group_count = 1;
+    aggregate.accumulator.states(group_count)
 }

@@ -30,8 +30,9 @@ use crate::operators::window;
 use crate::run::reduce::{FINISHING_FACTOR, SORT_BYTES_PER_ROW};
 use crate::shuffle::{HashKeys, Partition};
 
-/// A sort's first bucket is split already at this many times the target. It is the only bucket if
-/// the input could not be sampled, and one thread would then sort everything.
+/// Most partitions are split only when they pass the target's `max_bytes`. A sort's first bucket is
+/// also split at this many times the target size. It is the only bucket if the input could not be
+/// sampled, and one thread would then sort everything.
 const FIRST_BUCKET_FACTOR: usize = 4;
 /// So many slices fit a task's memory together. They are uneven, and a window may need several.
 const SLICES_PER_TASK: usize = 8;
@@ -126,6 +127,7 @@ impl Rebalancer<'_> {
     }
 
     /// Step 2: replaces each oversized partition with its parts, which keep its reducer's number.
+    /// Where each reducer has an output file of its own, the parts thus still go to one file.
     fn split_oversized(
         &self,
         partitions: Vec<Partition>,
@@ -205,6 +207,7 @@ impl Rebalancer<'_> {
         if bytes_needed <= sizes.largest_reducer {
             return Ok(vec![]);
         }
+        // A reducer may pass its task's allowance for a moment, but slices are sized to fit it.
         let bytes_available = sizes.task_bytes.min(sizes.largest_reducer);
         let slice_count = bytes_needed.div_ceil(bytes_available) * SLICES_PER_TASK;
         let slice_rows = partition.rows().div_ceil(slice_count);
@@ -275,6 +278,7 @@ impl Rebalancer<'_> {
 
 /// A `LIMIT` needs no reducer's work. The rows are stored in order, so it only picks some of them.
 fn apply_limit(rows: Partition, limit: &Limit, target: Target) -> Vec<Partition> {
+    // A limit reaches as far as its offset plus its count.
     let end = limit.reach().unwrap_or(usize::MAX);
     rows.limited(limit.offset..end).into_runs(target.bytes)
 }

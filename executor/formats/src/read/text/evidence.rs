@@ -69,7 +69,7 @@ impl Example {
 /// What has been seen of one column, or of one key or the elements of a JSON value.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Evidence {
-    /// How many values there were, not counting NULLs and null markers. The other counts are shares of this.
+    /// How many values there were, not counting NULLs and null markers. The other counts are of subsets of these, which may overlap.
     pub values: u64,
     /// The total length of the scalar values, from which the planner learns the column's average width.
     pub bytes: u64,

@@ -6,8 +6,8 @@
 use std::borrow::Cow;
 
 use mrsql_base::time::Clock;
-use mrsql_column::cast::power_of_ten;
 use mrsql_column::parse::{self, DayOrder};
+use mrsql_column::rounding::power_of_ten;
 use mrsql_planner::Type;
 
 use crate::read::text::conventions::Conventions;
