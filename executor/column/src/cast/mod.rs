@@ -10,5 +10,3 @@ mod rows;
 
 pub use caster::{cast, try_cast};
 pub use rows::each;
-
-pub use crate::rounding::{double_digits, power_of_ten, rescale};
