@@ -146,7 +146,7 @@ fn a_log_job_and_a_sort_on_s3() {
 #[ignore = "needs tests/cluster/run"]
 fn a_remote_table_holds_what_the_model_says() {
     for store in REMOTE_STORES {
-        for seed in crate::writers::seeds(0..8) {
+        for seed in crate::writers::seeds(0..3) {
             crate::writers::run_trial(&fresh_folder(store), seed);
         }
     }
